@@ -1,0 +1,13 @@
+"""Size limits. docs/inputs.md states each of them."""
+
+CLASSES = 20_000
+COLUMNS = 50_000
+CELL_CHARACTERS = 1_000_000
+LABEL_CHARACTERS = 1_000
+LINE_CHARACTERS = 20_000_000
+GROUPS = 2_000
+# JSON documents and spreadsheets cannot be read in blocks.
+DOCUMENT_BYTES = 500_000_000
+# Joins, paired comparisons and exact score tables hold every row at once.
+ROWS_AT_ONCE = 20_000_000
+SCORES_AT_ONCE = 60_000_000

@@ -1,0 +1,226 @@
+"""Every option, declared once: the command line, the settings file and `build()` all read this."""
+
+import tomllib
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from reportgen.errors import ReportError, suggestion
+from reportgen.wording import quote
+
+Severity = Literal["note", "warning", "critical"]
+Paper = Literal["a4", "letter"]
+# Given in place of a column, this turns its detection off.
+NO_COLUMN = "none"
+
+
+def _text(value: Any) -> Any:
+    # Labels and column names are often numbers or booleans, NumPy's among them.
+    return str(value) if isinstance(value, int | float | date) or hasattr(value, "dtype") else value
+
+
+def _many(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return [f"{key}={item}" for key, item in value.items()]
+    return [value] if isinstance(value, str | Path | int | float) else value
+
+
+def _comma_separated(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else value
+
+
+def _lower(value: Any) -> Any:
+    return value.lower() if isinstance(value, str) else value
+
+
+Text = Annotated[str, BeforeValidator(_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_many)]
+
+
+def option(default: Any, metavar: str, description: str, **bounds: Any) -> Any:
+    return Field(default, title=metavar, description=description, **bounds)
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Limits(Settings):
+    """Where findings begin to fire. docs/findings.md explains each."""
+
+    imbalance: float = Field(3, gt=1)
+    strong_imbalance: float = Field(10, gt=1)
+    extreme_imbalance: float = Field(100, gt=1)
+    recall_gap: float = Field(0.2, ge=0, le=1)
+    few_examples: int = Field(100, ge=0)
+    very_few_examples: int = Field(30, ge=0)
+    flattering_auc: float = Field(0.9, ge=0, le=1)
+    low_average_precision: float = Field(0.5, ge=0, le=1)
+    calibration_error: float = Field(0.05, ge=0, le=1)
+    threshold_gain: float = Field(0.1, ge=0, le=1)
+    perfect: float = Field(0.999, ge=0, le=1)
+    small_group: int = Field(30, ge=0)
+
+
+class Card(Settings):
+    """What the owner states about the model."""
+
+    name: Text | None = None
+    version: Text | None = None
+    owner: Text | None = None
+    intended_use: Text | None = None
+    evaluation_data: Text | None = None
+    training_time: Text | None = None
+    prediction_time: Text | None = None
+    limitations: Texts = ()
+    logo: Path | None = None
+    sign_off: Texts = ()
+
+
+class Options(Settings):
+    truth: Text | None = option(None, "COL", "Column of true labels.")
+    predicted: Text | None = option(None, "COL", "Column of predicted labels, or 'none'.")
+    score: Texts = option(
+        (), "[CLASS=]COL", "The positive class's score, a vector per row, one column per class, or 'none'."
+    )
+    top_score: Text | None = option(None, "COL", "Column that holds the predicted class's probability.")
+    positive: Text | None = option(None, "LABEL", "The positive class; on multiclass data, against the rest.")
+    threshold: float | None = option(None, "T", "Positive when score >= T. Replaces the predicted label.")
+    classes: Annotated[tuple[Text, ...], BeforeValidator(_comma_separated)] = option(
+        (), "A,B,C", "Every class, in the order of a score vector."
+    )
+    truth_file: Path | None = option(None, "FILE", "Truth kept apart; joined by id, or else by position.")
+    id: Text | None = option(None, "COL", "Column that identifies a row, or 'none'.")
+    weight: Text | None = option(None, "COL", "Column of sample weights.")
+    fold: Text | None = option(None, "COL", "Column of cross-validation folds, or 'none'.")
+    where: Texts = option((), "COL=VALUE", "Keep only these rows.")
+    drop_missing: bool = option(False, "", "Leave out, and count, rows that have no prediction.")
+    pool: bool = option(False, "", "Evaluate a file that stacks several models or splits as one.")
+    encoding: str = option("utf-8-sig", "NAME", "Encoding of text files. Default: UTF-8.")
+    decimal: Literal[".", ","] | None = option(None, ".|,", "Decimal mark, where 1,234 could mean either.")
+    date_format: str | None = option(None, "FORMAT", "How a slice column writes dates, such as %d/%m/%Y.")
+    label_separator: str | None = option(None, "TEXT", "Splits a cell into several labels, or 'none'.")
+    sheet: Text | None = option(None, "NAME", "Worksheet of a spreadsheet.")
+
+    slice: Texts = option((), "COL[+COL]", "Metrics per group, or per intersection.")
+    slice_bins: int = option(4, "N", "Quantile bins for a numeric slice; 0 keeps values. Default: 4.", ge=0)
+    show: Texts = option((), "COL", "Column to show beside the most confident mistakes.")
+    baseline: Path | None = option(None, "FILE", "Another model's predictions, or an earlier JSON report.")
+    gate: Texts = option((), "EXPR", "A check such as 'recall[fraud].low >= 0.7'.")
+    slice_gate: Texts = option((), "EXPR", "A check that every group must pass.")
+    fail_on: Annotated[Severity | None, BeforeValidator(_lower)] = option(
+        None, "SEVERITY", "Fail on findings from this severity up: note, warning or critical."
+    )
+    ignore: Texts = option((), "CODE", "Acknowledge a finding: it is listed, but fails nothing.")
+
+    min_recall: float | None = option(None, "R", "Find the best precision at this recall.", ge=0, le=1)
+    min_precision: float | None = option(None, "P", "Find the best recall at this precision.", ge=0, le=1)
+    max_fpr: float | None = option(None, "F", "Find the best recall within this FPR.", ge=0, le=1)
+    cost_fp: float | None = option(None, "C", "Cost of a false alarm.", ge=0)
+    cost_fn: float | None = option(None, "C", "Cost of a miss.", ge=0)
+    prevalence: float | None = option(None, "P", "Share of positives expected in deployment.", gt=0, lt=1)
+
+    confidence: float = option(0.95, "LEVEL", "Level of all intervals. Default: 0.95.", ge=0.5, le=0.999)
+    seed: int = option(0, "N", "Seed of the simulated intervals. Default: 0.", ge=0)
+    beta: float = option(2, "B", "Weight of recall in F-beta. Default: 2.", gt=0, le=1000)
+    partial_fpr: float = option(0.1, "F", "Partial AUC runs up to this FPR. Default: 0.1.", gt=0, le=1)
+    top_k: int | None = option(None, "K", "k of top-k accuracy. Default: 2, or 5 past ten classes.", ge=1)
+
+    name: Text | None = option(None, "TEXT", "The model's name. Default: the file's stem.")
+    title: Text | None = option(None, "TEXT", "The report's title.")
+    audit: bool = option(False, "", "Add sign-off lines, and list what the model card leaves out.")
+    paper: Annotated[Paper, BeforeValidator(_lower)] = option("a4", "a4|letter", "Paper size. Default: a4.")
+    templates: Path | None = option(None, "DIR", "Folder whose templates or CSS replace the built-in ones.")
+    scheduler: str | None = option(None, "ADDRESS", "Run on a Dask cluster; 'local' starts one.")
+    output: Annotated[tuple[Path, ...], BeforeValidator(_many)] = ()
+    limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
+    card: Card = Field(default_factory=Card)
+
+
+class BatchOptions(Options):
+    pdf: bool = option(False, "", "Also write PDFs.")
+    rank_by: str | None = option(None, "METRIC", "The ranking metric. Default: one that suits the data.")
+    manifest: Path | None = option(None, "FILE", "Table of each model's path, name, parameters and times.")
+    sweep: Text | None = option(None, "PARAM", "Plot metrics against this parameter.")
+    model_column: Text | None = option(None, "COL", "In one long file, the column that names the model.")
+    each: Texts = option((), "COL", "In one wide file, a model's column.")
+    jobs: int | None = option(None, "N", "Worker processes. Default: all cores.", ge=1)
+
+
+AnyOptions = TypeVar("AnyOptions", bound=Options)
+_TABLES: dict[str, type[Settings]] = {"limits": Limits, "card": Card}
+PATH_OPTIONS = ("truth_file", "baseline", "templates", "manifest", "output", "logo")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def resolve(kind: type[AnyOptions], given: Mapping[str, Any], config: Path | str | None = None) -> AnyOptions:
+    """Options from a settings file and from flags or keywords, which win."""
+    stored = _read_settings(Path(config)) if config else {}
+    # One file may serve both commands.
+    values = {key: value for key, value in stored.items() if key in kind.model_fields}
+    for key, value in given.items():
+        if key in _TABLES and isinstance(value, Mapping):
+            values[key] = {**values.get(key, {}), **value}
+        elif value is not None:
+            values[key] = value
+    options = _validate(kind, values, "")
+    _check_together(options)
+    return options
+
+
+def _check_together(options: Options) -> None:
+    if (options.cost_fp is None) != (options.cost_fn is None):
+        raise ReportError("--cost-fp and --cost-fn go together. Give both.")
+    if options.slice_gate and not options.slice:
+        raise ReportError("--slice-gate needs groups. Add --slice COL.")
+    if options.top_score and set(options.score) - {NO_COLUMN}:
+        raise ReportError("--score and --top-score are two readings of the scores. Give one.")
+    if wrong := [condition for condition in options.where if "=" not in condition]:
+        raise ReportError(f"--where takes COL=VALUE, not {quote(wrong[0])}.")
+
+
+def _read_settings(path: Path) -> dict[str, Any]:
+    try:
+        values = _normalise(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
+    except OSError as error:
+        raise ReportError(f"Cannot read the settings file {path}: {error.strerror}.") from None
+    except ValueError as error:
+        raise ReportError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    _validate(BatchOptions, values, f"{path}: ")
+    return values
+
+
+def _normalise(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Keys may be spelt like flags, and paths start from the settings file."""
+    values: dict[str, Any] = {}
+    for spelt, value in table.items():
+        key = spelt.replace("-", "_")
+        if key in _TABLES and isinstance(value, dict):
+            value = _normalise(value, folder)
+        elif key in PATH_OPTIONS and isinstance(value, str):
+            value = folder / value
+        elif key in PATH_OPTIONS and isinstance(value, list):
+            value = [folder / str(item) for item in value]
+        values[key] = value
+    return values
+
+
+def _validate(kind: type[AnyOptions], values: dict[str, Any], settings_file: str) -> AnyOptions:
+    try:
+        return kind.model_validate(values)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+    place = [step for step in error["loc"] if isinstance(step, str)]
+    name = ".".join(place)
+    if error["type"] == "extra_forbidden":
+        known = (_TABLES[place[0]] if len(place) > 1 else kind).model_fields
+        hint = suggestion(place[-1], known, "settings")
+        raise ReportError(f"{settings_file}There is no setting {quote(name)}. {hint}")
+    shown = name if settings_file or len(place) > 1 else flag(name)
+    raise ReportError(f"{settings_file}{shown} cannot be {quote(str(error['input']))}. {error['msg']}.")

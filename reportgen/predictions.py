@@ -1,0 +1,133 @@
+"""Validated predictions: what reading hands to the statistics, which trust it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+_BLOCK_ROWS = 1 << 18
+_BLOCK_CELLS = 1 << 22
+
+
+def block_rows(columns: int) -> int:
+    return max(1, min(_BLOCK_ROWS, _BLOCK_CELLS // max(columns, 1)))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """One way to split the rows. A row's code is an index into `labels`."""
+
+    name: str
+    labels: tuple[str, ...]
+    is_fold: bool = False
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is settled once, before any counting."""
+
+    task: Literal["binary", "multiclass", "multilabel"]
+    classes: tuple[str, ...]  # binary: the negative class, then the positive one
+    has_labels: bool = True
+    # "class": a score per class (binary: the positive's alone). "top": the predicted class's probability.
+    scores: Literal["none", "class", "top"] = "none"
+    probabilities: bool = False
+    score_range: tuple[float, float] = (0.0, 1.0)
+    threshold: float | None = None  # set when labels were made by cutting the scores
+    weighted: bool = False
+    binned: bool = False  # too many scores for exact tables
+    top_k: int = 2
+    groupings: tuple[Grouping, ...] = ()
+
+    @property
+    def positive(self) -> str | None:
+        return self.classes[1] if self.task == "binary" else None
+
+
+@dataclass(frozen=True)
+class RowNames:
+    """How to point a reader at a row. Columns are Arrow arrays."""
+
+    places: tuple[str, ...]  # such as "line", or "part-1.csv, line"
+    place: Array  # each row's index into `places`
+    numbers: Array
+    ids: Any = None
+    index: Any = None  # an unnamed first column, which may or may not identify rows
+    shown: tuple[Any, ...] = ()
+
+    def name(self, row: int) -> str:
+        if self.ids is not None and self.ids[row].is_valid:
+            return str(self.ids[row].as_py())
+        return f"{self.places[self.place[row]]} {self.numbers[row]}"
+
+    def cells(self, row: int) -> tuple[str, ...]:
+        return tuple(str(column[row].as_py()) if column[row].is_valid else "" for column in self.shown)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A block of rows. Rows run along the last axis of every array."""
+
+    truth: Array  # class indices; multilabel: booleans, (labels, rows)
+    predicted: Array | None = None
+    scores: Array | None = None  # float64, (score columns, rows)
+    weights: Array | None = None
+    groups: tuple[Array, ...] = ()  # one array of codes for each of the problem's groupings
+
+    def __len__(self) -> int:
+        return int(self.truth.shape[-1])
+
+    def take(self, rows: Array) -> "Predictions":
+        """These rows alone, without their groups."""
+        columns = (self.predicted, self.scores, self.weights)
+        predicted, scores, weights = (None if c is None else c.take(rows, axis=-1) for c in columns)
+        return Predictions(self.truth.take(rows, axis=-1), predicted, scores, weights)
+
+
+def concatenate(blocks: Sequence[Predictions]) -> Predictions:
+    def joined(columns: list[Any]) -> Any:
+        return None if columns[0] is None else np.concatenate(columns, axis=-1)
+
+    return Predictions(
+        joined([block.truth for block in blocks]),
+        joined([block.predicted for block in blocks]),
+        joined([block.scores for block in blocks]),
+        joined([block.weights for block in blocks]),
+        tuple(map(np.concatenate, zip(*(block.groups for block in blocks), strict=True))),
+    )
+
+
+@dataclass(frozen=True)
+class Model:
+    """All of one model's rows at once, as joins and paired comparisons need them."""
+
+    problem: Problem
+    rows: Predictions
+    names: RowNames
+
+    def blocks(self) -> Iterator[tuple[Predictions, RowNames]]:
+        """Views of the rows, in pieces that keep temporary arrays small."""
+        rows, names = self.rows, self.names
+        size = block_rows(1 if rows.scores is None else len(rows.scores))
+        for start in range(0, len(rows), size):
+            cut = slice(start, start + size)
+            columns = (rows.predicted, rows.scores, rows.weights)
+            predicted, scores, weights = (None if column is None else column[..., cut] for column in columns)
+            block = Predictions(
+                rows.truth[..., cut], predicted, scores, weights, tuple(g[cut] for g in rows.groups)
+            )
+            ids, shown = None if names.ids is None else names.ids[cut], tuple(c[cut] for c in names.shown)
+            yield block, RowNames(names.places, names.place[cut], names.numbers[cut], ids, None, shown)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two models whose rows are the same, in the same order."""
+
+    model: Model
+    baseline: Model
+    # Each baseline class's index among the model's; those the model lacks come after its own.
+    translation: Array

@@ -1,0 +1,99 @@
+"""Numbers and users' text, as they appear in sentences and tables."""
+
+import math
+import re
+import shlex
+from collections.abc import Iterable
+from decimal import ROUND_FLOOR, Decimal
+
+# Control characters, and those that reorder the text around them or are illegal in XML.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def shorten(text: str, most: int = 60) -> str:
+    """Cut from the middle: long labels tend to differ at one of their ends."""
+    if len(text) <= most:
+        return text
+    tail = (most - 1) // 2
+    return f"{text[: most - 1 - tail]}…{text[-tail:]}"
+
+
+def quote(text: str) -> str:
+    return f"'{printable(shorten(text))}'"
+
+
+def typed(option: str, value: str) -> str:
+    """An option as the user can paste it into a shell."""
+    return f"{option} {shlex.quote(printable(value))}"
+
+
+def listing(items: Iterable[str], most: int = 5, last: str = "and") -> str:
+    names = list(items)
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def count(amount: float) -> str:
+    """A number of rows, or a sum of weights."""
+    if amount == round(amount) or abs(amount) >= 1000:
+        return f"{amount:,.0f}"
+    return f"{amount:.4g}"
+
+
+def counted(amount: float, noun: str, plural: str | None = None) -> str:
+    return f"{count(amount)} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def _decimals(value: float, least: int) -> int:
+    """Two significant digits of the distance to 0 or 1, so rounding never shows a false 0% or 100%."""
+    distance = min(abs(value), abs(1 - value)) if value <= 1 else 1
+    return least if distance == 0 else max(least, 1 - math.floor(math.log10(distance) + 1e-9))
+
+
+def percent(value: float) -> str:
+    decimals = _decimals(value, 3)
+    if decimals > 8:
+        return ">99.99999%" if value > 0.5 else "<0.00001%"
+    return f"{value * 100:.{decimals - 2}f}%".replace("-", "−")
+
+
+def share(value: float) -> str:
+    """A percentage for a sentence: 95%, not 95.0%."""
+    return re.sub(r"\.0+%", "%", percent(value))
+
+
+def number(value: float) -> str:
+    decimals = _decimals(value, 3)
+    if abs(value) >= 100:
+        text = f"{value:,.0f}" if abs(value) < 1e9 else f"{value:.1e}"
+    elif abs(value) >= 10:
+        text = f"{value:.1f}"
+    elif decimals > 6:
+        text = ">0.99999" if value > 0.5 else f"{value:.1e}"
+    else:
+        text = f"{value + 0.0:.{decimals}f}"
+    return re.sub("^-", "−", text)
+
+
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def shortest_cut(value: float, below: float | None, digits: int = 3) -> float:
+    """The number with fewest digits in (below, value]: it cuts the data exactly where `value` does."""
+    exact = Decimal(repr(float(value)))
+    for kept in range(digits, 17):
+        cut = float(exact.quantize(Decimal(1).scaleb(exact.adjusted() - kept + 1), ROUND_FLOOR))
+        if below is None or cut > below:
+            return cut
+    return value
+
+
+def plain(value: float) -> str:
+    """Every digit of a number, as a user would type it."""
+    return repr(float(value)).removesuffix(".0")
