@@ -1,0 +1,163 @@
+"""Gates: checks such as `recall[fraud].low >= 0.7`. They are parsed, never evaluated as code."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from reportgen.errors import ReportError, suggestion
+from reportgen.options import Options, Severity
+from reportgen.report.findings import SEVERITIES
+from reportgen.report.records import AVERAGES, Estimate, Gate, ReportData, split_average
+from reportgen.wording import counted, listing, quote
+
+_OPERATORS: dict[str, Callable[[float, float], bool]] = {
+    ">=": operator.ge, "≥": operator.ge, "<=": operator.le, "≤": operator.le,
+    "==": operator.eq, "!=": operator.ne, ">": operator.gt, "<": operator.lt,
+}  # fmt: skip
+_GATE = re.compile(
+    r"\s*(?P<metric>\w+)\s*(?:\[(?P<label>.+)\])?(?P<part>(?:\.\w+)*)\s*"
+    rf"(?P<operator>{'|'.join(_OPERATORS)})\s*(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*(?P<percent>%?)\s*",
+    re.DOTALL,
+)
+_PARTS = ("value", "low", "high", "delta", "delta.value", "delta.low", "delta.high", "delta.p_value")
+
+
+@dataclass(frozen=True)
+class Check:
+    text: str
+    metric: str
+    label: str | None
+    delta: bool
+    part: str
+    holds: Callable[[float, float], bool]
+    limit: float
+    every_group: bool
+
+    def error(self, why: str) -> ReportError:
+        return ReportError(f"The gate {quote(self.text)} {why}")
+
+
+def check_metric(name: str, known: Collection[str], where: str) -> None:
+    if split_average(name)[0] not in known:
+        names = [*known, *(f"{each}_{average}" for each in known for average in AVERAGES)]
+        raise ReportError(f"There is no metric {quote(name)} ({where}). {suggestion(name, names, 'metrics')}")
+
+
+def _parse(text: str, metrics: Collection[str], every_group: bool, has_baseline: bool) -> Check:
+    found = _GATE.fullmatch(text)
+    if found is None:
+        raise ReportError(
+            f"Cannot read the gate {quote(text)}. Write METRIC[CLASS].PART OP NUMBER in quotes, where the class and "
+            "the part are optional: 'recall >= 0.8', or 'recall[fraud].low >= 0.7'."
+        )
+    metric, part = found["metric"].lower(), found["part"].removeprefix(".").lower() or "value"
+    check_metric(metric, metrics, f"in the gate {quote(text)}")
+    limit = float(found["limit"]) / (100 if found["percent"] else 1)
+    end = "value" if part == "delta" else part.removeprefix("delta.")
+    check = Check(
+        text,
+        metric,
+        found["label"],
+        part.startswith("delta"),
+        end,
+        _OPERATORS[found["operator"]],
+        limit,
+        every_group,
+    )
+    if part not in _PARTS:
+        raise check.error(f"names no part of a metric. {suggestion(part, _PARTS, 'parts')}")
+    if every_group and (check.delta or check.label):
+        raise check.error("is for every group, so it cannot name a class or a difference.")
+    if check.delta and not has_baseline:
+        raise check.error("is on a difference, so it needs --baseline.")
+    return check
+
+
+def parse_gates(options: Options, metrics: Collection[str], has_baseline: bool) -> list[Check]:
+    kinds = ((options.gate, False), (options.slice_gate, True))
+    return [
+        _parse(text, metrics, every_group, has_baseline) for texts, every_group in kinds for text in texts
+    ]
+
+
+def _class_label(check: Check, report: ReportData) -> str:
+    labels, given = [result.label for result in report.classes], check.label or ""
+    for wanted in (given, given.strip().strip("'\"")):
+        if wanted in labels:
+            return wanted
+    alike = [label for label in labels if label.casefold() == wanted.casefold().removesuffix(".0")]
+    if len(alike) != 1:
+        raise check.error(f"names no class of this data. {suggestion(wanted, labels, 'classes')}")
+    return alike[0]
+
+
+def _estimates(check: Check, report: ReportData) -> Mapping[str, Estimate]:
+    comparison = report.comparison if check.delta else None
+    own = report.metrics
+    if check.label is None:
+        if check.metric not in own and f"{check.metric}_macro" in own:
+            raise check.error(
+                f"must say which: {check.metric}_macro, {check.metric}_weighted or {check.metric}[CLASS]."
+            )
+        return comparison.differences if comparison else own
+    label = _class_label(check, report)
+    result = next(result for result in report.classes if result.label == label)
+    if check.metric in own and check.metric not in result.metrics:
+        raise check.error(f"names a class, but {check.metric} describes all classes together.")
+    if comparison:
+        return next((change.differences for change in comparison.classes if change.label == label), {})
+    return result.metrics
+
+
+def _judge(check: Check, estimates: Mapping[str, Estimate]) -> tuple[bool, float | None, str]:
+    result = estimates.get(check.metric)
+    value = getattr(result, check.part, None)
+    if value is None:
+        why = "It cannot be computed from this input." if result is None else result.undefined
+        return False, None, f"Undefined. {why or 'The metric has no such part on this data.'}"
+    # 0.7 − 0.8 is −0.1, whatever binary fractions make of it.
+    exact = check.limit if math.isclose(value, check.limit, rel_tol=1e-13, abs_tol=1e-15) else value
+    passed = check.holds(exact, check.limit)
+    # Enough digits that the figure shown agrees with the outcome.
+    texts = (f"{exact:.{digits}g}" for digits in range(4, 18))
+    return passed, value, next(text for text in texts if check.holds(float(text), check.limit) == passed)
+
+
+def _gate(check: Check, report: ReportData) -> Gate:
+    estimates = _estimates(check, report)
+    if not check.every_group:
+        passed, value, shown = _judge(check, estimates)
+        return Gate(
+            label=check.text,
+            passed=passed,
+            value=value,
+            detail=shown if value is None else f"Measured {shown}.",
+        )
+    judged = {group.label: _judge(check, group.metrics) for group in report.slices}
+    failing = [
+        f"{quote(label)} ({'undefined' if value is None else shown})"
+        for label, (passed, value, shown) in judged.items()
+        if not passed
+    ]
+    detail = (
+        f"Fails in {len(failing)} of {len(judged)}: {listing(failing)}."
+        if failing
+        else f"Holds in all {len(judged)}."
+    )
+    return Gate(label=f"every group: {check.text}", passed=not failing, detail=detail)
+
+
+def gates_of(report: ReportData, checks: Sequence[Check], fail_on: Severity | None) -> list[Gate]:
+    gates = [_gate(check, report) for check in checks]
+    if fail_on is not None:
+        serious = SEVERITIES[: SEVERITIES.index(fail_on) + 1]
+        codes = [f.code for f in report.findings if f.severity in serious and not f.acknowledged]
+        detail = (
+            f"{counted(len(codes), 'finding')}: {listing(codes, 20)}."
+            if codes
+            else "No such finding is open."
+        )
+        gates.append(Gate(label=f"fail-on {fail_on}", passed=not codes, detail=detail))
+    return gates

@@ -1,0 +1,57 @@
+"""The records of a batch's index. Their JSON is a stored format, like a report's."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reportgen.options import Paper
+from reportgen.report.records import Difference, Finding, Gate, Line, MetricInfo, Metrics, Record, metric_info
+
+
+class Entry(Record):
+    """One model. It has no rank if it failed, or cannot be compared with the others."""
+
+    label: str
+    rank: int | None = None
+    error: str | None = None
+    unranked: str | None = Field(default=None, description="Why a model that has a report has no rank.")
+    report: str | None = Field(
+        default=None, description="Its reports' path from the index, without an extension."
+    )
+    rows: int | None = None
+    metrics: Metrics = {}
+    findings: list[Finding] = []
+    gates: list[Gate] = []
+    parameters: dict[str, str] = {}
+    training_time: str | None = None
+    prediction_time: str | None = None
+    against_leader: Difference | None = Field(default=None, description="Its p-value has Holm's correction.")
+    standing: Literal["leader", "indistinguishable", "behind", "untested"] | None = None
+    roc: Line | None = None
+    precision_recall: Line | None = None
+
+
+class Leaderboard(Record):
+    format: Literal[1] = 1
+    title: str
+    created: str
+    version: str
+    paper: Paper = "a4"
+    pdf: bool = False
+    task: Literal["binary", "multiclass", "multilabel"] | None = None
+    positive: str | None = None
+    confidence: float
+    rank_by: str | None = None
+    rank_reason: str = ""
+    columns: list[str] = []
+    trivial: dict[str, float] = {}
+    sweep: str | None = None
+    models: list[Entry]
+    glossary: dict[str, MetricInfo] = {}
+
+    def info(self, metric: str) -> MetricInfo:
+        return metric_info(self.glossary, metric)
+
+    @property
+    def ranked(self) -> list[Entry]:
+        return [entry for entry in self.models if entry.rank is not None]
