@@ -1,0 +1,1 @@
+"""From predictions to figures: tallies, metrics, intervals, curves and comparisons."""
