@@ -1,0 +1,1 @@
+"""From a report to documents. Nothing here computes a statistic."""

@@ -1,0 +1,25 @@
+"""Charts, drawn with matplotlib as SVG. Templates ask for them by name: chart("roc")."""
+
+import threading
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+
+from reportgen.render.charts import classes, curves, groups, models  # noqa: F401  (register their charts)
+from reportgen.render.charts.canvas import CHARTS, STYLE
+from reportgen.render.charts.svg import Chart, chart_of
+
+# matplotlib's settings belong to the whole process.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def draw(name: str, data: Any, arguments: Sequence[Any], key: str) -> Chart:
+    """`key` makes the ids inside this chart differ from those of every other on its page."""
+    with _ONE_AT_A_TIME, matplotlib.rc_context(), warnings.catch_warnings():
+        # Text stays text, and the viewer's fonts draw it.
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        matplotlib.rcdefaults()  # a matplotlibrc must not change a report
+        matplotlib.rcParams.update({**STYLE, "svg.hashsalt": key})
+        return chart_of(*CHARTS[name](data, *arguments))

@@ -1,0 +1,144 @@
+"""The look that all charts share. Margins are fixed, which is much faster than measuring."""
+
+import math
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+
+from reportgen.wording import printable, shorten
+
+# On a screen each becomes the CSS variable of its name, so that dark mode can replace it.
+COLOURS = {
+    "ink": "#1c2430", "muted": "#5a6575", "rule": "#dde2e9", "paper": "#ffffff", "accent": "#0b62a4",
+    # After Okabe and Ito, darkened where lines on white needed it.
+    "series-2": "#d55e00", "series-3": "#00876c", "series-4": "#b8578f", "series-5": "#b88200", "series-6": "#3b9fd9",
+}  # fmt: skip
+INK, MUTED, RULE, PAPER, ACCENT, SECOND, *_OTHERS = COLOURS.values()
+_SERIES = (ACCENT, SECOND, *_OTHERS)
+_DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 1.2)))
+REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (3, 2.5))}
+HALF, WIDE = 3.45, 7.1  # inches
+
+STYLE: dict[Any, Any] = {
+    "svg.fonttype": "none", "font.size": 8, "text.parse_math": False, "text.color": INK, "text.hinting": "none",
+    "axes.edgecolor": MUTED, "axes.labelcolor": INK, "axes.linewidth": 0.6, "axes.axisbelow": True,
+    "axes.spines.top": False, "axes.spines.right": False, "axes.facecolor": "none", "figure.facecolor": "none",
+    "xtick.color": MUTED, "ytick.color": MUTED, "xtick.labelsize": 7.5, "ytick.labelsize": 7.5,
+    "xtick.bottom": False, "ytick.left": False, "xtick.major.pad": 1, "ytick.major.pad": 1,
+    "grid.color": RULE, "grid.linewidth": 0.6, "lines.linewidth": 1.6, "lines.solid_capstyle": "butt",
+}  # fmt: skip
+
+Drawn = tuple[Figure, str]  # with its alt text
+Drawing = TypeVar("Drawing", bound=Callable[..., Drawn])
+CHARTS: dict[str, Callable[..., Drawn]] = {}
+Legend = Sequence[tuple[str, dict[str, Any]]]
+
+
+def chart(drawing: Drawing) -> Drawing:
+    CHARTS[drawing.__name__] = drawing
+    return drawing
+
+
+def series(index: int) -> dict[str, Any]:
+    """Lines differ in dashes as well as in colour."""
+    return {"color": _SERIES[index % len(_SERIES)], "linestyle": _DASHES[index % len(_DASHES)]}
+
+
+def text_width(text: str, size: float = 7.5) -> float:
+    """A generous guess, in inches: the viewer's font is not known."""
+    ems = (
+        1
+        if unicodedata.east_asian_width(c) in "WF" or c in "MWmw@%…"
+        else 0.72
+        if c.isupper()
+        else 0.36
+        if c in "il.,:'| (){}[]tfjr"
+        else 0.6
+        for c in text
+    )
+    return sum(ems) * size / 72
+
+
+def fitted(text: str, inches: float, size: float = 7.5) -> str:
+    """A label as text that fits."""
+    text = shorten(printable(text), 80)
+    return next(
+        (cut for most in range(len(text), 4, -1) if text_width(cut := shorten(text, most), size) <= inches),
+        shorten(text, 5),
+    )
+
+
+def frame(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
+    across, up = figure.get_size_inches()
+    return figure.add_axes((left / across, bottom / up, width / across, height / up))
+
+
+def write(figure: Figure, x: float, y: float, text: str, **style: Any) -> None:
+    """Text at a place given in inches."""
+    across, up = figure.get_size_inches()
+    figure.text(x / across, y / up, text, **style)
+
+
+def plot_area(
+    x_title: str, y_title: str, legend: Legend = (), rows: int = 0, width: float = HALF
+) -> tuple[Figure, Axes]:
+    """Axes with a legend beneath them, where it can hide no data. `rows` keeps room, to match a neighbour."""
+    columns = 2 if width == HALF else 4
+    below = 0.16 * max(rows, math.ceil(len(legend) / columns))
+    left, height = 0.58, 2.0
+    figure = Figure(figsize=(width, height + below + 0.55))
+    axes = frame(figure, left, below + 0.46, width - left - 0.18, height)
+    axes.grid(True)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+        axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
+    write(figure, (width + left - 0.18) / 2, below + 0.12, x_title, ha="center")
+    write(figure, 0.13, below + 0.46 + height / 2, y_title, ha="center", rotation=90, rotation_mode="anchor")
+    slot = (width - 0.1) / columns
+    for index, (label, style) in enumerate(legend):
+        x, y = 0.1 + slot * (index % columns), below - 0.07 - 0.16 * (index // columns)
+        ends = [x + 0.11] if style.get("linestyle") == "none" else [x, x + 0.22]
+        figure.add_artist(Line2D(ends, [y] * len(ends), transform=figure.dpi_scale_trans, **style))
+        write(figure, x + 0.27, y - 0.035, fitted(label, slot - 0.3), size=7.5)
+    return figure, axes
+
+
+def compact(value: float) -> str:
+    """A tick's label: 0.25, 12k, 3M."""
+    for size, unit in ((1e9, "G"), (1e6, "M"), (1e4, "k")):
+        if size <= abs(value) < 1e12:
+            return f"{value / (1e3 if unit == 'k' else size):.6g}{unit}".replace("-", "−")
+    return f"{float(f'{value:.10g}') + 0:.6g}".replace("-", "−") if abs(value) > 1e-300 else "0"
+
+
+def as_percent(axis: Axis) -> None:
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: f"{round(value * 100, 10) + 0:.6g}%".replace("-", "−"))
+    )
+
+
+def as_shares(axes: Axes, x: bool = True, y: bool = True) -> None:
+    for wanted, axis, limit in ((x, axes.xaxis, axes.set_xlim), (y, axes.yaxis, axes.set_ylim)):
+        if wanted:
+            limit(-0.025, 1.025)
+            axis.set_major_locator(FixedLocator([0, 0.25, 0.5, 0.75, 1]))
+            as_percent(axis)
+
+
+def as_log(axes: Axes, which: str, low: float, high: float, percent: bool = True) -> None:
+    """A logarithmic axis with plain labels at a few powers of ten."""
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axes.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
+    first, last = math.ceil(math.log10(low)), math.floor(math.log10(high) + 1e-9)
+    powers = range(last, first - 1, -max(1, math.ceil((last - first + 1) / 5)))
+    axis.set_major_locator(FixedLocator([10.0**power for power in powers]))
+    axis.set_minor_locator(NullLocator())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
+    if percent:
+        as_percent(axis)

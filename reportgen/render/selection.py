@@ -1,0 +1,185 @@
+"""What a document shows when there is too much to show. The JSON holds everything."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+from reportgen.options import Limits
+from reportgen.report.findings import SEVERITIES
+from reportgen.report.leaderboard import Leaderboard
+from reportgen.report.records import (
+    ClassChange,
+    ClassResult,
+    ConfusionCell,
+    Estimate,
+    Finding,
+    Group,
+    MetricInfo,
+    ReportData,
+    split_average,
+)
+
+MATRIX_CLASSES = 14
+CURVE_CLASSES = 10
+
+
+def _rank(metrics: Mapping[str, Estimate], names: Iterable[str], undefined: float = 2) -> float:
+    return next(
+        (value for name in names if (value := metrics.get(name, Estimate()).value) is not None), undefined
+    )
+
+
+def worst_classes(report: ReportData, most: int, by: str = "f1") -> list[ClassResult]:
+    """All classes in order if they fit; otherwise the worst, worst first."""
+    if len(report.classes) <= most:
+        return report.classes
+    return sorted(report.classes, key=lambda r: (not r.rows, _rank(r.metrics, (by, "roc_auc")), -r.support))[
+        :most
+    ]
+
+
+def curve_classes(report: ReportData) -> list[ClassResult]:
+    most = CURVE_CLASSES if len(report.classes) <= CURVE_CLASSES else 6
+    return [result for result in worst_classes(report, most, "average_precision") if result.roc]
+
+
+def confused_pairs(report: ReportData, most: int) -> list[ConfusionCell]:
+    wrong = (cell for cell in report.confusion if cell.truth != cell.predicted)
+    return sorted(wrong, key=lambda cell: (-cell.count, -cell.share))[:most]
+
+
+def changed_classes(report: ReportData, most: int) -> list[ClassChange]:
+    changes = report.comparison.classes if report.comparison else []
+    if len(changes) <= most:
+        return changes
+    return sorted(changes, key=lambda change: -abs(_rank(change.differences, ("f1", "roc_auc"), 0)))[:most]
+
+
+def available(report: ReportData, *names: str) -> list[str]:
+    return [name for name in names if name in report.metrics]
+
+
+def class_columns(report: ReportData, *names: str) -> list[str]:
+    return [name for name in names if name in report.classes[-1].metrics]
+
+
+def group_columns(report: ReportData) -> list[str]:
+    if report.task == "binary":
+        return available(
+            report, "prevalence", "selection_rate", "recall", "fpr", "precision", "roc_auc", "ece"
+        )
+    return available(
+        report, "accuracy", "recall_macro", "precision_macro", "f1_macro", "roc_auc_macro", "ece", "ece_macro"
+    )
+
+
+def slicings(report: ReportData, most: int) -> Iterator[tuple[str, list[Group], int]]:
+    """Each slicing's name, the groups to show and how many it has. Groups with a gap are shown first."""
+    flagged = {gap.group for gap in report.slice_gaps}
+    for by in dict.fromkeys(group.by for group in report.slices):
+        groups = [group for group in report.slices if group.by == by]
+        kept = {
+            group.label for group in sorted(groups, key=lambda g: (g.label not in flagged, -g.rows))[:most]
+        }
+        yield by, [group for group in groups if group.label in kept], len(groups)
+
+
+def group_name(group: Group) -> str:
+    """'F · 60+' for 'sex=F+age=60+', under a heading that names the columns."""
+    if group.label.startswith(f"{group.by}="):
+        return group.label.removeprefix(f"{group.by}=")
+    first, *others = group.by.split("+")
+    name = group.label.removeprefix(f"{first}=")
+    for column in others:
+        name = name.replace(f"+{column}=", " · ", 1)
+    return name
+
+
+def infos(source: ReportData | Leaderboard, names: Iterable[str]) -> list[MetricInfo]:
+    return [source.info(name) for name in names]
+
+
+def titles(source: ReportData | Leaderboard, names: Iterable[str]) -> list[str]:
+    return [info.title for info in infos(source, names)]
+
+
+def metric_names(report: ReportData, averaged: bool) -> list[str]:
+    """The metrics that have a figure of their own, or else those whose averages mean something."""
+    if averaged:
+        return [
+            n
+            for n, info in report.glossary.items()
+            if f"{n}_macro" in report.metrics and info.better != "neither"
+        ]
+    return [name for name in report.glossary if name in report.metrics]
+
+
+def stated_options(report: ReportData) -> list[tuple[str, str]]:
+    """The recorded options that have a value, and the limits that differ from their defaults."""
+    values = dict(report.provenance.options)
+    defaults = Limits.model_validate({})
+    values |= {f"limits.{name}": value for name, value in report.limits if value != getattr(defaults, name)}
+    return [
+        (
+            name.replace("_", "-"),
+            ", ".join(map(str, value)) if isinstance(value, list) else str(value).removesuffix(".0"),
+        )
+        for name, value in sorted(values.items())
+        if value not in (None, [])
+        and value is not False
+        and name not in ("limits", "name", "title", "seed", "paper")
+    ]
+
+
+def findings_across(board: Leaderboard) -> list[tuple[Finding, list[str]]]:
+    """Each kind of finding, the most severe first, with the models that have it."""
+    kinds: dict[str, tuple[Finding, list[str]]] = {}
+    for entry in board.models:
+        for finding in entry.findings:
+            kinds.setdefault(finding.code, (finding, []))[1].append(entry.label)
+    return sorted(kinds.values(), key=lambda kind: SEVERITIES.index(kind[0].severity))
+
+
+def curves_compared(report: ReportData) -> list[tuple[ClassResult, ClassChange]]:
+    """The classes whose curves are drawn for both models."""
+    own = {result.label: result for result in report.classes}
+    return [(own[c.label], c) for c in changed_classes(report, 3) if c.roc and own[c.label].roc]
+
+
+def undefined_reasons(report: ReportData) -> dict[str, list[str]]:
+    reasons: dict[str, list[str]] = {}
+    for name, result in report.metrics.items():
+        if (
+            result.undefined
+            and (split_average(name)[1] is None or report.task != "binary")
+            and not name.endswith("_weighted")
+        ):
+            reasons.setdefault(result.undefined, []).append(report.info(name).spoken())
+    return reasons
+
+
+def methods_used(report: ReportData) -> set[str]:
+    tables: list[Any] = [
+        report.metrics,
+        report.classes[-1].metrics,
+        *(p.metrics for p in report.operating_points),
+    ]
+    tables.append({gap.by + gap.label: gap.estimate for gap in report.disparities})
+    if report.comparison:
+        tables.append(report.comparison.differences)
+    return {result.method for table in tables for result in table.values() if result.method}
+
+
+def direction(report: ReportData, name: str) -> Literal["better", "worse", ""]:
+    """Which way a difference points, if its own interval leaves out zero."""
+    result = report.comparison.differences.get(name) if report.comparison else None
+    better = report.info(name).better
+    if result is None or result.low is None or result.high is None or better == "neither":
+        return ""
+    if result.low <= 1e-12 and result.high >= -1e-12:
+        return ""
+    return "better" if (result.low > 0) == (better == "higher") else "worse"
+
+
+def compared(report: ReportData, names: Sequence[str]) -> list[str]:
+    differences = report.comparison.differences if report.comparison else {}
+    return [name for name in dict.fromkeys(names) if name in differences]

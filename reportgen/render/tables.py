@@ -1,0 +1,90 @@
+"""Reports as flat tables, for CSV files and data frames."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from reportgen.report.leaderboard import Leaderboard
+from reportgen.report.records import Estimate, ReportData
+
+_PARTS = ("value", "low", "high", "method", "standard_error", "p_value", "trivial", "undefined")
+METRIC_COLUMNS = ("scope", "label", "metric", *_PARTS, "passed")
+
+
+def _scopes(report: ReportData) -> Iterator[tuple[str, str | None, Mapping[str, Estimate]]]:
+    yield "overall", None, report.metrics
+    lists: dict[str, Sequence[Any]] = {
+        "class": report.classes,
+        "fold": report.folds,
+        "slice": report.slices,
+        "operating_point": [*report.operating_points, *report.top_rows],
+    }
+    for scope, items in lists.items():
+        yield from ((scope, item.label, item.metrics) for item in items)
+    yield from (("disparity", gap.by, {gap.label: gap.estimate}) for gap in report.disparities)
+    if report.comparison:
+        yield "baseline", None, report.comparison.baseline_metrics
+        yield "difference", None, report.comparison.differences
+        yield from (
+            ("class_difference", change.label, change.differences) for change in report.comparison.classes
+        )
+
+
+def metric_rows(report: ReportData) -> list[dict[str, Any]]:
+    rows = [
+        {
+            "scope": scope,
+            "label": label,
+            "metric": name,
+            **{part: getattr(result, part, None) for part in _PARTS},
+        }
+        for scope, label, metrics in _scopes(report)
+        for name, result in metrics.items()
+    ]
+    return rows + [
+        {"scope": "gate", "label": g.label, "value": g.value, "passed": g.passed} for g in report.gates
+    ]
+
+
+def leaderboard_rows(board: Leaderboard) -> list[dict[str, Any]]:
+    return [
+        {
+            "rank": entry.rank,
+            "model": entry.label,
+            "rows": entry.rows,
+            **{
+                name + suffix: getattr(entry.metrics.get(name), part, None)
+                for name in board.columns
+                for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
+            },
+            "standing": entry.standing,
+            "p_value": entry.against_leader and entry.against_leader.p_value,
+            "findings": " ".join(finding.code for finding in entry.findings),
+            "gates_passed": all(gate.passed for gate in entry.gates) if entry.gates else None,
+            "training_time": entry.training_time,
+            "prediction_time": entry.prediction_time,
+            "problem": entry.error or entry.unranked,
+            **{f"param_{name}": value for name, value in entry.parameters.items()},
+        }
+        for entry in board.models
+    ]
+
+
+def _inert(cell: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula."""
+    formula = (
+        isinstance(cell, str)
+        and re.match(r"\s*[=+\-@]|[\t\r]", cell)
+        and not re.fullmatch(r"[-+]?[\d.]+", cell)
+    )
+    return f"'{cell}" if formula else cell
+
+
+def to_csv(rows: list[dict[str, Any]], columns: Iterable[str] = ()) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(columns or dict.fromkeys(key for row in rows for key in row)))
+    writer.writeheader()
+    writer.writerows({key: _inert(cell) for key, cell in row.items()} for row in rows)
+    return text.getvalue()

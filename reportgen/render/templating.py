@@ -1,0 +1,102 @@
+"""The Jinja environments: built-in templates, the user's overrides, and escaping for each format."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from reportgen import wording
+from reportgen.errors import ReportError
+from reportgen.render import figures, selection
+from reportgen.render.terminal import COMPARISON_WORDS, STANDING_WORDS
+
+_FILTERS = (
+    *(wording.count, wording.counted, wording.listing, wording.number, wording.p_value, wording.percent),
+    *(wording.plain, wording.quote, wording.share, wording.shorten),
+    *(
+        figures.change,
+        figures.change_interval,
+        figures.figure,
+        figures.file_size,
+        figures.interval,
+        figures.value_of,
+    ),
+)
+
+
+def built_in_folder() -> Path:
+    return Path(str(resources.files("reportgen.templates")))
+
+
+def template_files(folder: Path) -> list[Path]:
+    return sorted(
+        path for path in folder.rglob("*") if path.suffix in (".html", ".css", ".js", ".md", ".xml")
+    )
+
+
+def _check_overrides(folder: Path) -> None:
+    if not folder.is_dir():
+        raise ReportError(f"There is no folder {folder} (given to --templates).")
+    names = [path.relative_to(folder) for path in template_files(folder)]
+    if not any((built_in_folder() / name).exists() or name.parent.name == "sections" for name in names):
+        raise ReportError(
+            f"{folder} holds nothing that replaces a built-in template. Use a built-in name, such as "
+            "custom.css or sections/30-errors.html; docs/templates.md lists them."
+        )
+
+
+def _as_text(value: Any) -> Any:
+    return wording.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _as_markdown(value: Any) -> Any:
+    return figures.markdown_text(wording.printable(value)) if isinstance(value, str) else value
+
+
+@lru_cache(maxsize=8)
+def _environment(overrides: Path | None, markdown: bool, names: tuple[Path, ...]) -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([*filter(None, [overrides]), built_in_folder()], encoding="utf-8-sig"),
+        autoescape=not markdown,
+        finalize=_as_markdown if markdown else _as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update({function.__name__: function for function in _FILTERS})
+    environment.globals.update(
+        select=selection, comparison_words=COMPARISON_WORDS, standing_words=STANDING_WORDS
+    )
+    return environment
+
+
+def environment_for(overrides: Path | None, markdown: bool = False) -> jinja2.Environment:
+    """Compiled templates are reused, until an override is added or removed."""
+    if overrides is None:
+        return _environment(None, markdown, ())
+    _check_overrides(overrides)
+    return _environment(overrides.absolute(), markdown, tuple(template_files(overrides)))
+
+
+@contextmanager
+def blaming_templates(overrides: Path | None) -> Iterator[None]:
+    """Turn a fault in one of the user's templates into a message with its file and line."""
+    try:
+        yield
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [
+            frame
+            for frame in frames
+            if overrides and Path(frame.filename).is_relative_to(overrides.absolute())
+        ]
+        if not own or isinstance(error, ReportError):
+            raise
+        raise ReportError(f"{own[-1].filename}, line {own[-1].lineno}: {error}. Mend the template.") from None
