@@ -1,0 +1,1 @@
+"""Many models: finding them, running them, and ranking them."""

@@ -1,0 +1,72 @@
+"""What a report records about its own making, and about the model. No absolute path or user name enters."""
+
+import base64
+import os
+import platform
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from reportgen.errors import ReportError
+from reportgen.options import PATH_OPTIONS, Card, Options
+from reportgen.report.records import InputFile, ModelCard, Provenance
+from reportgen.version import __version__
+
+_LIBRARIES = ("numpy", "pyarrow", "pandas", "scipy", "matplotlib", "weasyprint")
+_IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
+_LOGO_BYTES = 1_000_000
+# These change no figure, and may name a machine or a folder.
+_UNRECORDED = {"output", "scheduler", "card"}
+
+
+def now() -> str:
+    stamp = os.environ.get("SOURCE_DATE_EPOCH")
+    try:
+        moment = datetime.fromtimestamp(int(stamp), UTC) if stamp else datetime.now(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise ReportError(f"SOURCE_DATE_EPOCH is {stamp!r}. Set it to whole seconds since 1970.") from None
+    return moment.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def recorded_options(options: Options) -> dict[str, Any]:
+    """Defaults are recorded too, so that a later change of default cannot change a recomputation."""
+    values = options.model_dump(mode="json", include=set(Options.model_fields) - _UNRECORDED)
+    return {
+        key: Path(value).name if key in PATH_OPTIONS and value else value for key, value in values.items()
+    }
+
+
+def provenance_of(inputs: list[InputFile], options: Options) -> Provenance:
+    from importlib.metadata import version
+
+    versions = {"reportgen": __version__, "python": platform.python_version()}
+    versions |= {name: version(name) for name in _LIBRARIES}
+    return Provenance(
+        created=now(), inputs=inputs, options=recorded_options(options), versions=versions, seed=options.seed
+    )
+
+
+def _logo(path: Path) -> str:
+    kind = _IMAGE_TYPES.get(path.suffix.lower())
+    try:
+        if kind is None or path.stat().st_size > _LOGO_BYTES:
+            raise ReportError(f"The logo {path} must be a PNG, JPEG or SVG file of at most 1 MB.")
+        content = path.read_bytes()
+    except OSError as error:
+        raise ReportError(f"Cannot read the logo {path}: {error.strerror}.") from None
+    if not (content.startswith((b"\x89PNG", b"\xff\xd8")) or b"<svg" in content):
+        raise ReportError(f"The logo {path} is not an image. Give a PNG, JPEG or SVG file.")
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def card_of(card: Card) -> ModelCard:
+    def flowed(value: Any) -> Any:
+        """Line breaks in a settings file are only its layout."""
+        return (
+            [flowed(item) for item in value]
+            if isinstance(value, tuple)
+            else value and " ".join(value.split())
+        )
+
+    stated = {key: flowed(value) for key, value in card if key != "logo"}
+    return ModelCard(**stated, logo=card.logo and _logo(card.logo))
