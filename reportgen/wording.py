@@ -64,7 +64,7 @@ def percent(value: float) -> str:
 
 def share(value: float) -> str:
     """A percentage for a sentence: 95%, not 95.0%."""
-    return re.sub(r"\.0+%", "%", percent(value))
+    return percent(value).removesuffix("%").rstrip("0").removesuffix(".") + "%"
 
 
 def number(value: float) -> str:

@@ -113,6 +113,12 @@ def metric_names(report: ReportData, averaged: bool) -> list[str]:
     return [name for name in report.glossary if name in report.metrics]
 
 
+def glossary_shown(report: ReportData) -> list[MetricInfo]:
+    # Averaged over classes, prevalence and selection rate say nothing, so only binary reports show them.
+    hidden = () if report.task == "binary" else ("prevalence", "selection_rate")
+    return [info for name, info in report.glossary.items() if name not in hidden]
+
+
 def stated_options(report: ReportData) -> list[tuple[str, str]]:
     """The recorded options that have a value, and the limits that differ from their defaults."""
     values = dict(report.provenance.options)

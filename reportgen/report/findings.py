@@ -179,6 +179,7 @@ def accuracy_misleading(report: ReportData) -> Said:
         if report.task == "multilabel"
         else f"always answering {majority}"
     )
+    found = f"only {share(recall)}" if recall else "none"
     stated, trivial = f"Its {share(accuracy.value)} accuracy", share(accuracy.trivial)
     if abs(accuracy.value - accuracy.trivial) < 1e-12:
         message = f"{stated} is what {always} gets."
@@ -187,7 +188,7 @@ def accuracy_misleading(report: ReportData) -> Said:
     elif (accuracy.low or 0) <= accuracy.trivial:
         message = f"{stated} cannot be told apart from the {trivial} that {always} gets."
     elif accuracy.value - recall >= report.limits.recall_gap - 1e-12:
-        message = f"{stated} hides that it finds only {share(recall)} of {quote(worst.label)}; {always} gets {trivial}."
+        message = f"{stated} hides that it finds {found} of {quote(worst.label)}; {always} gets {trivial}."
     else:
         return None
     return "Accuracy flatters this model", message, f"Read {_better_metrics(report)} instead."

@@ -11,7 +11,7 @@ from reportgen.stats.label_estimates import amount
 from reportgen.stats.ranking import Pile, Ranking
 from reportgen.wording import shortest_cut
 
-_HISTOGRAM_BINS = 40
+_HISTOGRAM_BINS = 20
 
 
 def _landmarks(pile: Pile, points: int) -> Array:
@@ -95,7 +95,13 @@ def calibration(ranking: Ranking, confidence: float) -> list[CalibrationBin]:
         pile.quantiles(np.linspace(0, 1, int(np.clip(pile.size // 15, 2, 6)) + 1)[1:-1])
         for pile in ranking.piles
     ]
-    edges = np.concatenate([[-np.inf], np.union1d(*cuts), [np.inf]])
+    # Two cuts close together would leave a bin of a few rows, and a spike of noise in the curve.
+    edges, above = [-np.inf], ranking.at(-np.inf)
+    for cut in np.union1d(*cuts):
+        reached = ranking.at(cut)
+        if any(a - b > pile.total / 15 for a, b, pile in zip(above, reached, ranking.piles, strict=True)):
+            edges, above = [*edges, cut], reached
+    edges.append(np.inf)
     weight, stated, square = np.zeros((3, 2, len(edges) - 1))
     for side, pile in enumerate(ranking.piles):
         places = np.searchsorted(pile.scores, edges)

@@ -103,8 +103,8 @@ def plot_area(
     slot = (width - 0.1) / columns
     for index, (label, style) in enumerate(legend):
         x, y = 0.1 + slot * (index % columns), below - 0.07 - 0.16 * (index // columns)
-        ends = [x + 0.11] if style.get("linestyle") == "none" else [x, x + 0.22]
-        figure.add_artist(Line2D(ends, [y] * len(ends), transform=figure.dpi_scale_trans, **style))
+        key = Line2D([x, x + 0.11, x + 0.22], [y] * 3, markevery=[1], transform=figure.dpi_scale_trans, **style)
+        figure.add_artist(key)
         write(figure, x + 0.27, y - 0.035, fitted(label, slot - 0.3), size=7.5)
     return figure, axes
 

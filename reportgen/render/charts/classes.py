@@ -147,4 +147,4 @@ def class_metrics(report: ReportData, most: int) -> Drawn:
     names = selection.class_columns(report, "precision", "recall", "f1") or ["average_precision", "roc_auc"]
     panels = [Panel(report.info(name), [result.metrics[name] for result in shown]) for name in names]
     alt = f"{', '.join(panel.info.title for panel in panels)} with intervals for {len(shown)} classes."
-    return forest([result.label for result in shown], panels), alt
+    return forest([result.label for result in shown], panels, same_scale=True), alt

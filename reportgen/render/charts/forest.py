@@ -22,15 +22,21 @@ class Panel:
     title: str | None = None
 
 
+def _figures(panels: Sequence[Panel]) -> list[float]:
+    """Every figure that an axis must reach."""
+    ends = [end for panel in panels for e in panel.estimates if e for end in (e.low, e.value, e.high)]
+    return [end for end in (*ends, *(panel.reference for panel in panels)) if end is not None] or [0, 1]
+
+
 def forest(
-    labels: Sequence[str], panels: Sequence[Panel], hollow: Collection[int] = (), width: float = WIDE
+    labels: Sequence[str], panels: Sequence[Panel], hollow: Collection[int] = (), same_scale: bool = False
 ) -> Figure:
     """Rows in `hollow` get an open marker."""
-    names = [canvas.fitted(label, width * (0.27 if width == WIDE else 0.45)) for label in labels]
+    names = [canvas.fitted(label, WIDE * (0.27 if len(panels) > 2 else 0.36)) for label in labels]
     left = max(map(canvas.text_width, names)) + 0.15
     height, gap = _ROW * len(labels) + 0.06, 0.3
-    each = (width - left - 0.15 - gap * (len(panels) - 1)) / len(panels)
-    figure = Figure(figsize=(width, height + 0.5))
+    each = (WIDE - left - 0.15 - gap * (len(panels) - 1)) / len(panels)
+    figure = Figure(figsize=(WIDE, height + 0.5))
     for row, name in enumerate(names):
         canvas.write(
             figure,
@@ -78,12 +84,12 @@ def forest(
             )
         if panel.reference is not None:
             axes.axvline(panel.reference, **REFERENCE)
-        known = [*ends[np.isfinite(ends)], *([] if panel.reference is None else [panel.reference])] or [0, 1]
+        known = _figures(panels if same_scale else [panel])
         margin = (max(known) - min(known)) * 0.06 or 0.01
         axes.set(xlim=(min(known) - margin, max(known) + margin), ylim=(len(rows) - 0.5, -0.5), yticks=[])
         axes.spines["left"].set_visible(False)
         axes.grid(True, axis="x", color=RULE)
-        axes.xaxis.set_major_locator(MaxNLocator(max(2, min(int(each / 0.42), 7)), steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(max(3, min(int(each / 0.42), 7)), steps=[1, 2, 2.5, 5, 10]))
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: canvas.compact(round(value, 12))))
         if panel.info.percent:
             canvas.as_percent(axes.xaxis)
