@@ -1,6 +1,6 @@
 """Synthetic card payments with rare fraud, scored by two made-up models. No real data is involved.
 
-    python examples/fraud_data.py out/fraud.csv [--rows 60000] [--model current|previous]
+python examples/fraud_data.py out/fraud.csv [--rows 60000] [--model current|previous]
 """
 
 import argparse

@@ -75,10 +75,8 @@ def build(data: Any, *, config: StrPath | None = None, **options: Any) -> Report
     Keyword arguments mirror the command line's options. `truth_file` and `baseline` may be tables too,
     and `baseline` a Report. Bad input raises ReportError; a failed gate only makes `passed` false.
     """
-    tables = {
-        key: options.pop(key) for key in ("truth_file", "baseline") if not _is_path(options.get(key, ""))
-    }
-    resolved = resolve(Options, options, config and Path(config))
+    tables = {key: options.pop(key) for key in ("truth_file", "baseline") if not _is_path(options.get(key, ""))}
+    resolved = resolve(Options, options, Path(config) if config else None)
     report = evaluate(data, resolved, tables, config)
     report.save(*resolved.output)
     return report
@@ -101,14 +99,10 @@ def evaluate(
     config: StrPath | None,
     progress: Callable[[str, float], None] = lambda stage, done: None,
 ) -> Report:
-    from reportgen.builder import (
-        Inputs,
-        build_report,
-    )  # brings in NumPy and Arrow, which `render` may not need
+    # This brings in NumPy and Arrow, which `render` may not need.
+    from reportgen.builder import Inputs, build_report
 
-    inputs = Inputs(
-        data, tables.get("truth_file", options.truth_file), tables.get("baseline", options.baseline)
-    )
+    inputs = Inputs(data, tables.get("truth_file", options.truth_file), tables.get("baseline", options.baseline))
     named = (data, inputs.truth, inputs.baseline, config, options.card.logo, options.templates)
     paths = tuple(Path(path).absolute() for path in named if path is not None and _is_path(path))
     check_outputs(options.output, paths)

@@ -66,9 +66,7 @@ def _tally_part(reader: PartReader, scheme: Scheme, words_are_missing: bool) -> 
 def _results(dataset: Dataset, options: Options, workers: Workers | None, progress: Progress) -> Results:
     each = partial(_tally_part, scheme=dataset.scheme, words_are_missing=dataset.words_are_missing)
     tally = None
-    for done, part in enumerate(
-        workers.in_order(each, dataset.readers) if workers else map(each, dataset.readers), 1
-    ):
+    for done, part in enumerate(workers.in_order(each, dataset.readers) if workers else map(each, dataset.readers), 1):
         tally = either(tally, part)
         progress("Counting", done / len(dataset.readers))
     assert tally is not None
@@ -96,7 +94,8 @@ def _stored_comparison(results: Results, stored: ReportData, name: str, options:
             for r in (stored, results)
         )
         raise ReportError(
-            f"The baseline {quote(name)} is {next(kinds)}, and this report is {next(kinds)}. Build both alike, with --positive."
+            f"The baseline {quote(name)} is {next(kinds)}, and this report is {next(kinds)}. "
+            "Build both alike, with --positive."
         )
     return compare(results, stored, name, None, options)
 
@@ -105,9 +104,7 @@ def name_of(data: Any, otherwise: str) -> str:
     return stem(Path(data)) if isinstance(data, str | os.PathLike) else otherwise
 
 
-def build_report(
-    inputs: Inputs, options: Options, progress: Progress = no_progress, keep_rows: bool = False
-) -> Built:
+def build_report(inputs: Inputs, options: Options, progress: Progress = no_progress, keep_rows: bool = False) -> Built:
     checks, card = checks_of(options, inputs.baseline is not None), card_of(options.card)
     name = options.name or card.name or name_of(inputs.predictions, "model")
     baseline_name = inputs.baseline_name or name_of(inputs.baseline, "baseline")
@@ -124,9 +121,7 @@ def build_report(
         source = opened("predictions", inputs.predictions).source
         truth = None if inputs.truth is None else opened("truth", inputs.truth).source
         stored = inputs.baseline if isinstance(inputs.baseline, ReportData) else None
-        if isinstance(inputs.baseline, str | os.PathLike) and looks_like_report(
-            path := Path(inputs.baseline)
-        ):
+        if isinstance(inputs.baseline, str | os.PathLike) and looks_like_report(path := Path(inputs.baseline)):
             stored = load_report(path, ReportData)
             files.append(background.submit(file_record, "baseline", path.name, (path,)))
         other = None if inputs.baseline is None or stored else opened("baseline", inputs.baseline).source
@@ -135,7 +130,7 @@ def build_report(
         all_rows = keep_rows or other is not None
         dataset = open_dataset(source, truth, options, compared=all_rows, workers=workers, progress=progress)
         model = dataset.whole() if all_rows else None
-        comparison = None
+        comparison: Comparison | None = None
         if other is not None and model is not None:
             settings = baseline_options(options, model.problem.positive)
             computing = background.submit(results_of_model, model, options)
@@ -145,10 +140,9 @@ def build_report(
             comparison = compare(results, before, baseline_name, pair, options)
             comparison = comparison.model_copy(update={"reading": theirs.reading})
         else:
-            results = (
-                results_of_model(model, options) if model else _results(dataset, options, workers, progress)
-            )
-            comparison = stored and _stored_comparison(results, stored, baseline_name, options)
+            results = results_of_model(model, options) if model else _results(dataset, options, workers, progress)
+            if stored:
+                comparison = _stored_comparison(results, stored, baseline_name, options)
         resolved = options.model_copy(update={"name": name})
         provenance = provenance_of([file.result() for file in files], resolved)
 

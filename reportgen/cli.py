@@ -45,14 +45,10 @@ def with_options(kind: type[Options], *only: str) -> Callable[[Any], Any]:
         declared = typer.Option(None, flag(name), metavar=field.title, help=text, show_default=False)
         if field.annotation is bool:
             annotation = bool | None
-            declared = typer.Option(
-                None, f"{flag(name)}/--no-{flag(name)[2:]}", help=text, show_default=False
-            )
+            declared = typer.Option(None, f"{flag(name)}/--no-{flag(name)[2:]}", help=text, show_default=False)
         elif get_origin(field.annotation) is tuple and name != "classes":
             annotation, declared.help = list[str] | None, f"{text} Repeatable."
-        return inspect.Parameter(
-            name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=annotation
-        )
+        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=annotation)
 
     def decorate(command: Any) -> Any:
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
@@ -76,9 +72,7 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     pass
 
@@ -87,10 +81,7 @@ def _root(
 @with_options(Options)
 def build(
     file: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE", help="Predictions: a file, a folder of parts, or - for standard input."
-        ),
+        Path, typer.Argument(metavar="FILE", help="Predictions: a file, a folder of parts, or - for standard input.")
     ],
     output: Outputs = None,
     config: Config = None,
@@ -114,12 +105,8 @@ def build(
 @app.command()
 @with_options(BatchOptions)
 def batch(
-    paths: Annotated[
-        list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders or globs.")
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Folder to write.")
-    ] = None,
+    paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders or globs.")] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", metavar="DIR", help="Folder to write.")] = None,
     config: Config = None,
     **flags: Any,
 ) -> None:

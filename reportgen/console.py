@@ -24,19 +24,21 @@ def say(*lines: str, error: bool = False) -> None:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
     """A function to call with a stage and the share done. It draws only on a terminal, and only for slow work."""
-    started, bar = monotonic(), []
+    started = monotonic()
+    bar: Any = None
 
     def update(stage: str, done: float) -> None:
-        if not bar and sys.stderr.isatty() and monotonic() - started > _PATIENCE:
-            bar.append(_start_bar())
-        for shown in bar:
-            shown.update(shown.task_ids[0], description=stage, completed=min(done, 1))
+        nonlocal bar
+        if bar is None and sys.stderr.isatty() and monotonic() - started > _PATIENCE:
+            bar = _start_bar()
+        if bar is not None:
+            bar.update(bar.task_ids[0], description=stage, completed=min(done, 1))
 
     try:
         yield update
     finally:
-        for shown in bar:
-            shown.stop()
+        if bar is not None:
+            bar.stop()
 
 
 def _start_bar() -> Any:

@@ -23,8 +23,7 @@ def check_target(target: Path, inputs: Iterable[Path]) -> None:
         inside = source.is_dir() and target.resolve().is_relative_to(source.resolve())
         if inside and target.suffix.lower() in _READABLE_AS_DATA:
             raise ReportError(
-                f"Cannot write {target}: it would be read as part of the input {source}. "
-                "Choose another folder."
+                f"Cannot write {target}: it would be read as part of the input {source}. Choose another folder."
             )
 
 

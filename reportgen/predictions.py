@@ -116,9 +116,7 @@ class Model:
             cut = slice(start, start + size)
             columns = (rows.predicted, rows.scores, rows.weights)
             predicted, scores, weights = (None if column is None else column[..., cut] for column in columns)
-            block = Predictions(
-                rows.truth[..., cut], predicted, scores, weights, tuple(g[cut] for g in rows.groups)
-            )
+            block = Predictions(rows.truth[..., cut], predicted, scores, weights, tuple(g[cut] for g in rows.groups))
             ids, shown = None if names.ids is None else names.ids[cut], tuple(c[cut] for c in names.shown)
             yield block, RowNames(names.places, names.place[cut], names.numbers[cut], ids, None, shown)
 

@@ -31,9 +31,7 @@ def now() -> str:
 def recorded_options(options: Options) -> dict[str, Any]:
     """Defaults are recorded too, so that a later change of default cannot change a recomputation."""
     values = options.model_dump(mode="json", include=set(Options.model_fields) - _UNRECORDED)
-    return {
-        key: Path(value).name if key in PATH_OPTIONS and value else value for key, value in values.items()
-    }
+    return {key: Path(value).name if key in PATH_OPTIONS and value else value for key, value in values.items()}
 
 
 def provenance_of(inputs: list[InputFile], options: Options) -> Provenance:
@@ -62,11 +60,7 @@ def _logo(path: Path) -> str:
 def card_of(card: Card) -> ModelCard:
     def flowed(value: Any) -> Any:
         """Line breaks in a settings file are only its layout."""
-        return (
-            [flowed(item) for item in value]
-            if isinstance(value, tuple)
-            else value and " ".join(value.split())
-        )
+        return [flowed(item) for item in value] if isinstance(value, tuple) else value and " ".join(value.split())
 
     stated = {key: flowed(value) for key, value in card if key != "logo"}
-    return ModelCard(**stated, logo=card.logo and _logo(card.logo))
+    return ModelCard(**stated, logo=_logo(card.logo) if card.logo else None)

@@ -50,9 +50,7 @@ def _digest_changes(stored: list[InputFile], fresh: list[InputFile]) -> list[str
     ]
 
 
-def differences(
-    report: ReportData, predictions: Path, truth: Path | None, baseline: Path | None
-) -> list[str]:
+def differences(report: ReportData, predictions: Path, truth: Path | None, baseline: Path | None) -> list[str]:
     """Only the files given here are read, whatever the report names."""
     paths = {"predictions": predictions, "truth": truth, "baseline": baseline}
     recorded: dict[str, str] = {file.role: file.name for file in report.provenance.inputs}
@@ -60,22 +58,16 @@ def differences(
         recorded.setdefault("baseline", report.comparison.baseline)
     for role, option in _OPTIONS.items():
         if role in recorded and paths[role] is None:
-            raise ReportError(
-                f"The report was also built from {printable(recorded[role])}. Give it with {option}."
-            )
+            raise ReportError(f"The report was also built from {printable(recorded[role])}. Give it with {option}.")
         if role not in recorded and paths[role] is not None:
             raise ReportError(f"The report was built without {option}. Drop it.")
-    settings = {
-        k: v for k, v in report.provenance.options.items() if k not in (*PATH_OPTIONS, "scheduler", "card")
-    }
+    settings = {k: v for k, v in report.provenance.options.items() if k not in (*PATH_OPTIONS, "scheduler", "card")}
     options = resolve(Options, settings)
     baseline_name = report.comparison.baseline if report.comparison else None
     try:
         fresh = build_report(Inputs(predictions, truth, baseline, baseline_name), options).report
     except ReportError as error:
-        files = [
-            file_record(role, path.name, (path,)) for role, path in paths.items() if path and path.is_file()
-        ]
+        files = [file_record(role, path.name, (path,)) for role, path in paths.items() if path and path.is_file()]
         if changed := _digest_changes(report.provenance.inputs, files):
             return [*changed, f"The figures cannot be recomputed: {error}"]
         raise

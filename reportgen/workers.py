@@ -6,14 +6,7 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import (
-    FIRST_COMPLETED,
-    Executor,
-    Future,
-    ProcessPoolExecutor,
-    ThreadPoolExecutor,
-    wait,
-)
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -135,9 +128,7 @@ def _cluster(address: str, count: int) -> Iterator[Workers]:
             client = stack.enter_context(distributed.Client(target, timeout=15, set_as_default=False))
             client.wait_for_workers(1, timeout=120)
         except (OSError, ValueError) as error:
-            raise ReportError(
-                f"Cannot use the Dask cluster at {address}: {error}. Check the address."
-            ) from None
+            raise ReportError(f"Cannot use the Dask cluster at {address}: {error}. Check the address.") from None
         yield Workers([client.get_executor(pure=False)] * sum(client.nthreads().values()))
 
 

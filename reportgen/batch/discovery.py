@@ -26,12 +26,9 @@ STATE_FOLDER = ".reportgen"
 _MANIFEST_COLUMNS = {
     **dict.fromkeys(("path", "file", "filename", "predictions"), "path"),
     **dict.fromkeys(("name", "label", "model", "modelname"), "name"),
+    **dict.fromkeys(("trainingtime", "traintime", "fittime", "trainingseconds", "trainseconds"), "training_time"),
     **dict.fromkeys(
-        ("trainingtime", "traintime", "fittime", "trainingseconds", "trainseconds"), "training_time"
-    ),
-    **dict.fromkeys(
-        ("predictiontime", "predicttime", "scoretime", "predictionseconds", "predictseconds"),
-        "prediction_time",
+        ("predictiontime", "predicttime", "scoretime", "predictionseconds", "predictseconds"), "prediction_time"
     ),
 }
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
@@ -58,9 +55,7 @@ def _expand(given: str, output: Path) -> Iterator[Path]:
     if given == STANDARD_INPUT:
         raise ReportError("A batch cannot read standard input. Save it to a file.")
     if path.exists() and path.resolve().is_relative_to(output.resolve()):
-        raise ReportError(
-            f"{path} is in the output folder, which is never read. Write the batch to another folder."
-        )
+        raise ReportError(f"{path} is in the output folder, which is never read. Write the batch to another folder.")
     matches = [path]
     if not path.exists() and re.search(r"[*?\[]", given):
         matches = sorted(map(Path, glob.glob(given, recursive=True)))  # noqa: PTH207  (patterns may be absolute)
@@ -101,8 +96,7 @@ def _labels(paths: Sequence[Path]) -> list[str]:
         labels = ["/".join(parts[-depth:]) for parts, depth in zip(steps, depths, strict=True)]
         times = Counter(labels)
         deeper = [
-            d + (times[label] > 1 and d < len(parts))
-            for d, label, parts in zip(depths, labels, steps, strict=True)
+            d + (times[label] > 1 and d < len(parts)) for d, label, parts in zip(depths, labels, steps, strict=True)
         ]
         if deeper == depths:
             return labels
@@ -125,13 +119,9 @@ def _from_manifest(manifest: Path, output: Path, options: BatchOptions) -> list[
             for index, cells in enumerate(
                 zip(*(as_text(block.columns[name]).to_pylist() for name in names), strict=True)
             ):
-                rows.append(
-                    {n: cell.strip() for n, cell in zip(names, cells, strict=True) if cell and cell.strip()}
-                )
+                rows.append({n: cell.strip() for n, cell in zip(names, cells, strict=True) if cell and cell.strip()})
                 if "path" not in map(roles.get, rows[-1]):
-                    raise ReportError(
-                        f"{block.origin.of(index)} has no path. Give each model's prediction file."
-                    )
+                    raise ReportError(f"{block.origin.of(index)} has no path. Give each model's prediction file.")
     stated = [{roles[name]: cell for name, cell in row.items() if name in roles} for row in rows]
     paths = [(manifest.parent / row["path"]).absolute() for row in stated]
     if inside := [path for path in paths if path.resolve().is_relative_to(output.resolve())]:
@@ -155,12 +145,8 @@ def _from_one_file(path: Path, options: BatchOptions) -> list[Candidate]:
         source = open_input(path, options, cleanup).source
         if options.model_column is not None:
             names = model_names(source, options.model_column)
-            return [
-                Candidate(n, path, {"where": (*options.where, f"{options.model_column}={n}")}) for n in names
-            ]
-        sample = Sample(
-            source, options.truth_file and open_input(options.truth_file, options, cleanup).source
-        )
+            return [Candidate(n, path, {"where": (*options.where, f"{options.model_column}={n}")}) for n in names]
+        sample = Sample(source, open_input(options.truth_file, options, cleanup).source if options.truth_file else None)
         columns = [sample.named(name, "--each") for name in dict.fromkeys(options.each)]
         classes = classes_seen(sample, find_truth(sample, GENERIC, options), options)
         return [
@@ -176,9 +162,7 @@ def _from_one_file(path: Path, options: BatchOptions) -> list[Candidate]:
 
 
 def _with_swept(candidate: Candidate, name: str) -> Candidate:
-    stated = next(
-        (value for key, value in candidate.parameters.items() if name_key(key) == name_key(name)), None
-    )
+    stated = next((value for key, value in candidate.parameters.items() if name_key(key) == name_key(name)), None)
     pattern = rf"(?<![^\W_]){re.escape(name)}=([^_,/ ]+)"
     found = re.search(pattern, candidate.label) or re.search(pattern, stem(candidate.path))
     value = stated or (found[1] if found else None)
@@ -208,13 +192,9 @@ def discover(paths: Sequence[str], output: Path, options: BatchOptions) -> list[
         files = [path for path in files if path.resolve() not in listed]
         found += map(Candidate, _labels(files), files)
     if not found:
-        raise ReportError(
-            "There are no prediction files to report on. Give files, folders or globs, or --manifest."
-        )
+        raise ReportError("There are no prediction files to report on. Give files, folders or globs, or --manifest.")
     if twice := [quote(label) for label, times in Counter(c.label for c in found).items() if times > 1]:
-        raise ReportError(
-            f"Several models are named {listing(twice)}. Give each its own name in the manifest."
-        )
+        raise ReportError(f"Several models are named {listing(twice)}. Give each its own name in the manifest.")
     if options.sweep is not None:
         found = [_with_swept(candidate, options.sweep) for candidate in found]
         if not any(options.sweep in candidate.parameters for candidate in found):

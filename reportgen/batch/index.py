@@ -9,7 +9,7 @@ from reportgen.batch.ranking import Standings
 from reportgen.options import BatchOptions
 from reportgen.provenance import now
 from reportgen.report.leaderboard import Entry, Leaderboard
-from reportgen.report.records import Difference, split_average
+from reportgen.report.records import Difference, MetricInfo, split_average
 from reportgen.version import __version__
 
 _WITH_CURVES = 6
@@ -33,22 +33,18 @@ def leaderboard_of(
     leading = list(ranks)[:_WITH_CURVES] or list(outcomes)[:1]
     described: dict[str, Any] = {}
     curves: dict[str, dict[str, Any]] = {}
-    glossary = {}
+    glossary: dict[str, MetricInfo] = {}
     for label in reversed(leading):
         report = jobs[label].stored_report()
         glossary |= report.glossary
         described = {"task": report.task, "positive": report.positive}
         if report.task == "binary" and label in ranks:
-            curves[label] = {
-                "roc": report.classes[1].roc,
-                "precision_recall": report.classes[1].precision_recall,
-            }
+            curves[label] = {"roc": report.classes[1].roc, "precision_recall": report.classes[1].precision_recall}
 
     def entry(candidate: Candidate) -> Entry:
         label = candidate.label
         stated = {
-            name: getattr(candidate, name)
-            for name in ("label", "parameters", "training_time", "prediction_time")
+            name: getattr(candidate, name) for name in ("label", "parameters", "training_time", "prediction_time")
         }
         if label not in outcomes or standings is None:
             return Entry(**stated, error=errors[label])
@@ -71,13 +67,9 @@ def leaderboard_of(
         )
 
     places = {label: place for place, label in enumerate(ranks)}
-    entries = sorted(
-        map(entry, candidates), key=lambda e: (places.get(e.label, len(places)), e.error is not None)
-    )
+    entries = sorted(map(entry, candidates), key=lambda e: (places.get(e.label, len(places)), e.error is not None))
     if standings:
-        known = {
-            name: result for label in reversed(leading) for name, result in outcomes[label].metrics.items()
-        }
+        known = {name: result for label in reversed(leading) for name, result in outcomes[label].metrics.items()}
         wanted = dict.fromkeys((standings.metric, *_COLUMNS[described["task"]]))
         columns = [name for name in wanted if name in known][:6]
         described |= {
@@ -85,9 +77,7 @@ def leaderboard_of(
             "rank_reason": standings.reason,
             "columns": columns,
             "trivial": {name: result.trivial for name, result in known.items() if result.trivial is not None},
-            "glossary": {
-                key: info for key, info in glossary.items() if key in {split_average(n)[0] for n in known}
-            },
+            "glossary": {key: info for key, info in glossary.items() if key in {split_average(n)[0] for n in known}},
         }
     return Leaderboard(
         title=options.title or "Model leaderboard",

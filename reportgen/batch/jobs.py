@@ -71,7 +71,7 @@ def _predictions(job: Job, cleanup: ExitStack) -> Input:
 
 
 def _dataset(job: Job, cleanup: ExitStack) -> Dataset:
-    truth = job.options.truth_file and open_input(job.options.truth_file, job.options, cleanup).source
+    truth = open_input(job.options.truth_file, job.options, cleanup).source if job.options.truth_file else None
     return open_dataset(_predictions(job, cleanup).source, truth, job.options, compared=True)
 
 
@@ -88,15 +88,9 @@ def build_model(job: Job) -> Outcome:
     report = built.report
     if job.share:
         # The other models' rows were read too, and left out by the recorded --where.
-        totals = {
-            name: getattr(report.reading, name) + job.share.other_rows
-            for name in ("rows_read", "rows_filtered")
-        }
+        totals = {name: getattr(report.reading, name) + job.share.other_rows for name in ("rows_read", "rows_filtered")}
         report = report.model_copy(update={"reading": report.reading.model_copy(update=totals)})
-    renderer, targets = (
-        Renderer(report, job.options.templates),
-        [job.output(suffix) for suffix in job.formats],
-    )
+    renderer, targets = (Renderer(report, job.options.templates), [job.output(suffix) for suffix in job.formats])
     job.state("outcome").unlink(missing_ok=True)
     save_documents(renderer, targets)
     outcome = Outcome(
@@ -134,9 +128,7 @@ def contest(match: Match) -> Contest:
     """The paired difference between a model and the leader."""
     job, leader = match.job, match.leader
     pair = pair_up(_rows(job), _rows(leader), (job.label, leader.label))
-    differences, _ = paired_differences(
-        pair, job.stored_report(), leader.stored_report(), job.options, match.metric
-    )
+    differences, _ = paired_differences(pair, job.stored_report(), leader.stored_report(), job.options, match.metric)
     result = Contest(key=match.key, difference=differences.get(match.metric))
     write_files({job.state("contest"): result.model_dump_json().encode()})
     return result

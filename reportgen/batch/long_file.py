@@ -34,7 +34,8 @@ def model_names(source: Source, name: str) -> list[str]:
             found.setdefault(label_key(spelling), written(spelling))
         if len(found) > limits.GROUPS:
             raise ReportError(
-                f"{source.name}, column {quote(column)} names over {limits.GROUPS:,} models, the limit. Check --model-column."
+                f"{source.name}, column {quote(column)} names over {limits.GROUPS:,} models, the limit. "
+                "Check --model-column."
             )
     return sorted(found.values(), key=natural_order)
 
@@ -54,9 +55,7 @@ class Share:
             while file.tell() < file.size():
                 table = pa.ipc.open_stream(file).read_all()
                 said = table.schema.metadata
-                origin = Origin(
-                    said[b"file"].decode(), said[b"unit"].decode(), to_numpy(whole(table.columns[-1]))
-                )
+                origin = Origin(said[b"file"].decode(), said[b"unit"].decode(), to_numpy(whole(table.columns[-1])))
                 yield Block({name: whole(table.column(self.header.index(name))) for name in columns}, origin)
 
 
@@ -68,9 +67,7 @@ def split(source: Source, name: str, paths: Mapping[str, Path]) -> dict[str, Sha
     for block in (block for part in source.parts for block in part.blocks(header)):
         labels = cells.labels(block, column)
         models = {key: index for index, key in enumerate(dict.fromkeys(map(label_key, labels.spellings)))}
-        codes = np.array([models[label_key(spelling)] for spelling in labels.spellings], dtype=int)[
-            labels.codes
-        ]
+        codes = np.array([models[label_key(spelling)] for spelling in labels.spellings], dtype=int)[labels.codes]
         ends = np.cumsum(np.bincount(codes))[:-1]
         for key, chosen in zip(models, np.split(np.argsort(codes, kind="stable"), ends), strict=False):
             own, label = block.take(chosen), by_key[key]
@@ -81,7 +78,4 @@ def split(source: Source, name: str, paths: Mapping[str, Path]) -> dict[str, Sha
                 writer.write_table(table)
             rows[label] += len(chosen)
     notes = tuple(source.parts[0].notes)
-    return {
-        label: Share(paths[label], source.name, header, notes, sum(rows.values()) - rows[label])
-        for label in paths
-    }
+    return {label: Share(paths[label], source.name, header, notes, sum(rows.values()) - rows[label]) for label in paths}

@@ -9,7 +9,6 @@ from reportgen.errors import ReportError
 from reportgen.report.records import Difference, Estimate, split_average
 from reportgen.stats.catalog import METRICS
 from reportgen.stats.significance import holm
-from reportgen.wording import counted
 
 # The first that every model has is used. Accuracy is never among them.
 _FOR_IMBALANCE = (
@@ -19,7 +18,8 @@ _FOR_IMBALANCE = (
     ),
     (
         "f1",
-        "the classes are imbalanced, not every model has scores, and it rewards finding the positives without false alarms",
+        "the classes are imbalanced, not every model has scores, "
+        "and it rewards finding the positives without false alarms",
     ),
 )
 _FOR_BALANCE = (
@@ -47,9 +47,7 @@ def _value(outcome: Outcome, metric: str) -> float | None:
 def _default_metric(outcomes: list[Outcome]) -> tuple[str, str]:
     binary = "prevalence" in outcomes[0].metrics
     choices = _FOR_MANY_CLASSES if not binary else _FOR_IMBALANCE if outcomes[0].imbalanced else _FOR_BALANCE
-    metric, why = max(
-        choices, key=lambda choice: sum(_value(each, choice[0]) is not None for each in outcomes)
-    )
+    metric, why = max(choices, key=lambda choice: sum(_value(each, choice[0]) is not None for each in outcomes))
     return metric, f"It is the default here because {why}."
 
 
@@ -64,11 +62,7 @@ def rank(outcomes: Mapping[str, Outcome], rank_by: str | None) -> Standings:
     if metric in ("accuracy", "error_rate") and standard.imbalanced:
         reason = "Take care: the classes are imbalanced, so it rewards ignoring the rare ones."
     sign = 1 if METRICS[split_average(metric)[0]].info.get("better") == "lower" else -1
-    values = {
-        label: sign * value
-        for label, each in comparable.items()
-        if (value := _value(each, metric)) is not None
-    }
+    values = {label: sign * value for label, each in comparable.items() if (value := _value(each, metric)) is not None}
     ranks: dict[str, int] = {}
     first_at: dict[float, int] = {}
     for place, label in enumerate(sorted(values, key=values.__getitem__), 1):
@@ -76,16 +70,14 @@ def rank(outcomes: Mapping[str, Outcome], rank_by: str | None) -> Standings:
 
     def why_not(label: str, outcome: Outcome) -> str:
         if label in comparable:
-            return f"Its {metric} is undefined. {outcome.metrics.get(metric, Estimate()).undefined or 'Its file lacks what that needs.'}"
+            why = outcome.metrics.get(metric, Estimate()).undefined or "Its file lacks what that needs."
+            return f"Its {metric} is undefined. {why}"
         if outcome.rows != standard.rows:
-            return f"Evaluated on different rows: {counted(outcome.rows, 'row')}, where the ranked models have {standard.rows:,}."
+            return f"Evaluated on different rows: {outcome.rows:,}, where the ranked models have {standard.rows:,}."
         return "Evaluated on different rows: its ids, true labels, classes or row order differ from the ranked models'."
 
     return Standings(
-        metric,
-        reason,
-        ranks,
-        {label: why_not(label, o) for label, o in outcomes.items() if label not in ranks},
+        metric, reason, ranks, {label: why_not(label, o) for label, o in outcomes.items() if label not in ranks}
     )
 
 

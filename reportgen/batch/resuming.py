@@ -25,9 +25,7 @@ class Keys:
     def __init__(self, options: Options) -> None:
         self.record = cache(self._record)  # the models of a long or wide file share one
         folders = filter(None, (built_in_folder(), options.templates))
-        templates = [
-            (path.relative_to(f).as_posix(), file_digest(path)) for f in folders for path in template_files(f)
-        ]
+        templates = [(path.relative_to(f).as_posix(), file_digest(path)) for f in folders for path in template_files(f)]
         shared = [self.record(path).sha256 for path in (options.truth_file, options.baseline) if path]
         self.shared = [__version__, templates, shared, card_of(options.card).logo]
 

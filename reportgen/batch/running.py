@@ -58,9 +58,7 @@ class _Run:
         scratch.mkdir()
         self.cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
         source = open_input(self.candidates[0].path, self.options, self.cleanup).source
-        return long_file.split(
-            source, self.options.model_column, {c.label: scratch / c.slug for c in self.candidates}
-        )
+        return long_file.split(source, self.options.model_column, {c.label: scratch / c.slug for c in self.candidates})
 
     def ready(self, job: Job) -> Job:
         return replace(job, share=self.shares.get(job.label))
@@ -68,21 +66,15 @@ class _Run:
     def jobs(self, keys: Keys, positive: str | None) -> dict[str, Job]:
         shared = {name: getattr(self.options, name) for name in Options.model_fields}
         # Workers may have another working folder.
-        shared |= {
-            name: path.absolute()
-            for name in ("truth_file", "baseline", "templates")
-            if (path := shared[name])
-        }
+        shared |= {name: path.absolute() for name in ("truth_file", "baseline", "templates") if (path := shared[name])}
         card = self.options.card.model_copy(
             update={"logo": self.options.card.logo and self.options.card.logo.absolute()}
         )
         jobs = {}
         for each in self.candidates:
-            times = {
-                name: time for name in ("training_time", "prediction_time") if (time := getattr(each, name))
-            }
+            times = {name: time for name in ("training_time", "prediction_time") if (time := getattr(each, name))}
             own = {"name": each.label, "title": None, "positive": positive, "scheduler": None, "output": ()}
-            options = Options(**shared | own | each.overrides | {"card": card.model_copy(update=times)})
+            options = Options.model_validate(shared | own | each.overrides | {"card": card.model_copy(update=times)})
             job = Job(each.label, each.slug, each.path, options, self.folder, self.formats)
             try:
                 jobs[each.label] = replace(job, key=keys.of(job), recorded=keys.record(each.path))
@@ -93,22 +85,17 @@ class _Run:
     def common_positive(self, jobs: list[Job]) -> str | None:
         for start in range(0, len(jobs), _VOTERS):
             answers = sorted(
-                self.workers.run(positive_class, map(self.ready, jobs[start : start + _VOTERS])),
-                key=lambda a: a[0],
+                self.workers.run(positive_class, map(self.ready, jobs[start : start + _VOTERS])), key=lambda a: a[0]
             )
             if votes := Counter(answer for _, answer in answers if not isinstance(answer, BaseException)):
                 return votes.most_common(1)[0][0]
         return None
 
-    def perform(
-        self, stage: str, function: Callable[[Any], Any], tasks: dict[str, Any]
-    ) -> Iterator[tuple[str, Any]]:
+    def perform(self, stage: str, function: Callable[[Any], Any], tasks: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         """Each label with its result or failure, shown on a bar or in plain lines."""
         labels = list(tasks)
         with progress_bar() as progress:
-            for done, (number, result) in enumerate(
-                self.workers.run(function, tasks.values()) if tasks else (), 1
-            ):
+            for done, (number, result) in enumerate(self.workers.run(function, tasks.values()) if tasks else (), 1):
                 progress(f"{stage} {done} of {len(tasks)}", done / len(tasks))
                 if not sys.stderr.isatty():
                     failed = " failed" if isinstance(result, BaseException) else ""
@@ -130,11 +117,7 @@ class _Run:
     def against_leader(self, jobs: dict[str, Job], standings: ranking.Standings) -> dict[str, Difference]:
         leader, *others = standings.ranks
         matches = {label: Match(jobs[label], jobs[leader], standings.metric) for label in others}
-        found = {
-            label: earlier.difference
-            for label, match in matches.items()
-            if (earlier := earlier_contest(match))
-        }
+        found = {label: earlier.difference for label, match in matches.items() if (earlier := earlier_contest(match))}
         waiting = {
             label: Match(self.ready(match.job), self.ready(match.leader), match.metric)
             for label, match in matches.items()
@@ -142,9 +125,7 @@ class _Run:
         }
         for label, result in self.perform("Compared", contest, waiting):
             if isinstance(result, BaseException):
-                say(
-                    f"Warning: {label} could not be tested against the leader. {describe(result)}", error=True
-                )
+                say(f"Warning: {label} could not be tested against the leader. {describe(result)}", error=True)
             else:
                 found[label] = result.difference
         return ranking.corrected({label: found.get(label) for label in others})
@@ -211,9 +192,7 @@ def run_batch(paths: Sequence[str], folder: Path, options: BatchOptions) -> Lead
     renderer = Renderer(board, options.templates)
     save_documents(renderer, targets)
     say(*leaderboard_summary(board), "", f"Wrote {folder / 'index.html'}")
-    for warning in dict.fromkeys(
-        [*(w for outcome in outcomes.values() for w in outcome.warnings), *renderer.warnings]
-    ):
+    for warning in dict.fromkeys([*(w for outcome in outcomes.values() for w in outcome.warnings), *renderer.warnings]):
         say(f"Warning: {warning}", error=True)
     for label, reason in run.errors.items():
         say(f"Error: no report for {label}. {reason}", error=True)

@@ -89,9 +89,7 @@ class Labels:
         if self.owners is None or self.absent is None:
             return Labels(self.codes[rows], self.spellings)
         kept = rows[self.owners]
-        return Labels(
-            self.codes[kept], self.spellings, (np.cumsum(rows) - 1)[self.owners[kept]], self.absent[rows]
-        )
+        return Labels(self.codes[kept], self.spellings, (np.cumsum(rows) - 1)[self.owners[kept]], self.absent[rows])
 
 
 def labels(block: Block, name: str, column: Column | None = None) -> Labels:
@@ -129,27 +127,21 @@ def numbers(block: Block, name: str, decimal: str | None, column: Column = None,
                 raise refuse(0, "is not a number. Check that this is the right column.") from None
     check_length(block, name, column if owners is None else block.columns[name], limits.CELL_CHARACTERS)
     text = pc.replace_substring(pc.utf8_trim(pc.utf8_normalize(column, "NFKC"), _WRAPPING), "−", "-")
-    text = pc.replace_substring_regex(
-        pc.replace_substring_regex(text, BLANK, "nan"), r"^([^eE]*\d) ?%$", r"\1e-2"
-    )
+    text = pc.replace_substring_regex(pc.replace_substring_regex(text, BLANK, "nan"), r"^([^eE]*\d) ?%$", r"\1e-2")
     commas, points = matches(text, ","), matches(text, r"\.")
     if decimal is None and commas.any():
         if points.any() or matches(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")[commas].all():
-            why = "may hold a decimal comma or a thousands separator. Say which mark is decimal: --decimal , or --decimal ."
+            why = "may hold a decimal comma or a thousands separator. Name the decimal mark: --decimal , or --decimal ."
             raise refuse(int(commas.argmax()), why)
         decimal = ","
     if decimal is not None:
         grouping = re.escape("." if decimal == "," else ",")
         grouped = matches(text, rf"^[-+]?[1-9]\d{{0,2}}({grouping}\d{{3}})+({re.escape(decimal)}\d*)?$")
         if (stray := (points if decimal == "," else commas) & ~grouped).any():
-            raise refuse(
-                int(stray.argmax()), f"is not a number whose decimal mark is '{decimal}'. Mend the cell."
-            )
+            raise refuse(int(stray.argmax()), f"is not a number whose decimal mark is '{decimal}'. Mend the cell.")
         text = pc.replace_substring(pc.replace_substring_regex(text, grouping, ""), ",", ".")
     if (wrong := ~matches(text, _FLOAT) & to_numpy(text.is_valid())).any():
-        why = (
-            "is not a number. Mend the cell, or delete the line if it holds units, totals or a second header."
-        )
+        why = "is not a number. Mend the cell, or delete the line if it holds units, totals or a second header."
         raise refuse(int(wrong.argmax()), why)
     return filled(text.cast(pa.float64()), np.nan)
 
@@ -167,9 +159,7 @@ def identifiers(column: Column) -> Column:
             column = pc.utf8_trim(pc.utf8_normalize(column.cast(pa.string()), "NFC"), _WRAPPING)
             column = pc.replace_substring_regex(column, r"^(-?\d+)\.0+$", r"\1")
         # 007 is a code, and must stay apart from 7.
-        leading = filled(pc.starts_with(column, "0").cast(pa.uint8()), 0) & (
-            filled(pc.binary_length(column), 0) > 1
-        )
+        leading = filled(pc.starts_with(column, "0").cast(pa.uint8()), 0) & (filled(pc.binary_length(column), 0) > 1)
         if not leading.any():
             try:
                 return column.cast(pa.int64())

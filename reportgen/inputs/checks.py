@@ -22,9 +22,7 @@ _UNIT = re.compile(r"\(.*\)|\[.*\]|[-–—=_]+|units?|labels?|class(es)?|catego
 
 def check_rows(survey: Survey, roles: Roles, source: str, options: Options) -> None:
     if survey.first_without_prediction and not options.drop_missing:
-        others = (
-            f" ({survey.no_prediction:,} rows lack a usable prediction)" if survey.no_prediction > 1 else ""
-        )
+        others = f" ({survey.no_prediction:,} rows lack a usable prediction)" if survey.no_prediction > 1 else ""
         raise ReportError(
             f"{survey.first_without_prediction}{others}. Leaving out a model's failures flatters it, so mend "
             "the file, or give --drop-missing to go on and have them counted."
@@ -101,11 +99,7 @@ def check_labels(survey: Survey, roles: Roles, source: str, options: Options) ->
             f"{source}, column {show(column)} holds {quote(scores[0])}, which is no class. "
             f"If it holds scores, give {typed('--score', bare(column))}."
         )
-    if (
-        len(foreign) == len(predicted)
-        and len(truth) + len(predicted) > 2
-        and (len(truth) > 1 or len(predicted) > 1)
-    ):
+    if len(foreign) == len(predicted) and len(truth) + len(predicted) > 2 and (len(truth) > 1 or len(predicted) > 1):
         raise ReportError(
             f"{source}: no predicted label is a true label. {show(roles.truth.columns[0])} holds "
             f"{listing(map(quote, sorted(truth)))}, and {show(column)} holds {listing(map(quote, foreign))}. "
@@ -124,12 +118,7 @@ def _check_joined_labels(labels: set[str], column: str) -> None:
 
 
 def _check_stray_rows(
-    survey: Survey,
-    roles: Roles,
-    truth: Counter[str],
-    predicted: Counter[str],
-    declared: set[str],
-    source: str,
+    survey: Survey, roles: Roles, truth: Counter[str], predicted: Counter[str], declared: set[str], source: str
 ) -> None:
     remedy = "Delete it, or if that is a class, list every class with --classes."
     if roles.predicted and len(truth) > 2:
@@ -138,9 +127,7 @@ def _check_stray_rows(
             for keys, field in ((truth, roles.truth), (predicted, roles.predicted))
         ]
         if all(headings):
-            raise ReportError(
-                f"{source} repeats its header among the rows ({quote(headings[0].pop())}). {remedy}"
-            )
+            raise ReportError(f"{source} repeats its header among the rows ({quote(headings[0].pop())}). {remedy}")
     for edge, last in zip(survey.edges, (False, True), strict=False):
         key, said = label_key(edge.truth), label_key(edge.predicted or "")
         others = [other for other in truth if other != key]
@@ -148,9 +135,7 @@ def _check_stray_rows(
             continue
         value = as_number(key)
         if value is None and not is_coded(key):
-            stray = all(map(is_coded, others)) or bool(
-                not last and _UNIT.fullmatch(key) and predicted[said] <= 1
-            )
+            stray = all(map(is_coded, others)) or bool(not last and _UNIT.fullmatch(key) and predicted[said] <= 1)
         else:
             numbers = [(as_number(other), truth[other]) for other in others]
             total = sum(number * times for number, times in numbers if number is not None)

@@ -12,9 +12,7 @@ from reportgen.inputs.survey import Survey
 from reportgen.options import Options
 from reportgen.wording import listing, quote
 
-_OPPOSITES = (
-    OBVIOUS | {no: yes for yes, no in OBVIOUS.items()} | {"-1": "1", "true": "false", "false": "true"}
-)
+_OPPOSITES = OBVIOUS | {no: yes for yes, no in OBVIOUS.items()} | {"-1": "1", "true": "false", "false": "true"}
 
 
 @dataclass(frozen=True)
@@ -43,9 +41,7 @@ def _truth_is_index(survey: Survey, roles: Roles) -> bool:
     if not (roles.layout.truth_may_be_index and roles.score and roles.score.form == "columns"):
         return False
     truth, names = set(map(label_key, survey.truth)), roles.score.names
-    return len(match_keys(truth, map(label_key, names))) < len(truth) and truth <= set(
-        map(str, range(len(names)))
-    )
+    return len(match_keys(truth, map(label_key, names))) < len(truth) and truth <= set(map(str, range(len(names))))
 
 
 def _opposite(label: str) -> str:
@@ -66,12 +62,8 @@ def settle_classes(survey: Survey, roles: Roles, multilabel: bool, source: str, 
     else:
         of_truth = vocabulary.add(survey.truth + Counter(roles.truth.names))
     in_truth = set(vocabulary.shown)
-    of_predicted = vocabulary.add(
-        survey.predicted + Counter(roles.predicted.names if roles.predicted else ())
-    )
-    if options.classes and (
-        extra := [label for key, label in vocabulary.shown.items() if key not in listed.values()]
-    ):
+    of_predicted = vocabulary.add(survey.predicted + Counter(roles.predicted.names if roles.predicted else ()))
+    if options.classes and (extra := [label for key, label in vocabulary.shown.items() if key not in listed.values()]):
         raise ReportError(f"{source} has the class {quote(extra[0])}, which --classes does not list. Add it.")
     respelt = {
         f"{quote(written(spelling))} as {quote(vocabulary.shown[key])}"
@@ -89,9 +81,7 @@ def settle_classes(survey: Survey, roles: Roles, multilabel: bool, source: str, 
     if len(vocabulary.shown) == 1 and not multilabel:
         vocabulary.add(Counter([_opposite(*vocabulary.shown.values())]))
     if not vocabulary.shown:
-        raise ReportError(
-            f"{source}: no row has any label in {show(roles.truth.columns[0])} or in the predictions."
-        )
+        raise ReportError(f"{source}: no row has any label in {show(roles.truth.columns[0])} or in the predictions.")
 
     given_order = options.classes or (roles.truth.names if multilabel else ())
     order = {label_key(name): rank for rank, name in enumerate(given_order)}

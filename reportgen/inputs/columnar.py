@@ -47,17 +47,13 @@ class ColumnarPart:
         # A vector in a cell weighs as much as that many columns.
         group, named = metadata.row_group(0), set(wanted)
         chunks = [group.column(index) for index in range(metadata.num_columns)]
-        values = sum(
-            c.num_values for c in chunks if named & {c.path_in_schema, c.path_in_schema.split(".")[0]}
-        )
+        values = sum(c.num_values for c in chunks if named & {c.path_in_schema, c.path_in_schema.split(".")[0]})
         size = block_rows(values // max(group.num_rows, 1))
         return metadata.num_rows, file.iter_batches(min(size, rows or size), columns=wanted)
 
     def _feather(self, wanted: list[str], rows: int | None) -> tuple[int, Iterable[Any]]:
         fields = sorted(self.stored.index(name) for name in wanted)
-        file = pa.ipc.open_file(
-            pa.memory_map(str(self.path)), options=pa.ipc.IpcReadOptions(included_fields=fields)
-        )
+        file = pa.ipc.open_file(pa.memory_map(str(self.path)), options=pa.ipc.IpcReadOptions(included_fields=fields))
         count, size = file.num_record_batches, rows or block_rows(len(wanted))
         batches = map(file.get_batch, range(count))
         slices = (batch.slice(start, size) for batch in batches for start in range(0, len(batch), size))
@@ -68,9 +64,5 @@ def open_columnar(path: Path, name: str, parquet: bool) -> ColumnarPart:
     import pyarrow.parquet
 
     with reading(name):
-        schema = (
-            pyarrow.parquet.read_schema(path)
-            if parquet
-            else pa.ipc.open_file(pa.memory_map(str(path))).schema
-        )
+        schema = pyarrow.parquet.read_schema(path) if parquet else pa.ipc.open_file(pa.memory_map(str(path))).schema
     return ColumnarPart(path, name, parquet, tuple(schema.names))

@@ -82,9 +82,7 @@ class PartReader:
             if len(rows := screen(decoded, self.roles, words_are_missing).rows):
                 origin = rows.places.origin
                 place = np.broadcast_to(np.uint8(0), len(rows))
-                names = RowNames(
-                    (self.prefix + origin.unit,), place, origin.numbers, rows.ids, rows.index, rows.shown
-                )
+                names = RowNames((self.prefix + origin.unit,), place, origin.numbers, rows.ids, rows.index, rows.shown)
                 yield convert(rows, scheme, self.options), names
 
 
@@ -139,9 +137,7 @@ def open_dataset(
         return no_progress if workers else lambda stage, done: progress(stage, (index + done) / len(parts))
 
     readers = [
-        PartReader(
-            part, roles, options, allowance, f"{part.name}, " if len(parts) > 1 else "", share_of(index)
-        )
+        PartReader(part, roles, options, allowance, f"{part.name}, " if len(parts) > 1 else "", share_of(index))
         for index, part in enumerate(parts)
     ]
 

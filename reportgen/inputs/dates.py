@@ -18,22 +18,8 @@ _DATE_LIKE = (
     r"|[A-Za-z]{3,9} \d\d?,? \d{4})([ T].*)?$"
 )
 _DAY_FORMATS = (
-    *(
-        mark.join(order)
-        for order in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%Y", "%m", "%d"))
-        for mark in "/.-"
-    ),
-    *(
-        "%d/%m/%y",
-        "%m/%d/%y",
-        "%d.%m.%y",
-        "%d %b %Y",
-        "%d %B %Y",
-        "%d-%b-%Y",
-        "%d-%b-%y",
-        "%b %d, %Y",
-        "%B %d, %Y",
-    ),
+    *(mark.join(order) for order in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%Y", "%m", "%d")) for mark in "/.-"),
+    *("%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
 )
 _TIME = r"[ T]\d\d?:\d\d.*$"
 

@@ -78,9 +78,7 @@ class DelimitedPart:
                 data = piece.encode()
                 lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
                 cells, numbers = self._parse(data, piece, lines, wanted, line)
-                yield Block(
-                    dict(zip(columns, cells, strict=True)), Origin(self.name, "line", numbers), done()
-                )
+                yield Block(dict(zip(columns, cells, strict=True)), Origin(self.name, "line", numbers), done())
                 line, piece, before = line + lines, following, piece
 
     def _piece(self, text: IO[str], size: int) -> str:
@@ -92,9 +90,7 @@ class DelimitedPart:
             open_quote, extra = (open_quote + more.count('"')) % 2, extra + len(more)
         return "".join(pieces)
 
-    def _parse(
-        self, data: bytes, piece: str, lines: int, wanted: list[int], line: int
-    ) -> tuple[list[Column], Array]:
+    def _parse(self, data: bytes, piece: str, lines: int, wanted: list[int], line: int) -> tuple[list[Column], Array]:
         """Arrow parses a piece whose every line is one full row. Any other needs line-by-line care."""
         names = [str(index) for index in range(self.fields)]
         spare = names[len(self.header) :]
@@ -166,16 +162,9 @@ def open_delimited(path: Path, name: str, options: Options) -> DelimitedPart:
             return (False, 0, 0, False), separator, records, None
         size = headers.width(rows[found])
         body = [cells for cells in rows[found + 1 :] if headers.width(cells)]
-        even = sum(size <= len(cells) and headers.width(cells) <= size + 1 for cells in body) / max(
-            len(body), 1
-        )
+        even = sum(size <= len(cells) and headers.width(cells) <= size + 1 for cells in body) / max(len(body), 1)
         known = headers.known_in(rows[found], expected)
-        return (
-            (size > 1 and (even > 0.5 or known > 1), known, round(even), size > 1),
-            separator,
-            records,
-            found,
-        )
+        return ((size > 1 and (even > 0.5 or known > 1), known, round(even), size > 1), separator, records, found)
 
     _, separator, records, found = max(map(read_with, _SEPARATORS), key=lambda reading: reading[0])
     if found is None:

@@ -50,9 +50,7 @@ def _ids(sample: Sample, layout: Layout, options: Options) -> tuple[str | None, 
         return sample.take(own), sample.take(IN_TRUTH_FILE + other) if sample.truth_source else None
 
     def likely(side: bool) -> list[str]:
-        ending = [
-            c for c in sample.free(side) if _ID_ENDING.search(c) and name_key(c) not in keys_of(layout.models)
-        ]
+        ending = [c for c in sample.free(side) if _ID_ENDING.search(c) and name_key(c) not in keys_of(layout.models)]
         return sample.called(layout.ids, side) + [column for column in ending if sample[column].unique]
 
     found = [likely(side) for side in sides]
@@ -82,9 +80,7 @@ def _aside(sample: Sample, name: str, option: str) -> str:
 
 def _stacking(sample: Sample, layout: Layout) -> list[str]:
     splits = [
-        c
-        for c in sample.called(SPLITS)
-        if re.search(r"(?i)\b(train|test|val|dev|holdout)", " ".join(sample[c].keys))
+        c for c in sample.called(SPLITS) if re.search(r"(?i)\b(train|test|val|dev|holdout)", " ".join(sample[c].keys))
     ]
     return sample.called(layout.models) + splits
 
@@ -117,8 +113,7 @@ def detect(source: Source, truth_source: Source | None, options: Options, compar
     settled = {column for columns in slices for column in columns} | {column for column, _ in where}
     parameters = sample.free() if layout.others_are_parameters and own_id else []
     index, truth_index = (
-        next((column for column in sample.columns(side) if is_unnamed(bare(column))), None)
-        for side in (False, True)
+        next((column for column in sample.columns(side) if is_unnamed(bare(column))), None) for side in (False, True)
     )
     uses_index = options.id is None and own_id is None and (compared or truth_source is not None)
     roles = Roles(

@@ -21,9 +21,7 @@ Family = dict[str, str]  # column: class
 def classes_seen(sample: Sample, field: LabelField, options: Options) -> set[str]:
     look = sample[field.columns[0]]
     if field.form == "list":
-        return set(
-            map(label_key, lists.label_lists(look.block, look.name, options.label_separator).spellings)
-        )
+        return set(map(label_key, lists.label_lists(look.block, look.name, options.label_separator).spellings))
     return look.keys if field.form == "single" else set(map(label_key, field.names))
 
 
@@ -55,9 +53,7 @@ def _named_scores(sample: Sample, layout: Layout, classes: set[str], options: Op
         if sample.find(given) is not None or not splits:
             column = sample.named(given, "--score")
             labels = (captured(pattern, bare(column)) for pattern in layout.class_scores)
-            label = next(
-                (label for label in labels if label and match_keys([label_key(label)], classes)), None
-            )
+            label = next((label for label in labels if label and match_keys([label_key(label)], classes)), None)
             if len(options.score) == 1 and (label is None or sample[column].holds_lists):
                 return _score_field(sample, column, options, by_user=True)
             if label is None:
@@ -66,9 +62,7 @@ def _named_scores(sample: Sample, layout: Layout, classes: set[str], options: Op
             label, name = next((pair for pair in splits if sample.find(pair[1]) is not None), splits[0])
             column = sample.named(name, "--score")
         if column in family:
-            raise ReportError(
-                f"--score gives {show_all((column,))} to two classes. Each needs its own column."
-            )
+            raise ReportError(f"--score gives {show_all((column,))} to two classes. Each needs its own column.")
         family[column] = label
     return ScoreField("columns" if len(family) > 1 else "lone", tuple(family), tuple(family.values()), True)
 
@@ -83,9 +77,7 @@ def _sums_to_one(sample: Sample, columns: list[str] | Family, within: float = 0.
 def _class_family(sample: Sample, family: Family, classes: set[str], unprefixed: bool) -> Family:
     """The columns of a family that are class scores, which may include classes not in the sample."""
     known = match_keys(map(label_key, family.values()), classes)
-    matched = [
-        column for column, label in family.items() if label_key(label) in known and sample[column].numeric
-    ]
+    matched = [column for column, label in family.items() if label_key(label) in known and sample[column].numeric]
     if not matched:
         return {}
     numeric = [column for column in family if sample[column].numeric]
@@ -145,18 +137,14 @@ def _detected_scores(
     several = [family for family in several if all(sample[column].unit for column in family)] or several
     if len(several) > 1:
         question = f"the class scores could be {' or '.join(show_all(tuple(family)) for family in several)}."
-        pairs = (
-            [typed("--score", f"{label}={column}") for column, label in family.items()] for family in several
-        )
+        pairs = ([typed("--score", f"{label}={column}") for column, label in family.items()] for family in several)
         raise sample.ambiguous(question, (" ".join(pair[:3]) + " …" * (len(pair) > 3) for pair in pairs))
     if several:
         return ScoreField("columns", tuple(map(sample.take, several[0])), tuple(several[0].values()))
     named = {column: label for family in families for column, label in family.items()}
     candidates = [*named, *lone]
     # Beside a probability, a logit or a feature such as a credit score is not the one meant.
-    likely = [
-        column for column in candidates if sample[column].unit or sample[column].holds_lists
-    ] or candidates
+    likely = [column for column in candidates if sample[column].unit or sample[column].holds_lists] or candidates
     if (column := _only(sample, likely, "the scores", "--score")) in named:
         return ScoreField("lone", (column,), (named[column],))
     if column is not None:
@@ -183,11 +171,7 @@ def find_predictions(
     lone = sample.called(layout.score)
     either = sample.called((*layout.label_or_score, *layout.score_or_label))
     either = [column for column in either if name_key(column) not in keys_of(layout.top_score)]
-    if (
-        sample.truth_source
-        and len(truth.columns) == 1
-        and not (labels or lone or either or predicted or score)
-    ):
+    if sample.truth_source and len(truth.columns) == 1 and not (labels or lone or either or predicted or score):
         # Kaggle: the prediction has the target's own name.
         either = sample.called([bare(truth.columns[0])]) or (sample.free() if len(sample.free()) == 1 else [])
     for column in either:
@@ -196,12 +180,8 @@ def find_predictions(
             lone.append(column)
         else:
             labels.append(column)
-    if (
-        predicted is None
-        and wants_labels
-        and (column := _only(sample, labels, "the predicted labels", "--predicted"))
-    ):
-        predicted = label_field(sample, column, options)
+    if predicted is None and wants_labels and (only := _only(sample, labels, "the predicted labels", "--predicted")):
+        predicted = label_field(sample, only, options)
     if predicted is not None:
         classes |= classes_seen(sample, predicted, options)
     sample.taken.update(labels, lone)
@@ -211,9 +191,7 @@ def find_predictions(
     if truth.form != "single":
         families = [family for family in families if family not in decisions]
         if decisions and predicted is None and wants_labels:
-            predicted = LabelField(
-                "columns", tuple(map(sample.take, decisions[0])), tuple(decisions[0].values())
-            )
+            predicted = LabelField("columns", tuple(map(sample.take, decisions[0])), tuple(decisions[0].values()))
     elif predicted or lone:
         # Bare 0/1 columns named after the classes are likely the truth, one-hot encoded.
         families = [f for f in families if f not in decisions or list(f) != list(f.values())]
@@ -233,9 +211,7 @@ def find_predictions(
 def _unclaimed_score(sample: Sample, layout: Layout, predicted: LabelField | None) -> ScoreField | None:
     """A column such as fraud_score is used when the file holds nothing else, and otherwise pointed out."""
     families = [family for pattern in layout.class_scores[:-1] for family in sample.families(pattern)]
-    columns = list(
-        dict.fromkeys(column for family in families for column in family if sample[column].fractional)
-    )
+    columns = list(dict.fromkeys(column for family in families for column in family if sample[column].fractional))
     if len(columns) == 1 and columns == sample.free() and predicted is None:
         return ScoreField("lone", (sample.take(columns[0]),))
     if columns:

@@ -74,9 +74,7 @@ def _label_columns(sample: Sample, has_predictions: bool) -> LabelField | None:
                 return LabelField("columns", tuple(map(sample.take, family)), tuple(family.values()))
     if sample.truth_source is None or has_predictions:
         return None
-    endings = {
-        name_key(re.sub(r"(?i)^(p|prob|proba|pred|score)[_.]", "", column)) for column in sample.free()
-    }
+    endings = {name_key(re.sub(r"(?i)^(p|prob|proba|pred|score)[_.]", "", column)) for column in sample.free()}
     endings |= set(map(name_key, sample.free()))
     shared = [c for c in sample.free(truth_side=True) if name_key(bare(c)) in endings]
     labels = [column for column in shared if sample[column].indicator]
@@ -86,9 +84,7 @@ def _label_columns(sample: Sample, has_predictions: bool) -> LabelField | None:
         odd = next(column for column in shared if column not in labels)
         if len(sample[odd].keys & {"0", "1"}) == 2 and len(sample[odd].keys) <= 4:
             labels = [c for c in shared if c in labels or c == odd]  # a bad cell, which reading will name
-    if unscored := [
-        c for c in sample.free(truth_side=True) if c not in shared and sample[c].keys == {"0", "1"}
-    ]:
+    if unscored := [c for c in sample.free(truth_side=True) if c not in shared and sample[c].keys == {"0", "1"}]:
         sample.notes.append(f"Left out {show_all(tuple(unscored))}: the predictions have no such column.")
     return LabelField("columns", tuple(map(sample.take, labels)), tuple(map(bare, labels)))
 
@@ -97,9 +93,9 @@ def find_truth(sample: Sample, layout: Layout, options: Options) -> LabelField:
     if options.truth is not None:
         return label_field(sample, sample.named(options.truth, "--truth", truth_first=True), options)
     for column in sample.free() if layout.truth_in_name else ():
-        if name := captured(layout.truth_in_name or "", column):
-            if (found := sample.find(name, truth_first=True)) is not None:
-                return label_field(sample, found, options)
+        name = captured(layout.truth_in_name or "", column)
+        if name and (found := sample.find(name, truth_first=True)) is not None:
+            return label_field(sample, found, options)
 
     predictions = sample.called(
         (*layout.predicted, *layout.score, *layout.label_or_score, *layout.score_or_label, *layout.top_score)
@@ -122,9 +118,7 @@ def find_truth(sample: Sample, layout: Layout, options: Options) -> LabelField:
         weak = [column for column in sample.called(WEAK_TRUTH, truth_side=True) if column in others]
         candidates = weak if len(weak) == 1 else _could_be_truth(sample, weak, *classes)
     if not candidates:
-        scores = {
-            c for pattern in layout.class_scores[:-1] for family in sample.families(pattern) for c in family
-        }
+        scores = {c for pattern in layout.class_scores[:-1] for family in sample.families(pattern) for c in family}
         others = [column for column in others if column not in scores]
         suitable = _could_be_truth(sample, others, *classes)
         if layout.own_target or sample.truth_source or (len(others) == 1 and (predictions or scores)):

@@ -83,8 +83,7 @@ def file_record(role: Any, name: str, files: Sequence[Path], folder: Path | None
     digests = [file_digest(path) for path in files]
     if folder is not None:
         lines = (
-            f"{digest}  {path.relative_to(folder).as_posix()}\n"
-            for digest, path in zip(digests, files, strict=True)
+            f"{digest}  {path.relative_to(folder).as_posix()}\n" for digest, path in zip(digests, files, strict=True)
         )
         digests = [hashlib.sha256(os.fsencode("".join(lines))).hexdigest()]
     size = sum(path.stat().st_size for path in files) if files else None
@@ -117,11 +116,7 @@ class _Partition:
 
     def blocks(self, columns: Sequence[str], rows: int | None = None) -> Iterator[Block]:
         for block in self.part.blocks([name for name in columns if name not in self.constants], rows):
-            added = {
-                name: pa.repeat(self.constants[name], len(block))
-                for name in columns
-                if name in self.constants
-            }
+            added = {name: pa.repeat(self.constants[name], len(block)) for name in columns if name in self.constants}
             yield replace(block, columns=block.columns | added)
 
 
@@ -150,9 +145,7 @@ def _open_part(path: Path, name: str, options: Options) -> Part:
 def _open_folder(folder: Path, options: Options) -> Input:
     name, files = stem(folder), data_files(folder)
     if not files:
-        raise ReportError(
-            f"The folder {folder} holds no data files. Name a prediction file, or a folder of its parts."
-        )
+        raise ReportError(f"The folder {folder} holds no data files. Name a prediction file, or a folder of its parts.")
     parts: list[Part] = []
     for path in files:
         relative = path.relative_to(folder)

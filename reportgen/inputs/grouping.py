@@ -60,12 +60,10 @@ def _quantile_bins(column: str, numbers: Array, counts: Array, bins: int) -> Cut
     numbers, reached = numbers[order], np.cumsum(counts[order])
     cuts = numbers[np.searchsorted(reached, reached[-1] * np.arange(1, bins) / bins, "right")]
     # A value that fills the lowest bins, as zero often does, gets a bin of its own.
-    starts = np.unique(
-        np.maximum(np.searchsorted(numbers, cuts), np.searchsorted(numbers, numbers[0], "right"))
-    )
+    starts = np.unique(np.maximum(np.searchsorted(numbers, cuts), np.searchsorted(numbers, numbers[0], "right")))
     edges = [
         shortest_cut(numbers[start], numbers[start - 1], 2) if numbers[start] % 1 else numbers[start]
-        for start in starts
+        for start in map(int, starts)
     ]
     texts = [plain(edge) for edge in edges]
     inner = (f"{low} to under {high}" for low, high in pairwise(texts))
@@ -82,15 +80,11 @@ def _categories(column: str, values: Column) -> Cutter:
     names = [key for key in vocabulary.shown if key.casefold() not in MISSING_WORDS]
     keys = names if all(map(is_coded, names)) else list(vocabulary.shown)
     keys.sort(key=natural_order)
-    return Cutter(
-        column, (*(vocabulary.shown[key] for key in keys), MISSING), {k: i for i, k in enumerate(keys)}
-    )
+    return Cutter(column, (*(vocabulary.shown[key] for key in keys), MISSING), {k: i for i, k in enumerate(keys)})
 
 
 def too_many_groups(name: str, groups: int) -> ReportError:
-    return ReportError(
-        f"{name} makes {groups:,} groups; the limit is {limits.GROUPS:,}. Choose a coarser column."
-    )
+    return ReportError(f"{name} makes {groups:,} groups; the limit is {limits.GROUPS:,}. Choose a coarser column.")
 
 
 def cutter_for(column: str, found: Values, options: Options, as_written: bool) -> Cutter:
@@ -98,9 +92,7 @@ def cutter_for(column: str, found: Values, options: Options, as_written: bool) -
     if as_written or not options.slice_bins:
         return _categories(column, values)
     typed_numbers = (
-        pa.types.is_integer(values.type)
-        or pa.types.is_floating(values.type)
-        or pa.types.is_decimal(values.type)
+        pa.types.is_integer(values.type) or pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
     )
     rows = np.arange(len(values))
     if not typed_numbers:

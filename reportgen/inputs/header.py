@@ -13,9 +13,7 @@ from reportgen.wording import counted, quote
 Row = Sequence[str]
 SEARCHED_ROWS = 40
 _NUMBER = re.compile(r"[-+.,\s]*\d[-+.,\deE\s]*")
-_SUMMARY = re.compile(
-    r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean|avg|count)\s*:?", re.IGNORECASE
-)
+_SUMMARY = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean|avg|count)\s*:?", re.IGNORECASE)
 
 
 def expected_names(options: Options) -> frozenset[str]:

@@ -94,9 +94,7 @@ def _document_part(document: Any, name: str) -> MemoryPart:
         if {"columns", "data"} <= document.keys():  # pandas' split
             rows = [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
             return _document_part(rows, name)
-        tables = [
-            value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)
-        ]
+        tables = [value for value in values if isinstance(value, list) and value and isinstance(value[0], dict)]
         lists = {key: value for key, value in document.items() if isinstance(value, list)}
         if len(tables) == 1 and (len(lists) == 1 or "schema" in document):
             return _document_part(tables[0], name)

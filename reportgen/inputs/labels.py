@@ -46,9 +46,7 @@ def is_coded(key: str) -> bool:
 
 def are_names(spellings: Iterable[str]) -> bool:
     """Among names, NA and None are classes. Among numbers and booleans they are missing."""
-    return any(
-        key and not is_coded(key) and key.casefold() not in MISSING_WORDS for key in map(label_key, spellings)
-    )
+    return any(key and not is_coded(key) and key.casefold() not in MISSING_WORDS for key in map(label_key, spellings))
 
 
 def is_fraction(key: str) -> bool:
@@ -105,9 +103,7 @@ class Vocabulary:
 
     def add(self, spellings: Counter[str]) -> dict[str, str]:
         """Take in one column's labels, and give the class of each spelling."""
-        keys = {
-            spelling: label_key(spelling) for spelling in sorted(spellings, key=lambda s: (-spellings[s], s))
-        }
+        keys = {spelling: label_key(spelling) for spelling in sorted(spellings, key=lambda s: (-spellings[s], s))}
         matches = match_keys(keys.values(), self.shown)
         for spelling, key in keys.items():
             if key not in matches:

@@ -44,10 +44,7 @@ CLASS_SCORES = (
     rf"(?:y{_GAP})?pred(?:icted|iction)?{_GAP}(.+)",
     r"(.+)",
 )
-LABEL_TRUTHS = (
-    rf"(?:y{_GAP})?(?:true|truth|actual|label|target){_GAP}(.+)",
-    rf"(.+?){_GAP}(?:true|truth|actual)",
-)
+LABEL_TRUTHS = (rf"(?:y{_GAP})?(?:true|truth|actual|label|target){_GAP}(.+)", rf"(.+?){_GAP}(?:true|truth|actual)")
 LABEL_PREDICTIONS = (rf"(?:y{_GAP})?pred(?:icted|iction)?{_GAP}(.+)", rf"(.+?){_GAP}pred(?:icted|iction)?")
 
 
@@ -183,12 +180,6 @@ def known_names() -> set[str]:
     """Every name that marks a line as a header."""
     names = {*WEAK_TRUTH, *SPLITS}
     for layout in (GENERIC, *LAYOUTS):
-        for role in (
-            layout.truth,
-            layout.predicted,
-            layout.score,
-            layout.label_or_score,
-            layout.score_or_label,
-        ):
+        for role in (layout.truth, layout.predicted, layout.score, layout.label_or_score, layout.score_or_label):
             names.update(role, layout.top_score, layout.ids, layout.folds)
     return keys_of(names) - {"true", "y"}

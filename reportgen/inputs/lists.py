@@ -45,9 +45,7 @@ def vectors(block: Block, name: str, size: int | None = None) -> Array:
     column = cells.plain(block.columns[name])
     if pa.types.is_struct(column.type):
         if column.type.get_field_index("values") < 0:
-            raise ReportError(
-                f"{block.cell(name, 0)} holds an object, not a vector. Save one column per class."
-            )
+            raise ReportError(f"{block.cell(name, 0)} holds an object, not a vector. Save one column per class.")
         column = pa.array(map(_spark_vector, column.to_pylist()), pa.list_(pa.float64()))
     if cells.is_list(column):
         present = np.flatnonzero(to_numpy(column.is_valid()))
@@ -100,9 +98,7 @@ def label_lists(block: Block, name: str, separator: str | None) -> Labels:
         try:
             parsed = [_items(cell or "", separator) for cell in cells.as_text(values).to_pylist()]
         except (ValueError, SyntaxError):
-            raise ReportError(
-                f"{block.column(name)} holds a list that cannot be read. Write lists as JSON."
-            ) from None
+            raise ReportError(f"{block.column(name)} holds a list that cannot be read. Write lists as JSON.") from None
         column = take(pa.array(parsed, pa.list_(pa.string())), codes)
     items = cells.labels(block, name, column.flatten())
     owners = np.repeat(np.arange(len(block)), filled(pc.list_value_length(column), 0))
@@ -113,9 +109,7 @@ def indicator(block: Block, name: str) -> Array:
     """A column of 0 and 1, true and false or yes and no, as numbers; NaN where missing."""
     found = cells.labels(block, name)
     meanings = {"1": 1.0, "yes": 1.0, "0": 0.0, "no": 0.0} | dict.fromkeys([*MISSING_WORDS, ""], np.nan)
-    values = np.array([meanings.get(label_key(spelling).casefold(), -1.0) for spelling in found.spellings])[
-        found.codes
-    ]
+    values = np.array([meanings.get(label_key(spelling).casefold(), -1.0) for spelling in found.spellings])[found.codes]
     if (values < 0).any():
         row = int((values < 0).argmax())
         raise ReportError(
@@ -128,8 +122,6 @@ def indicator(block: Block, name: str) -> Array:
 def indicated(matrix: Array, names: list[str], block: Block, column: str) -> Labels:
     """Labels from a (labels, rows) matrix of 0, 1 and NaN."""
     if (wrong := (np.nan_to_num(matrix) != (matrix == 1)).any(axis=0)).any():
-        raise ReportError(
-            f"{block.cell(column, int(wrong.argmax()))} holds values other than 0 and 1. Mend the cell."
-        )
+        raise ReportError(f"{block.cell(column, int(wrong.argmax()))} holds values other than 0 and 1. Mend the cell.")
     owners, codes = np.nonzero(matrix.T == 1)
-    return Labels(codes, names, owners, np.isnan(matrix).any(axis=0))
+    return Labels(codes, names, owners, np.any(np.isnan(matrix), axis=0))

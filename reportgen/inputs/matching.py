@@ -38,9 +38,7 @@ def places_in(ids: Column, others: Column) -> Array:
 
 
 def examples(ids: Column, rows: Array) -> str:
-    shown = [
-        quote(str(value)) if value is not None else "(empty)" for value in take(ids, rows[:3]).to_pylist()
-    ]
+    shown = [quote(str(value)) if value is not None else "(empty)" for value in take(ids, rows[:3]).to_pylist()]
     return listing(shown) if len(rows) <= 3 else ", ".join([*shown, "…"])
 
 

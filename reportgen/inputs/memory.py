@@ -50,22 +50,16 @@ class MemoryPart:
         total, size = len(self.origin.numbers), rows or block_rows(len(columns))
         for start in range(0, total, size):
             end = min(start + size, total)
-            cells = {
-                name: to_column(getattr(by_name[name], "iloc", by_name[name])[start:end]) for name in columns
-            }
+            cells = {name: to_column(getattr(by_name[name], "iloc", by_name[name])[start:end]) for name in columns}
             yield Block(cells, self.origin.take(np.arange(start, end)), end / total)
 
 
 def table_part(name: str, header: Sequence[Any], values: Sequence[Any]) -> MemoryPart:
     names = [tidy_name(str(column)) for column in header]
-    if wrong := [
-        key for key, v in zip(names, values, strict=True) if isinstance(v, str) or not hasattr(v, "__len__")
-    ]:
+    if wrong := [key for key, v in zip(names, values, strict=True) if isinstance(v, str) or not hasattr(v, "__len__")]:
         raise ReportError(f"{name}: {quote(wrong[0])} must be an array with one value for each row.")
     if len({len(column) for column in values}) > 1:
-        lengths = listing(
-            f"{quote(key)} has {len(column):,}" for key, column in zip(names, values, strict=True)
-        )
+        lengths = listing(f"{quote(key)} has {len(column):,}" for key, column in zip(names, values, strict=True))
         raise ReportError(f"{name}: the columns differ in length: {lengths}.")
     return MemoryPart(names, values, Origin(name, "row", np.arange(1, (len(values[0]) if values else 0) + 1)))
 
@@ -79,9 +73,7 @@ def open_memory(data: Any, name: str) -> MemoryPart:
             frame = frame.reset_index()
         elif frame.index.nlevels == 1 and not np.array_equal(frame.index, np.arange(len(frame))):
             frame = frame.reset_index(names="")
-        return table_part(
-            name, list(frame.columns), [frame.iloc[:, index] for index in range(frame.shape[1])]
-        )
+        return table_part(name, list(frame.columns), [frame.iloc[:, index] for index in range(frame.shape[1])])
     if hasattr(data, "__arrow_c_stream__"):
         table = pa.table(data)
         return table_part(name, table.column_names, table.columns)

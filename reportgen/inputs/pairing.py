@@ -60,8 +60,7 @@ def pair_up(model: Model, baseline: Model, names: tuple[str, str]) -> Pair:
             "Evaluate both on the same rows; --positive makes both binary."
         )
     sides = [
-        Side(name, len(m.rows), m.names.ids, m.names.index)
-        for name, m in zip(names, (model, baseline), strict=True)
+        Side(name, len(m.rows), m.names.ids, m.names.index) for name, m in zip(names, (model, baseline), strict=True)
     ]
     ids = matching.keys_of(*sides)
     if ids is None:

@@ -56,11 +56,7 @@ class _Evidence:
         first, second = ranges = self.ranges()
         if NO_RANGE not in ranges:
             return (
-                1
-                if first[1] <= second[0] < second[1] or first[1] < second[0]
-                else 0
-                if second[1] < first[0]
-                else None
+                1 if first[1] <= second[0] < second[1] or first[1] < second[0] else 0 if second[1] < first[0] else None
             )
         for index, (_, highest) in enumerate(ranges):
             if self.probabilities and 0 <= highest < 0.5:
@@ -87,30 +83,21 @@ def _obvious(classes: Classes, lone_score: bool) -> int | None:
 def _two_classes(seen: _Evidence, given: int | None) -> Choice:
     classes, score = seen.classes, seen.roles.score
     lone = score is not None and score.form != "top" and len(classes.of_columns) < 2
-    positive, reason = (
-        (given, "as given") if given is not None else (_obvious(classes, lone), "by convention")
-    )
+    positive, reason = (given, "as given") if given is not None else (_obvious(classes, lone), "by convention")
     if not lone or score is None:
-        if (
-            positive is None
-            and 0 in classes.rows
-            and classes.labels[classes.rows.index(0)].startswith("not ")
-        ):
+        if positive is None and 0 in classes.rows and classes.labels[classes.rows.index(0)].startswith("not "):
             positive, reason = 1 - classes.rows.index(0), "the only class"
         elif positive is None:
             positive = 0 if classes.rows[0] < classes.rows[1] else 1
-            reason = (
-                "the rarer class" if classes.rows[0] != classes.rows[1] else "the later of two equal classes"
-            )
+            reason = "the rarer class" if classes.rows[0] != classes.rows[1] else "the later of two equal classes"
         if score is None or score.form != "top":
             return Choice(positive, "class" if score else "none", reason)
-        if (
-            seen.survey.score_range[0] < 0.5
-            and not score.named_by_user
-            and seen.roles.layout in (GENERIC, PIPELINE)
-        ):
+        if seen.survey.score_range[0] < 0.5 and not score.named_by_user and seen.roles.layout in (GENERIC, PIPELINE):
             raise seen.two_readings()
-        note = f"{show(seen.column)} is the predicted class's probability, so it is taken as 1 − p where {quote(classes.labels[1 - positive])} was predicted."
+        note = (
+            f"{show(seen.column)} is the predicted class's probability, so it is taken as 1 − p "
+            f"where {quote(classes.labels[1 - positive])} was predicted."
+        )
         return Choice(positive, "from-top", reason, [note])
 
     by_labels = seen.owner_by_labels()
@@ -119,12 +106,7 @@ def _two_classes(seen: _Evidence, given: int | None) -> Choice:
         negatives_called = NO_RANGE not in seen.ranges() or (
             positive is not None and seen.ranges()[1 - positive] != NO_RANGE
         )
-        if (
-            seen.probabilities
-            and seen.survey.score_range[0] >= 0.5
-            and by_labels is None
-            and negatives_called
-        ):
+        if seen.probabilities and seen.survey.score_range[0] >= 0.5 and by_labels is None and negatives_called:
             raise seen.two_readings()
         if seen.roles.layout.score_is_of in classes.keys and classes.keys[0] == "0":
             owner = classes.keys.index(seen.roles.layout.score_is_of or "")
@@ -141,9 +123,7 @@ def _two_classes(seen: _Evidence, given: int | None) -> Choice:
     own, other = quote(classes.labels[positive]), quote(classes.labels[1 - positive])
     if owner is not None and owner != positive:
         how = "1 − p" if seen.probabilities else "its negative"
-        return Choice(
-            positive, "reversed", reason, [f"{show(seen.column)} scores {other}, so {own} gets {how}."]
-        )
+        return Choice(positive, "reversed", reason, [f"{show(seen.column)} scores {other}, so {own} gets {how}."])
     if by_labels is not None and by_labels != positive:
         remedy = typed("--score", f"{classes.labels[by_labels]}={bare(seen.column)}")
         note = f"{other} is predicted where {show(seen.column)} is high. If it is that class's score, give {remedy}."
@@ -159,10 +139,7 @@ def _many_classes(seen: _Evidence, given: int | None) -> Choice:
         if given is None:
             return Choice(None, "top")
         return Choice(
-            given,
-            "none",
-            reason,
-            [f"Did not use {show(seen.column)}: it is not this class's own probability."],
+            given, "none", reason, [f"Did not use {show(seen.column)}: it is not this class's own probability."]
         )
     may_be_top = (
         seen.roles.predicted is not None
@@ -173,16 +150,10 @@ def _many_classes(seen: _Evidence, given: int | None) -> Choice:
     if may_be_top and given is not None:
         raise seen.two_readings()
     if may_be_top and seen.survey.score_range[0] >= 1 / len(classes.keys) - 0.005:
-        return Choice(
-            None, "top", notes=[f"{show(seen.column)} is read as the predicted class's probability."]
-        )
+        return Choice(None, "top", notes=[f"{show(seen.column)} is read as the predicted class's probability."])
     if given is not None and classes.of_columns in ([], [given]):
         return Choice(given, "class", reason)
-    owner = (
-        typed("--positive", classes.labels[classes.of_columns[0]])
-        if classes.of_columns
-        else "--positive LABEL"
-    )
+    owner = typed("--positive", classes.labels[classes.of_columns[0]]) if classes.of_columns else "--positive LABEL"
     raise ReportError(
         f"{seen.source} has {len(classes.keys):,} classes ({listing(map(quote, classes.labels))}) but one score, "
         f"{show(seen.column)}. Give {owner} to evaluate its class against the rest, "
@@ -190,9 +161,7 @@ def _many_classes(seen: _Evidence, given: int | None) -> Choice:
     )
 
 
-def choose(
-    survey: Survey, roles: Roles, classes: Classes, multilabel: bool, source: str, options: Options
-) -> Choice:
+def choose(survey: Survey, roles: Roles, classes: Classes, multilabel: bool, source: str, options: Options) -> Choice:
     seen = _Evidence(survey, roles, classes, source, options)
     if roles.score and roles.score.form == "top" and not seen.probabilities:
         raise ReportError(
@@ -201,12 +170,11 @@ def choose(
         )
     if multilabel:
         if options.positive is not None:
-            raise ReportError(
-                f"{source} is multilabel: each label is evaluated against its absence. Drop --positive."
-            )
+            raise ReportError(f"{source} is multilabel: each label is evaluated against its absence. Drop --positive.")
         if roles.score and len(classes.of_columns) < 2:
             raise ReportError(
-                f"{source} is multilabel, so it needs a score for every label. Give --score LABEL=COL for each, or --score none."
+                f"{source} is multilabel, so it needs a score for every label. "
+                "Give --score LABEL=COL for each, or --score none."
             )
         return Choice(None, "class" if roles.score else "none")
     given = None if options.positive is None else classes.index(options.positive, "--positive")

@@ -12,9 +12,7 @@ IN_TRUTH_FILE = "\0"
 
 def show(column: str) -> str:
     name = column.removeprefix(IN_TRUTH_FILE)
-    return (quote(name) if name else "the unnamed first column") + (
-        " in the truth file" if name != column else ""
-    )
+    return (quote(name) if name else "the unnamed first column") + (" in the truth file" if name != column else "")
 
 
 def show_all(columns: tuple[str, ...]) -> str:
@@ -61,26 +59,13 @@ class Roles:
     @property
     def grouped(self) -> list[str]:
         """Columns whose distinct values are surveyed."""
-        columns = (
-            *(c for columns in self.slices for c in columns),
-            self.fold,
-            *self.stacking,
-            *self.parameters,
-        )
+        columns = (*(c for columns in self.slices for c in columns), self.fold, *self.stacking, *self.parameters)
         return list(dict.fromkeys(column for column in columns if column is not None))
 
     @property
     def needed(self) -> list[str]:
         fields = (self.truth, self.predicted, self.score)
         columns = [column for field in fields if field for column in field.columns]
-        others = (
-            self.id,
-            self.truth_id,
-            self.index,
-            self.truth_index,
-            self.weight,
-            *self.shown,
-            *self.grouped,
-        )
+        others = (self.id, self.truth_id, self.index, self.truth_index, self.weight, *self.shown, *self.grouped)
         columns += [column for column in others if column is not None] + [column for column, _ in self.where]
         return list(dict.fromkeys(columns))

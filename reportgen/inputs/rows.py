@@ -65,9 +65,7 @@ def selected(block: Block, where: Iterable[tuple[str, str]]) -> Array:
     kept = np.ones(len(block), dtype=bool)
     for column, keys in wanted.items():
         codes, values = cells.distinct(block.columns[column])
-        kept &= np.array([label_key(text or "") in keys for text in cells.as_text(values).to_pylist()], bool)[
-            codes
-        ]
+        kept &= np.array([label_key(text or "") in keys for text in cells.as_text(values).to_pylist()], bool)[codes]
     return kept
 
 
@@ -102,16 +100,14 @@ def decode(block: Block, roles: Roles, options: Options) -> Rows:
         if column is not None:
             cells.check_length(block, column, cells.plain(block.columns[column]), limits.CELL_CHARACTERS)
     prefix = roles.layout.label_prefix
-    ids, index = (
-        None if name is None else cells.identifiers(block.columns[name]) for name in (roles.id, roles.index)
-    )
+    ids, index = (None if name is None else cells.identifiers(block.columns[name]) for name in (roles.id, roles.index))
     numbers = block.origin.numbers
     origin = replace(block.origin, numbers=numbers.astype(np.min_scalar_type(numbers.max(initial=0))))
     return Rows(
         places=replace(block, columns={}, origin=origin),
         truth=decode_labels(block, roles.truth, prefix, options),
-        predicted=roles.predicted and decode_labels(block, roles.predicted, prefix, options),
-        scores=roles.score and _decode_scores(block, roles.score, options),
+        predicted=decode_labels(block, roles.predicted, prefix, options) if roles.predicted else None,
+        scores=_decode_scores(block, roles.score, options) if roles.score else None,
         weights=None if roles.weight is None else cells.numbers(block, roles.weight, options.decimal),
         groups={column: cells.distinct(block.columns[column]) for column in roles.grouped},
         ids=ids,
@@ -126,9 +122,7 @@ def missing(labels: Labels, words_too: bool) -> Array:
     if labels.absent is not None:
         return labels.absent
     words = MISSING_WORDS if words_too else frozenset()
-    blank = [
-        code for code, text in enumerate(map(tidy, labels.spellings)) if not text or text.casefold() in words
-    ]
+    blank = [code for code, text in enumerate(map(tidy, labels.spellings)) if not text or text.casefold() in words]
     return np.isin(labels.codes, blank) if blank else np.zeros(len(labels.codes), dtype=bool)
 
 
@@ -165,6 +159,4 @@ def screen(rows: Rows, roles: Roles, words_are_missing: bool) -> Screened:
             first = f"{rows.places.cell(column, row)}: the score is {fault}"
     elif not no_truth.any():
         return Screened(rows)
-    return Screened(
-        rows.keep(~no_truth & ~no_prediction), int(no_truth.sum()), int(no_prediction.sum()), first
-    )
+    return Screened(rows.keep(~no_truth & ~no_prediction), int(no_truth.sum()), int(no_prediction.sum()), first)

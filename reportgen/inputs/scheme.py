@@ -15,11 +15,12 @@ from reportgen.inputs.roles import Roles, show
 from reportgen.inputs.rows import Rows
 from reportgen.inputs.survey import Survey
 from reportgen.options import Options, flag
-from reportgen.predictions import Array, Predictions, Problem
+from reportgen.predictions import Array, Grouping, Predictions, Problem
 from reportgen.wording import plain, quote
 
 _MOST_FOLDS = 100  # detected ones; more are leave-one-out, where a fold says nothing
 _THRESHOLD_OPTIONS = ("min_recall", "min_precision", "max_fpr", "cost_fp")
+LabelSource = Literal["file", "threshold", "top score", "nowhere"]
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,14 @@ class Scheme:
     problem: Problem
     classes: Classes
     choice: Choice
-    labels_from: Literal["file", "threshold", "top score", "nowhere"]
+    labels_from: LabelSource
     cutters: tuple[tuple[Cutter, ...], ...]
     decisions: list[str]
     notes: list[str]
 
 
 def settle(survey: Survey, roles: Roles, source: str, options: Options) -> Scheme:
-    several = roles.truth.form != "single" or (
-        roles.predicted is not None and roles.predicted.form != "single"
-    )
+    several = roles.truth.form != "single" or (roles.predicted is not None and roles.predicted.form != "single")
     # One-hot rows with probabilities that sum to one are one class per row, however they are stored.
     multilabel = several and not (survey.one_label_each and survey.not_summing_to_one <= survey.rows / 2)
     classes = settle_classes(survey, roles, multilabel, source, options)
@@ -54,38 +53,9 @@ def settle(survey: Survey, roles: Roles, source: str, options: Options) -> Schem
     probabilities = scores != "none" and low >= 0 and high <= 1
     _check_options(task, scores, options)
 
-    threshold = options.threshold
-    per_class = len(classes.of_columns) > 1 and not multilabel
-    labels_from: Literal["file", "threshold", "top score", "nowhere"]
-    if threshold is None and roles.predicted:
-        labels_from, how = "file", "Predicted labels are the file's own."
-    elif (
-        threshold is None
-        and per_class
-        and (len(classes.keys) > 2 or not probabilities or survey.not_summing_to_one)
-    ):
-        labels_from, how = "top score", "The predicted label is the class with the highest score."
-    elif threshold is not None or probabilities:
-        threshold = 0.5 if threshold is None else threshold
-        labels_from = "threshold"
-        how = f"{'A label' if multilabel else quote(labels[1])} is predicted when its score is at least {plain(threshold)}"
-        how += ", in place of the file's own labels." if roles.predicted else "."
-    else:
-        labels_from, how = "nowhere", "There are no predicted labels, and no threshold was given."
-
-    cutters = [
-        tuple(cutter_for(c, survey.groups[c], options, False) for c in columns) for columns in roles.slices
-    ]
-    groupings = [grouping_of(each, is_fold=False) for each in cutters]
-    if roles.fold is not None:
-        found = survey.groups[roles.fold]
-        if options.fold is None and max(len(counts) for _, counts in found) > _MOST_FOLDS:
-            notes.append(
-                f"{show(roles.fold)} has over {_MOST_FOLDS} values, so folds are not reported one by one."
-            )
-        else:
-            cutters.append((cutter_for(roles.fold, found, options, True),))
-            groupings.append(grouping_of(cutters[-1], is_fold=True))
+    labels_from, threshold = _label_source(survey, roles, classes, multilabel, probabilities, options)
+    decisions.append(_how_labelled(labels_from, "A label" if multilabel else quote(labels[-1]), threshold, roles))
+    cutters, groupings = _groups(survey, roles, notes, options)
 
     columns = 0 if scores == "none" else 1 if task == "binary" or scores == "top" else len(labels)
     held = survey.rows * (columns + (roles.weight is not None)) * (1 + len(groupings))
@@ -102,7 +72,47 @@ def settle(survey: Survey, roles: Roles, source: str, options: Options) -> Schem
         top_k=options.top_k or (2 if len(labels) <= 10 else 5),
         groupings=tuple(groupings),
     )
-    return Scheme(problem, classes, choice, labels_from, tuple(cutters), [*decisions, how], notes)
+    return Scheme(problem, classes, choice, labels_from, tuple(cutters), decisions, notes)
+
+
+def _label_source(
+    survey: Survey, roles: Roles, classes: Classes, multilabel: bool, probabilities: bool, options: Options
+) -> tuple[LabelSource, float | None]:
+    """Where the predicted labels come from, and the threshold if they come from one."""
+    if options.threshold is not None:
+        return "threshold", options.threshold
+    if roles.predicted:
+        return "file", None
+    per_class = len(classes.of_columns) > 1 and not multilabel
+    if per_class and (len(classes.keys) > 2 or not probabilities or survey.not_summing_to_one):
+        return "top score", None
+    return ("threshold", 0.5) if probabilities else ("nowhere", None)
+
+
+def _how_labelled(source: LabelSource, subject: str, threshold: float | None, roles: Roles) -> str:
+    if threshold is not None:
+        instead = ", in place of the file's own labels" if roles.predicted else ""
+        return f"{subject} is predicted when its score is at least {plain(threshold)}{instead}."
+    return {
+        "file": "Predicted labels are the file's own.",
+        "top score": "The predicted label is the class with the highest score.",
+        "nowhere": "There are no predicted labels, and no threshold was given.",
+    }[source]
+
+
+def _groups(
+    survey: Survey, roles: Roles, notes: list[str], options: Options
+) -> tuple[list[tuple[Cutter, ...]], list[Grouping]]:
+    cutters = [tuple(cutter_for(c, survey.groups[c], options, False) for c in columns) for columns in roles.slices]
+    groupings = [grouping_of(each, is_fold=False) for each in cutters]
+    if roles.fold is not None:
+        found = survey.groups[roles.fold]
+        if options.fold is None and max(len(counts) for _, counts in found) > _MOST_FOLDS:
+            notes.append(f"{show(roles.fold)} has over {_MOST_FOLDS} values, so folds are not reported one by one.")
+        else:
+            cutters.append((cutter_for(roles.fold, found, options, True),))
+            groupings.append(grouping_of(cutters[-1], is_fold=True))
+    return cutters, groupings
 
 
 def _check_options(task: str, scores: str, options: Options) -> None:
@@ -157,8 +167,6 @@ def convert(rows: Rows, scheme: Scheme, options: Options) -> Predictions:
         codes = np.zeros(len(rows), np.min_scalar_type(len(grouping.labels)))
         for cutter in cutters:
             places, values = rows.groups[cutter.column]
-            codes = codes * len(cutter.labels) + cutter.groups_of(values, options).astype(codes.dtype).take(
-                places
-            )
+            codes = codes * len(cutter.labels) + cutter.groups_of(values, options).astype(codes.dtype).take(places)
         groups.append(codes)
     return Predictions(truth, predicted, scores, rows.weights, tuple(groups))

@@ -32,21 +32,19 @@ def _choose_sheet(workbook: CalamineWorkbook, name: str, options: Options) -> st
     if options.sheet is not None:
         if options.sheet in sheets:
             return options.sheet
-        raise ReportError(
-            f"{name} has no sheet {quote(options.sheet)}. {suggestion(options.sheet, sheets, 'sheets')}"
-        )
+        raise ReportError(f"{name} has no sheet {quote(options.sheet)}. {suggestion(options.sheet, sheets, 'sheets')}")
     if len(sheets) == 1:
         return sheets[0]
     expected = headers.expected_names(options)
     starts = {sheet: _rows(workbook, sheet, headers.SEARCHED_ROWS) for sheet in sheets}
     known = {
-        sheet: max((headers.known_in(row, expected) for row in rows), default=-1)
-        for sheet, rows in starts.items()
+        sheet: max((headers.known_in(row, expected) for row in rows), default=-1) for sheet, rows in starts.items()
     }
     likely = [sheet for sheet in sheets if known[sheet] >= min(max(known.values()), 2)]
     if len(likely) > 1:
         raise ReportError(
-            f"{name} has several sheets that may hold predictions: {listing(map(quote, likely))}. Name one with --sheet."
+            f"{name} has several sheets that may hold predictions: {listing(map(quote, likely))}. "
+            "Name one with --sheet."
         )
     return likely[0]
 
@@ -64,8 +62,7 @@ def open_spreadsheet(path: Path, name: str, options: Options) -> MemoryPart:
     except CalamineError as error:
         raise ReportError(f"Cannot read {name} as a workbook: {error}. Save it again, or as CSV.") from None
     margin = min(
-        (next(i for i, cell in enumerate(row) if cell.strip()) for row in rows if headers.width(row)),
-        default=0,
+        (next(i for i, cell in enumerate(row) if cell.strip()) for row in rows if headers.width(row)), default=0
     )
     rows = [row[margin:] for row in rows]
     found = headers.find_header(rows[:100], headers.expected_names(options))

@@ -20,9 +20,7 @@ from reportgen.errors import ReportError
 
 def _only_member(raw: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(raw)
-    members = [
-        name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")
-    ]
+    members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
     if len(members) != 1:
         raise zipfile.BadZipFile(f"it holds {len(members)} files, not one; unpack it")
     return archive.open(members[0])
@@ -52,9 +50,7 @@ def reading(name: str) -> Iterator[None]:
         yield
     except _DAMAGED as error:
         reason = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
-        raise ReportError(
-            f"Cannot read {name}: {reason}. Check that the file is whole and readable."
-        ) from None
+        raise ReportError(f"Cannot read {name}: {reason}. Check that the file is whole and readable.") from None
 
 
 @contextmanager
@@ -65,9 +61,7 @@ def open_text(path: Path, name: str, encoding: str) -> Iterator[tuple[IO[str], C
         codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         with reading(name), path.open("rb") as raw:
             size = path.stat().st_size or 1
-            with io.TextIOWrapper(
-                DECOMPRESSORS.get(path.suffix.lower(), lambda same: same)(raw), codec
-            ) as text:
+            with io.TextIOWrapper(DECOMPRESSORS.get(path.suffix.lower(), lambda same: same)(raw), codec) as text:
                 yield text, lambda: 1.0 if raw.closed else raw.tell() / size
     except UnicodeError:
         raise wrong_encoding(name, encoding) from None

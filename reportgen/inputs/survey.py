@@ -120,7 +120,7 @@ def survey_block(decoded: Rows, roles: Roles, words_are_missing: bool) -> Survey
             EdgeRow(
                 rows.places.origin.of(row),
                 rows.truth.spellings[rows.truth.codes[row]],
-                single and single.spellings[single.codes[row]],
+                single.spellings[single.codes[row]] if single else None,
             )
             for row in (0, -1)
         ]
@@ -132,9 +132,7 @@ def survey_block(decoded: Rows, roles: Roles, words_are_missing: bool) -> Survey
             for code, label in enumerate(single.spellings):
                 if len(scores := rows.scores[0, single.codes == code]):
                     found = float(scores.min()), float(scores.max())
-                    survey.range_by_prediction[label] = widened(
-                        survey.range_by_prediction.get(label, NO_RANGE), found
-                    )
+                    survey.range_by_prediction[label] = widened(survey.range_by_prediction.get(label, NO_RANGE), found)
     for column, (codes, values) in rows.groups.items():
         counts = np.bincount(codes)
         used = np.flatnonzero(counts)

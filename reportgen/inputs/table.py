@@ -121,9 +121,7 @@ def to_numpy(column: Column) -> Array:
     """A numeric or boolean column without nulls."""
     if pa.types.is_boolean(column.type):
         return to_numpy(column.cast(pa.uint8())).view(bool)
-    kind = (
-        "f" if pa.types.is_floating(column.type) else "i" if pa.types.is_signed_integer(column.type) else "u"
-    )
+    kind = "f" if pa.types.is_floating(column.type) else "i" if pa.types.is_signed_integer(column.type) else "u"
     dtype = np.dtype(f"{kind}{column.type.byte_width}")
     if not len(column):
         return np.empty(0, dtype)

@@ -56,10 +56,7 @@ def _truth_block(source: Source, columns: list[str]) -> Block:
 
 
 def _side(name: str, blocks: list[Block], ids: str | None, index: str | None) -> Side:
-    found = (
-        None if c is None else identifiers(joined([plain(b.columns[c]) for b in blocks]))
-        for c in (ids, index)
-    )
+    found = (None if c is None else identifiers(joined([plain(b.columns[c]) for b in blocks])) for c in (ids, index))
     return Side(name, sum(map(len, blocks)), *found)
 
 
@@ -68,9 +65,7 @@ def _check_repeats(truth: Block, ids: Column, roles: Roles, part: JoinedPart) ->
     first = places_in(ids, ids)
     again = np.flatnonzero((first >= 0) & (first != np.arange(len(first))))
     for column in roles.truth.columns if len(again) else ():
-        earlier, later = (
-            as_text(take(truth.columns[column], rows)).to_pylist() for rows in (first[again], again)
-        )
+        earlier, later = (as_text(take(truth.columns[column], rows)).to_pylist() for rows in (first[again], again))
         if len(clashes := again[np.array(earlier, object) != np.array(later, object)]):
             raise ReportError(
                 f"{truth.origin.of(clashes[0])} repeats an id with another true label "
@@ -96,9 +91,7 @@ def _match_by_id(
             f"({examples(theirs, np.arange(len(theirs)))}). Name a column of both with --id."
         )
     if len(unmatched):
-        part.notes.append(
-            f"The truth file lacks {counted(len(unmatched), 'id')}: {examples(own, unmatched)}."
-        )
+        part.notes.append(f"The truth file lacks {counted(len(unmatched), 'id')}: {examples(own, unmatched)}.")
     # Where --where picks one of several stacked models, that model must itself cover every row.
     found = places[places >= 0]
     stacked = len(found) and np.bincount(found).max() > 1
@@ -118,17 +111,13 @@ def _match_by_id(
                 "so predict them, or give --drop-missing to go on and have them counted."
             )
         part.unpredicted = len(waiting)
-        part.notes.append(
-            f"There is no prediction for these ids of the truth file: {examples(theirs, waiting)}."
-        )
+        part.notes.append(f"There is no prediction for these ids of the truth file: {examples(theirs, waiting)}.")
     return places
 
 
 def join_truth(source: Source, truth_source: Source, roles: Roles, options: Options) -> JoinedPart:
     blocks = _gather(source, [column for column in roles.needed if not column.startswith(IN_TRUTH_FILE)])
-    truth = _truth_block(
-        truth_source, [column for column in roles.needed if column.startswith(IN_TRUTH_FILE)]
-    )
+    truth = _truth_block(truth_source, [column for column in roles.needed if column.startswith(IN_TRUTH_FILE)])
     own = _side(source.name, blocks, roles.id, roles.index)
     theirs = _side(truth_source.name, [truth], roles.truth_id, roles.truth_index)
     conditions = [condition for condition in roles.where if condition[0] not in truth.columns]
@@ -149,7 +138,5 @@ def join_truth(source: Source, truth_source: Source, roles: Roles, options: Opti
         indices = pa.array(rows, mask=rows < 0) if (rows < 0).any() else from_numpy(rows)
         origin = truth.origin.take(np.maximum(rows, 0))
         columns = block.columns | {name: column.take(indices) for name, column in truth.columns.items()}
-        part.rows.append(
-            replace(block, columns=columns, joined={name: (origin, bare(name)) for name in truth.columns})
-        )
+        part.rows.append(replace(block, columns=columns, joined={name: (origin, bare(name)) for name in truth.columns}))
     return part

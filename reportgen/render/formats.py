@@ -40,9 +40,7 @@ class Renderer:
                 files = environment.list_templates(
                     filter_func=lambda n: n.startswith("sections/") and n.endswith(".html")
                 )
-                modules = (
-                    (Path(file).stem, environment.get_template(file).make_module(context)) for file in files
-                )
+                modules = ((Path(file).stem, environment.get_template(file).make_module(context)) for file in files)
                 context["sections"] = [
                     {
                         "id": (key := stem.lstrip("0123456789-")),
@@ -52,9 +50,7 @@ class Renderer:
                     for stem, module in modules
                     if str(module).strip()
                 ]
-            return environment.get_template(name if is_report else f"batch/index{Path(name).suffix}").render(
-                context
-            )
+            return environment.get_template(name if is_report else f"batch/index{Path(name).suffix}").render(context)
 
     def _chart(self, name: str, *arguments: Any) -> Any:
         from reportgen.render.charts import draw
@@ -72,9 +68,7 @@ class Renderer:
         findings = self.data.findings if isinstance(self.data, ReportData) else []
         sizes = [len(finding.message + finding.advice) + 110 for finding in findings]
         fitting = sum(sum(sizes[: count + 1]) <= _SUMMARY_CHARACTERS for count in range(len(sizes)))
-        return (
-            self._fill("report.html", medium="print", in_summary=count) for count in range(fitting, -1, -1)
-        )
+        return (self._fill("report.html", medium="print", in_summary=count) for count in range(fitting, -1, -1))
 
     def pdf(self) -> bytes:
         is_report = isinstance(self.data, ReportData)
@@ -90,10 +84,7 @@ class Renderer:
             # GitHub counts UTF-16 units, and bytes are never fewer.
             if len((text := self._fill("report.md", most=most)).encode()) < _COMMENT_CHARACTERS:
                 return text
-        return (
-            text.encode()[:_COMMENT_CHARACTERS].decode(errors="ignore").rpartition("\n")[0]
-            + "\n\n(cut short)\n"
-        )
+        return text.encode()[:_COMMENT_CHARACTERS].decode(errors="ignore").rpartition("\n")[0] + "\n\n(cut short)\n"
 
     def csv(self) -> str:
         if isinstance(self.data, Leaderboard):

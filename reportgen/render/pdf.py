@@ -38,9 +38,7 @@ def install_line() -> str:
         systems += [release["ID"], *release.get("ID_LIKE", "").split()]
     except OSError:
         pass
-    return next(
-        (_PANGO[system] for system in systems if system in _PANGO), "install your system's pango package"
-    )
+    return next((_PANGO[system] for system in systems if system in _PANGO), "install your system's pango package")
 
 
 def load_weasyprint() -> Any:
@@ -49,9 +47,7 @@ def load_weasyprint() -> Any:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             import weasyprint
     except OSError:
-        raise NoPango(
-            f"A PDF needs the Pango library, which is missing. To get it: {install_line()}"
-        ) from None
+        raise NoPango(f"A PDF needs the Pango library, which is missing. To get it: {install_line()}") from None
     return weasyprint
 
 
@@ -71,12 +67,7 @@ def _listening(warnings: list[str]) -> Iterator[None]:
             yield
         finally:
             logger.removeHandler(listener)
-    codes = (
-        code
-        for message in messages
-        if ".notdef" in message
-        for code in re.findall(r"U\+([0-9A-F]+)", message)
-    )
+    codes = (code for message in messages if ".notdef" in message for code in re.findall(r"U\+([0-9A-F]+)", message))
     if missing := [f"{chr(int(code, 16))} (U+{code})" for code in dict.fromkeys(codes)]:
         warnings.append(
             f"This machine's fonts lack {listing(missing)}, so the PDF shows boxes there and is not valid PDF/A. "

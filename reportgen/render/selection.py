@@ -23,18 +23,14 @@ CURVE_CLASSES = 10
 
 
 def _rank(metrics: Mapping[str, Estimate], names: Iterable[str], undefined: float = 2) -> float:
-    return next(
-        (value for name in names if (value := metrics.get(name, Estimate()).value) is not None), undefined
-    )
+    return next((value for name in names if (value := metrics.get(name, Estimate()).value) is not None), undefined)
 
 
 def worst_classes(report: ReportData, most: int, by: str = "f1") -> list[ClassResult]:
     """All classes in order if they fit; otherwise the worst, worst first."""
     if len(report.classes) <= most:
         return report.classes
-    return sorted(report.classes, key=lambda r: (not r.rows, _rank(r.metrics, (by, "roc_auc")), -r.support))[
-        :most
-    ]
+    return sorted(report.classes, key=lambda r: (not r.rows, _rank(r.metrics, (by, "roc_auc")), -r.support))[:most]
 
 
 def curve_classes(report: ReportData) -> list[ClassResult]:
@@ -64,9 +60,7 @@ def class_columns(report: ReportData, *names: str) -> list[str]:
 
 def group_columns(report: ReportData) -> list[str]:
     if report.task == "binary":
-        return available(
-            report, "prevalence", "selection_rate", "recall", "fpr", "precision", "roc_auc", "ece"
-        )
+        return available(report, "prevalence", "selection_rate", "recall", "fpr", "precision", "roc_auc", "ece")
     return available(
         report, "accuracy", "recall_macro", "precision_macro", "f1_macro", "roc_auc_macro", "ece", "ece_macro"
     )
@@ -77,9 +71,7 @@ def slicings(report: ReportData, most: int) -> Iterator[tuple[str, list[Group], 
     flagged = {gap.group for gap in report.slice_gaps}
     for by in dict.fromkeys(group.by for group in report.slices):
         groups = [group for group in report.slices if group.by == by]
-        kept = {
-            group.label for group in sorted(groups, key=lambda g: (g.label not in flagged, -g.rows))[:most]
-        }
+        kept = {group.label for group in sorted(groups, key=lambda g: (g.label not in flagged, -g.rows))[:most]}
         yield by, [group for group in groups if group.label in kept], len(groups)
 
 
@@ -105,11 +97,7 @@ def titles(source: ReportData | Leaderboard, names: Iterable[str]) -> list[str]:
 def metric_names(report: ReportData, averaged: bool) -> list[str]:
     """The metrics that have a figure of their own, or else those whose averages mean something."""
     if averaged:
-        return [
-            n
-            for n, info in report.glossary.items()
-            if f"{n}_macro" in report.metrics and info.better != "neither"
-        ]
+        return [n for n, info in report.glossary.items() if f"{n}_macro" in report.metrics and info.better != "neither"]
     return [name for name in report.glossary if name in report.metrics]
 
 
@@ -130,9 +118,7 @@ def stated_options(report: ReportData) -> list[tuple[str, str]]:
             ", ".join(map(str, value)) if isinstance(value, list) else str(value).removesuffix(".0"),
         )
         for name, value in sorted(values.items())
-        if value not in (None, [])
-        and value is not False
-        and name not in ("limits", "name", "title", "seed", "paper")
+        if value not in (None, []) and value is not False and name not in ("limits", "name", "title", "seed", "paper")
     ]
 
 
@@ -164,11 +150,7 @@ def undefined_reasons(report: ReportData) -> dict[str, list[str]]:
 
 
 def methods_used(report: ReportData) -> set[str]:
-    tables: list[Any] = [
-        report.metrics,
-        report.classes[-1].metrics,
-        *(p.metrics for p in report.operating_points),
-    ]
+    tables: list[Any] = [report.metrics, report.classes[-1].metrics, *(p.metrics for p in report.operating_points)]
     tables.append({gap.by + gap.label: gap.estimate for gap in report.disparities})
     if report.comparison:
         tables.append(report.comparison.differences)

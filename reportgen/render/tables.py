@@ -27,25 +27,16 @@ def _scopes(report: ReportData) -> Iterator[tuple[str, str | None, Mapping[str, 
     if report.comparison:
         yield "baseline", None, report.comparison.baseline_metrics
         yield "difference", None, report.comparison.differences
-        yield from (
-            ("class_difference", change.label, change.differences) for change in report.comparison.classes
-        )
+        yield from (("class_difference", change.label, change.differences) for change in report.comparison.classes)
 
 
 def metric_rows(report: ReportData) -> list[dict[str, Any]]:
     rows = [
-        {
-            "scope": scope,
-            "label": label,
-            "metric": name,
-            **{part: getattr(result, part, None) for part in _PARTS},
-        }
+        {"scope": scope, "label": label, "metric": name, **{part: getattr(result, part, None) for part in _PARTS}}
         for scope, label, metrics in _scopes(report)
         for name, result in metrics.items()
     ]
-    return rows + [
-        {"scope": "gate", "label": g.label, "value": g.value, "passed": g.passed} for g in report.gates
-    ]
+    return rows + [{"scope": "gate", "label": g.label, "value": g.value, "passed": g.passed} for g in report.gates]
 
 
 def leaderboard_rows(board: Leaderboard) -> list[dict[str, Any]]:
@@ -74,11 +65,7 @@ def leaderboard_rows(board: Leaderboard) -> list[dict[str, Any]]:
 
 def _inert(cell: Any) -> Any:
     """A spreadsheet would run text that starts like a formula."""
-    formula = (
-        isinstance(cell, str)
-        and re.match(r"\s*[=+\-@]|[\t\r]", cell)
-        and not re.fullmatch(r"[-+]?[\d.]+", cell)
-    )
+    formula = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) and not re.fullmatch(r"[-+]?[\d.]+", cell)
     return f"'{cell}" if formula else cell
 
 

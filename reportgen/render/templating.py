@@ -19,14 +19,7 @@ from reportgen.render.terminal import COMPARISON_WORDS, STANDING_WORDS
 _FILTERS = (
     *(wording.count, wording.counted, wording.listing, wording.number, wording.p_value, wording.percent),
     *(wording.plain, wording.quote, wording.share, wording.shorten),
-    *(
-        figures.change,
-        figures.change_interval,
-        figures.figure,
-        figures.file_size,
-        figures.interval,
-        figures.value_of,
-    ),
+    *(figures.change, figures.change_interval, figures.figure, figures.file_size, figures.interval, figures.value_of),
 )
 
 
@@ -35,9 +28,7 @@ def built_in_folder() -> Path:
 
 
 def template_files(folder: Path) -> list[Path]:
-    return sorted(
-        path for path in folder.rglob("*") if path.suffix in (".html", ".css", ".js", ".md", ".xml")
-    )
+    return sorted(path for path in folder.rglob("*") if path.suffix in (".html", ".css", ".js", ".md", ".xml"))
 
 
 def _check_overrides(folder: Path) -> None:
@@ -51,12 +42,16 @@ def _check_overrides(folder: Path) -> None:
         )
 
 
+def _is_raw(value: Any) -> bool:
+    return isinstance(value, str) and not isinstance(value, Markup)
+
+
 def _as_text(value: Any) -> Any:
-    return wording.printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    return wording.printable(value) if _is_raw(value) else value
 
 
 def _as_markdown(value: Any) -> Any:
-    return figures.markdown_text(wording.printable(value)) if isinstance(value, str) else value
+    return figures.markdown_text(wording.printable(value)) if _is_raw(value) else value
 
 
 @lru_cache(maxsize=8)
@@ -71,9 +66,7 @@ def _environment(overrides: Path | None, markdown: bool, names: tuple[Path, ...]
         keep_trailing_newline=True,
     )
     environment.filters.update({function.__name__: function for function in _FILTERS})
-    environment.globals.update(
-        select=selection, comparison_words=COMPARISON_WORDS, standing_words=STANDING_WORDS
-    )
+    environment.globals.update(select=selection, comparison_words=COMPARISON_WORDS, standing_words=STANDING_WORDS)
     return environment
 
 
@@ -92,11 +85,7 @@ def blaming_templates(overrides: Path | None) -> Iterator[None]:
         yield
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
-        own = [
-            frame
-            for frame in frames
-            if overrides and Path(frame.filename).is_relative_to(overrides.absolute())
-        ]
+        own = [frame for frame in frames if overrides and Path(frame.filename).is_relative_to(overrides.absolute())]
         if not own or isinstance(error, ReportError):
             raise
         raise ReportError(f"{own[-1].filename}, line {own[-1].lineno}: {error}. Mend the template.") from None

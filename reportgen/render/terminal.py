@@ -74,9 +74,7 @@ def summary(report: ReportData) -> str:
     lines += ["", *aligned(rows)]
     lines += [""] * bool(report.gates)
     for gate in report.gates:
-        lines += _wrapped(
-            f"{gate.label}. {gate.detail}", f"  {'PASSED' if gate.passed else 'FAILED'}  ", " " * 10
-        )
+        lines += _wrapped(f"{gate.label}. {gate.detail}", f"  {'PASSED' if gate.passed else 'FAILED'}  ", " " * 10)
     return "\n".join(lines)
 
 
@@ -99,11 +97,6 @@ def leaderboard_summary(board: Leaderboard, most: int = 15) -> list[str]:
                     status,
                 ]
             )
-        lines += [
-            *_wrapped(f"Ranked by {info.spoken()}. {board.rank_reason}", "", ""),
-            *aligned(rows, left=2),
-        ]
+        lines += [*_wrapped(f"Ranked by {info.spoken()}. {board.rank_reason}", "", ""), *aligned(rows, left=2)]
         lines += [f"  and {len(board.ranked) - most:,} more"] * (len(board.ranked) > most)
-    return lines + [
-        f"Not ranked: {entry.label}. {entry.unranked}" for entry in board.models if entry.unranked
-    ]
+    return lines + [f"Not ranked: {entry.label}. {entry.unranked}" for entry in board.models if entry.unranked]

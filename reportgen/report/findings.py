@@ -88,9 +88,7 @@ def _stated(report: ReportData, name: str) -> str:
 
 
 def _better_metrics(report: ReportData) -> str:
-    names = (
-        ["recall", "balanced accuracy"] if report.task == "binary" else ["each class's recall", "macro F1"]
-    )
+    names = ["recall", "balanced accuracy"] if report.task == "binary" else ["each class's recall", "macro F1"]
     if report.value(_averaged(report, "average_precision")) is not None:
         names.append("average precision")
     return listing(names)
@@ -110,9 +108,7 @@ def _against_chance(report: ReportData) -> tuple[str, Estimate, float] | None:
 
 @rule("critical")
 def class_never_predicted(report: ReportData) -> Said:
-    missed = [
-        result for result in present(report) if result.counts and not result.counts.tp + result.counts.fp
-    ]
+    missed = [result for result in present(report) if result.counts and not result.counts.tp + result.counts.fp]
     if not missed:
         return None
     rows = sum(result.rows for result in missed)
@@ -174,11 +170,7 @@ def accuracy_misleading(report: ReportData) -> Said:
     worst = min(present(report), key=lambda result: result.metrics["recall"].value or 0)
     recall = worst.metrics["recall"].value or 0
     majority = quote(max(report.classes, key=lambda result: result.support).label)
-    always = (
-        "always giving the commonest answer"
-        if report.task == "multilabel"
-        else f"always answering {majority}"
-    )
+    always = "always giving the commonest answer" if report.task == "multilabel" else f"always answering {majority}"
     found = f"only {share(recall)}" if recall else "none"
     stated, trivial = f"Its {share(accuracy.value)} accuracy", share(accuracy.trivial)
     if abs(accuracy.value - accuracy.trivial) < 1e-12:
@@ -200,22 +192,16 @@ def class_imbalance(report: ReportData) -> Said:
         return None
     ratio, limits = imbalance(report), report.limits
     degree = (
-        "extremely "
-        if ratio >= limits.extreme_imbalance
-        else "strongly "
-        if ratio >= limits.strong_imbalance
-        else ""
+        "extremely " if ratio >= limits.extreme_imbalance else "strongly " if ratio >= limits.strong_imbalance else ""
     )
     times = count(round(ratio, 1 if ratio < 10 else 0))
     if report.task == "multilabel":
-        uneven = sorted(
-            (r for r in present(report) if r.share < 1 and _odds(r) >= limits.imbalance), key=_odds
-        )
-        shares = listing(
-            (f"{quote(result.label)} on {share(result.share)}" for result in reversed(uneven)), 3
-        )
+        uneven = sorted((r for r in present(report) if r.share < 1 and _odds(r) >= limits.imbalance), key=_odds)
+        shares = listing((f"{quote(result.label)} on {share(result.share)}" for result in reversed(uneven)), 3)
         subject = "labels"
-        message = f"{len(uneven)} of {len(report.classes)} labels are imbalanced, by up to {times} to 1: {shares} of rows."
+        message = (
+            f"{len(uneven)} of {len(report.classes)} labels are imbalanced, by up to {times} to 1: {shares} of rows."
+        )
     else:
         ordered = sorted(present(report), key=lambda result: result.support)
         rare, common, subject = ordered[0], ordered[-1], "classes"
@@ -223,11 +209,7 @@ def class_imbalance(report: ReportData) -> Said:
             f"{quote(common.label)} outnumbers {quote(rare.label)} {times} to 1: {count(common.support)} against "
             f"{count(rare.support)}, so {quote(rare.label)} is {share(rare.share)} of the data."
         )
-    return (
-        f"The {subject} are {degree}imbalanced",
-        message,
-        f"Judge by {_better_metrics(report)}, not by accuracy.",
-    )
+    return (f"The {subject} are {degree}imbalanced", message, f"Judge by {_better_metrics(report)}, not by accuracy.")
 
 
 @rule("warning")
@@ -251,16 +233,12 @@ def slice_gap(report: ReportData) -> Said:
 
 @rule("warning")
 def few_examples(report: ReportData) -> Said:
-    judged = (
-        report.classes if report.task == "binary" else [result for result in report.classes if result.rows]
-    )
+    judged = report.classes if report.task == "binary" else [result for result in report.classes if result.rows]
     few = sorted((r for r in judged if r.rows < report.limits.few_examples), key=lambda result: result.rows)
     if not few:
         return None
     fewest, recall = few[0], few[0].metrics.get("recall")
-    message = (
-        f"{quote(fewest.label)} has {'only ' + counted(fewest.rows, 'row') if fewest.rows else 'no rows'}"
-    )
+    message = f"{quote(fewest.label)} has {'only ' + counted(fewest.rows, 'row') if fewest.rows else 'no rows'}"
     if recall and recall.low is not None and recall.high is not None:
         message += f", so its recall could be anywhere from {share(recall.low)} to {share(recall.high)}"
     if len(few) > 1:
@@ -283,12 +261,7 @@ def few_examples(report: ReportData) -> Said:
 def roc_flatters(report: ReportData) -> Said:
     auc, precision = (report.value(_averaged(report, name)) for name in ("roc_auc", "average_precision"))
     limits = report.limits
-    if (
-        auc is None
-        or precision is None
-        or auc < limits.flattering_auc
-        or precision >= limits.low_average_precision
-    ):
+    if auc is None or precision is None or auc < limits.flattering_auc or precision >= limits.low_average_precision:
         return None
     average = "" if report.task == "binary" else "Macro "
     return (
@@ -301,9 +274,10 @@ def roc_flatters(report: ReportData) -> Said:
 
 @rule("warning")
 def miscalibrated(report: ReportData) -> Said:
-    judged = [(r.label, r.metrics, r.share) for r in report.classes] if report.task == "multilabel" else []
-    prevalence = report.classes[1].share if report.task == "binary" else 0.5
-    for label, metrics, rate in judged or [(None, report.metrics, prevalence)]:
+    judged = [(r.label, r.metrics, r.share) for r in report.classes]
+    if report.task != "multilabel":
+        judged = [("", report.metrics, report.classes[1].share if report.task == "binary" else 0.5)]
+    for label, metrics, rate in judged:
         error = metrics.get("ece")
         # An error of one point matters where the event itself happens once in a hundred.
         matters = report.limits.calibration_error * (min(1, 4 * min(rate, 1 - rate)) or 1)
@@ -391,7 +365,7 @@ def suspiciously_perfect(report: ReportData) -> Said:
             return (
                 "The result is suspiciously good",
                 f"{info.spoken(capital=True)} is {info.show(value)} on {counted(report.rows, 'row')}.",
-                "Check that the truth has not leaked into the features, and that the model never trained on these rows.",
+                "Check that the truth has not leaked into the features, and that the model never saw these rows.",
             )
     return None
 

@@ -57,14 +57,7 @@ def _parse(text: str, metrics: Collection[str], every_group: bool, has_baseline:
     limit = float(found["limit"]) / (100 if found["percent"] else 1)
     end = "value" if part == "delta" else part.removeprefix("delta.")
     check = Check(
-        text,
-        metric,
-        found["label"],
-        part.startswith("delta"),
-        end,
-        _OPERATORS[found["operator"]],
-        limit,
-        every_group,
+        text, metric, found["label"], part.startswith("delta"), end, _OPERATORS[found["operator"]], limit, every_group
     )
     if part not in _PARTS:
         raise check.error(f"names no part of a metric. {suggestion(part, _PARTS, 'parts')}")
@@ -77,9 +70,7 @@ def _parse(text: str, metrics: Collection[str], every_group: bool, has_baseline:
 
 def parse_gates(options: Options, metrics: Collection[str], has_baseline: bool) -> list[Check]:
     kinds = ((options.gate, False), (options.slice_gate, True))
-    return [
-        _parse(text, metrics, every_group, has_baseline) for texts, every_group in kinds for text in texts
-    ]
+    return [_parse(text, metrics, every_group, has_baseline) for texts, every_group in kinds for text in texts]
 
 
 def _class_label(check: Check, report: ReportData) -> str:
@@ -130,10 +121,7 @@ def _gate(check: Check, report: ReportData) -> Gate:
     if not check.every_group:
         passed, value, shown = _judge(check, estimates)
         return Gate(
-            label=check.text,
-            passed=passed,
-            value=value,
-            detail=shown if value is None else f"Measured {shown}.",
+            label=check.text, passed=passed, value=value, detail=shown if value is None else f"Measured {shown}."
         )
     judged = {group.label: _judge(check, group.metrics) for group in report.slices}
     failing = [
@@ -142,9 +130,7 @@ def _gate(check: Check, report: ReportData) -> Gate:
         if not passed
     ]
     detail = (
-        f"Fails in {len(failing)} of {len(judged)}: {listing(failing)}."
-        if failing
-        else f"Holds in all {len(judged)}."
+        f"Fails in {len(failing)} of {len(judged)}: {listing(failing)}." if failing else f"Holds in all {len(judged)}."
     )
     return Gate(label=f"every group: {check.text}", passed=not failing, detail=detail)
 
@@ -154,10 +140,6 @@ def gates_of(report: ReportData, checks: Sequence[Check], fail_on: Severity | No
     if fail_on is not None:
         serious = SEVERITIES[: SEVERITIES.index(fail_on) + 1]
         codes = [f.code for f in report.findings if f.severity in serious and not f.acknowledged]
-        detail = (
-            f"{counted(len(codes), 'finding')}: {listing(codes, 20)}."
-            if codes
-            else "No such finding is open."
-        )
+        detail = f"{counted(len(codes), 'finding')}: {listing(codes, 20)}." if codes else "No such finding is open."
         gates.append(Gate(label=f"fail-on {fail_on}", passed=not codes, detail=detail))
     return gates

@@ -15,9 +15,7 @@ class Entry(Record):
     rank: int | None = None
     error: str | None = None
     unranked: str | None = Field(default=None, description="Why a model that has a report has no rank.")
-    report: str | None = Field(
-        default=None, description="Its reports' path from the index, without an extension."
-    )
+    report: str | None = Field(default=None, description="Its reports' path from the index, without an extension.")
     rows: int | None = None
     metrics: Metrics = {}
     findings: list[Finding] = []

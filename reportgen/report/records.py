@@ -25,9 +25,7 @@ class Estimate(Record):
     method: str | None = None
     undefined: str | None = None
     standard_error: float | None = None
-    trivial: float | None = Field(
-        default=None, description="What the majority class or a constant score gets."
-    )
+    trivial: float | None = Field(default=None, description="What the majority class or a constant score gets.")
 
 
 class Difference(Estimate):
@@ -52,9 +50,7 @@ class MetricInfo(Record):
     def spoken(self, capital: bool = False) -> str:
         """The title inside a sentence: 'macro ROC AUC', 'balanced accuracy'."""
         name, _, average = self.title.partition(", ")
-        if not name.startswith(
-            ("ROC", "F1", "F-", "Brier", "Matthews", "Cohen", "Jaccard", "Kolmogorov", "Hamming")
-        ):
+        if not name.startswith(("ROC", "F1", "F-", "Brier", "Matthews", "Cohen", "Jaccard", "Kolmogorov", "Hamming")):
             name = name[0].lower() + name[1:]
         text = f"{average} {name}".strip()
         return text[0].upper() + text[1:] if capital else text

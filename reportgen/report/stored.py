@@ -24,9 +24,7 @@ def _attachment(content: bytes, path: Path) -> bytes:
     except Exception as error:  # a damaged PDF fails in pypdf in many ways
         raise ReportError(f"Cannot read {path}: {error}. Check that the file is whole.") from None
     if not attached:
-        raise ReportError(
-            f"{path} has no report inside it. Printing or re-saving a PDF can drop its attachment."
-        )
+        raise ReportError(f"{path} has no report inside it. Printing or re-saving a PDF can drop its attachment.")
     return attached[0]
 
 
@@ -38,9 +36,7 @@ def looks_like_report(path: Path) -> bool:
         start = file.read(1 << 16)
         file.seek(max(path.stat().st_size - (1 << 16), 0))
         ends = start + file.read()
-    return start.startswith(b"%PDF") or all(
-        f'"{key}"'.encode() in ends for key in ("format", "task", "provenance")
-    )
+    return start.startswith(b"%PDF") or all(f'"{key}"'.encode() in ends for key in ("format", "task", "provenance"))
 
 
 def load_report(path: Path, kind: type[AnyReport]) -> AnyReport:
@@ -53,9 +49,7 @@ def load_report(path: Path, kind: type[AnyReport]) -> AnyReport:
     except (json.JSONDecodeError, UnicodeError):
         stored = None
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int) or "models" in stored:
-        raise ReportError(
-            f"{path} is not one model's report. Give the .json or .pdf that `reportgen build` wrote."
-        )
+        raise ReportError(f"{path} is not one model's report. Give the .json or .pdf that `reportgen build` wrote.")
     if stored["format"] > FORMAT:
         raise ReportError(
             f"{path} has format {stored['format']}, and this version reads up to {FORMAT}. Upgrade reportgen."
@@ -63,10 +57,10 @@ def load_report(path: Path, kind: type[AnyReport]) -> AnyReport:
     try:
         return kind.model_validate(stored)
     except ValidationError as errors:
-        error = errors.errors()[0]
-        place = "/".join(map(str, error["loc"]))
+        first = errors.errors()[0]
         raise ReportError(
-            f"{path} is damaged, or from a newer version: {place}: {error['msg']}. Build it again, or upgrade reportgen."
+            f"{path} is damaged, or from a newer version: {'/'.join(map(str, first['loc']))}: {first['msg']}. "
+            "Build it again, or upgrade reportgen."
         ) from None
 
 

@@ -6,22 +6,8 @@ from reportgen.wording import count, counted, quote, share
 
 _HEADLINES = {
     "binary": ("recall", "precision", "f1", "balanced_accuracy", "average_precision", "roc_auc", "brier"),
-    "multiclass": (
-        "balanced_accuracy",
-        "f1_macro",
-        "mcc",
-        "average_precision_macro",
-        "roc_auc_macro",
-        "log_loss",
-    ),
-    "multilabel": (
-        "f1_macro",
-        "f1_micro",
-        "recall_macro",
-        "average_precision_macro",
-        "roc_auc_macro",
-        "hamming_loss",
-    ),
+    "multiclass": ("balanced_accuracy", "f1_macro", "mcc", "average_precision_macro", "roc_auc_macro", "log_loss"),
+    "multilabel": ("f1_macro", "f1_micro", "recall_macro", "average_precision_macro", "roc_auc_macro", "hamming_loss"),
 }
 _SPARE = ("specificity", "mcc", "precision_macro", "f1_weighted", "ks", "ece")
 _LEAST = 6
@@ -29,9 +15,7 @@ _LEAST = 6
 
 def headline_of(report: ReportData) -> list[str]:
     names = [name for name in _HEADLINES[report.task] if name in report.metrics]
-    names += [name for name in _SPARE if name in report.metrics and name not in names][
-        : max(_LEAST - len(names), 0)
-    ]
+    names += [name for name in _SPARE if name in report.metrics and name not in names][: max(_LEAST - len(names), 0)]
     if "accuracy" not in report.metrics:
         return names
     leads = not is_imbalanced(report) and report.task != "multilabel"
@@ -53,17 +37,15 @@ def _summary(report: ReportData) -> str:
         if not counts.tp + counts.fn:
             return f"No row belongs to {label}. {weighted} raises {alarms} on {counted(counts.fp + counts.tn, 'row')}."
         found = f"{weighted} finds {count(counts.tp)} of {count(counts.tp + counts.fn)} {label} rows, with {alarms}"
-        return (
-            f"{found} among the other {count(counts.fp + counts.tn)}."
-            if counts.fp + counts.tn
-            else f"{found}."
-        )
+        return f"{found} among the other {count(counts.fp + counts.tn)}." if counts.fp + counts.tn else f"{found}."
     kind = "labels" if report.task == "multilabel" else "classes"
     right = "gets every label right on" if report.task == "multilabel" else "is right on"
-    text = f"{weighted} {right} {share(report.value('accuracy') or 0)} of {counted(report.rows, 'row')}, across {len(report.classes):,} {kind}."
+    text = f"{weighted} {right} {share(report.value('accuracy') or 0)} of {counted(report.rows, 'row')}, "
+    text += f"across {len(report.classes):,} {kind}."
     worst = min(present(report), key=lambda result: result.metrics["recall"].value or 0, default=None)
     if worst and worst.counts and worst.counts.fn:
-        text += f" It is weakest on {quote(worst.label)}, where it finds {count(worst.counts.tp)} of {count(worst.support)}."
+        found = f"{count(worst.counts.tp)} of {count(worst.support)}"
+        text += f" It is weakest on {quote(worst.label)}, where it finds {found}."
     return text
 
 
@@ -72,18 +54,12 @@ def verdict_of(report: ReportData) -> Verdict:
     critical = {finding.code for finding in report.findings if finding.severity == "critical"}
     summary = _summary(report)
     if len(present(report)) < (1 if report.task == "multilabel" else 2):
-        return Verdict(
-            level="caution", headline="This data cannot judge the model: it has one class", summary=summary
-        )
+        return Verdict(level="caution", headline="This data cannot judge the model: it has one class", summary=summary)
     if critical == {"no-better-than-chance"}:
-        return Verdict(
-            level="unsound", headline="This data does not show that the model works", summary=summary
-        )
+        return Verdict(level="unsound", headline="This data does not show that the model works", summary=summary)
     if critical:
         return Verdict(level="unsound", headline="Do not rely on this model as it stands", summary=summary)
     if warnings := severities.count("warning"):
         read = "the warning" if warnings == 1 else f"the {warnings} warnings"
-        return Verdict(
-            level="caution", headline=f"Better than guessing, but read {read} first", summary=summary
-        )
+        return Verdict(level="caution", headline=f"Better than guessing, but read {read} first", summary=summary)
     return Verdict(level="sound", headline="Clearly better than guessing, with no warnings", summary=summary)

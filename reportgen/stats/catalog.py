@@ -44,19 +44,12 @@ _FAMILIES = {"class": "labels", "table": "labels", "forecast": "probabilities", 
 def describe(name: str, source: Source, title: str, meaning: str, formula: str, **more: Any) -> None:
     """Register a metric. `more` holds fields of Metric and of MetricInfo."""
     info = {key: more.pop(key) for key in list(more) if key in MetricInfo.model_fields}
-    info |= {
-        "title": title,
-        "meaning": meaning,
-        "formula": formula,
-        "family": _FAMILIES.get(source, "ranking"),
-    }
+    info |= {"title": title, "meaning": meaning, "formula": formula, "family": _FAMILIES.get(source, "ranking")}
     info.setdefault("percent", more.get("proportion", False))
     METRICS[name] = Metric(name, source, more.pop("compute", None), info, **more)
 
 
-def metric(
-    source: Source, title: str, meaning: str, formula: str, **more: Any
-) -> Callable[[Function], Function]:
+def metric(source: Source, title: str, meaning: str, formula: str, **more: Any) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
         describe(function.__name__, source, title, meaning, formula, compute=function, **more)
         return function
@@ -75,9 +68,6 @@ def glossary(names: set[str], problem: Problem, options: Options) -> dict[str, M
         if name in names:
             info = {key: v.format(**settings) if isinstance(v, str) else v for key, v in entry.info.items()}
             if problem.task == "multilabel" and name == "accuracy":
-                info |= {
-                    "title": "Exact-match accuracy",
-                    "meaning": "The share of rows with every label right.",
-                }
-            entries[name] = MetricInfo(**info)
+                info |= {"title": "Exact-match accuracy", "meaning": "The share of rows with every label right."}
+            entries[name] = MetricInfo.model_validate(info)
     return entries

@@ -37,9 +37,7 @@ _ROUGH_BELOW = 30
 Differences = dict[str, Difference]
 
 
-def _from_errors(
-    errors: Errors, own: Metrics, other: Metrics, size: float, options: Options
-) -> Uncertainties:
+def _from_errors(errors: Errors, own: Metrics, other: Metrics, size: float, options: Options) -> Uncertainties:
     from scipy.special import stdtr, stdtrit  # slow to import, and only comparisons need it
 
     for name in [name for name in errors if split_average(name)[0] == "brier"]:
@@ -85,9 +83,7 @@ def _differences(own: Metrics, other: Metrics, uncertainty: Uncertainties) -> Di
                 undefined=f"Undefined for {side}. {own[name].undefined or other[name].undefined}"
             )
         elif known is not None:
-            result = estimate(
-                first - second, known.low, known.high, known.method, standard_error=known.standard_error
-            )
+            result = estimate(first - second, known.low, known.high, known.method, standard_error=known.standard_error)
             p = known.p_value if result.low is not None else None
             differences[name] = Difference(**vars(result), p_value=p)
     return differences
@@ -108,9 +104,7 @@ def paired_differences(
     if pair.model.problem.top_k != pair.baseline.problem.top_k:
         overall.pop("top_k_accuracy", None)
     changes = []
-    for index, theirs in sorted(
-        zip(pair.translation.tolist(), other.classes, strict=True), key=lambda p: p[0]
-    ):
+    for index, theirs in sorted(zip(pair.translation.tolist(), other.classes, strict=True), key=lambda p: p[0]):
         if index < len(own.classes):
             ours = own.classes[index]
             scored = _from_errors(class_errors.get(index, {}), ours.metrics, theirs.metrics, size, options)
@@ -134,9 +128,7 @@ def _changed_rows(pair: Pair) -> Changes | None:
     rows = pair.model.rows
     if rows.predicted is None or pair.baseline.rows.predicted is None:
         return None
-    now, before = (
-        np.atleast_2d(said == rows.truth).all(axis=0) for said in (rows.predicted, baseline_labels(pair))
-    )
+    now, before = (np.atleast_2d(said == rows.truth).all(axis=0) for said in (rows.predicted, baseline_labels(pair)))
     fixed, broken = np.flatnonzero(now & ~before), np.flatnonzero(before & ~now)
     return Changes(
         fixed=len(fixed),
@@ -150,46 +142,48 @@ def _without_p(differences: Differences) -> Differences:
     return {name: difference.model_copy(update={"p_value": None}) for name, difference in differences.items()}
 
 
+def _unpaired_differences(own: Results, other: Results) -> tuple[Differences, list[ClassChange], list[str]]:
+    """Overall and by class, with notes for the reader."""
+    levels = own.confidence, other.confidence
+    # A metric with other settings, such as another beta, is another metric.
+    same = {
+        key
+        for key, info in own.glossary.items()
+        if key not in ("fbeta", "top_k_accuracy", "partial_auc") or other.glossary.get(key) == info
+    }
+
+    def unpaired(ours: Metrics, theirs: Metrics) -> Differences:
+        alike = {key: result for key, result in theirs.items() if split_average(key)[0] in same}
+        return _differences(ours, alike, _unpaired(ours, alike, levels))
+
+    differences = unpaired(own.metrics, other.metrics)
+    theirs = {result.label: result for result in other.classes}
+    if own.task == "binary":
+        theirs = {ours.label: result for ours, result in zip(own.classes, other.classes, strict=True)}
+    classes = [
+        _class_change(ours, theirs[ours.label], _without_p(unpaired(ours.metrics, theirs[ours.label].metrics)))
+        for ours in own.classes
+        if ours.label in theirs
+    ]
+    notes = [
+        "This comparison is unpaired: the baseline is a stored report, so rows cannot be matched. "
+        "Its intervals are wider than with the baseline's predictions."
+    ]
+    if [result.rows for result in own.classes if result.rows] != [r.rows for r in other.classes if r.rows]:
+        notes.append(
+            f"The baseline was evaluated on other data ({counted(other.rows, 'row')}, against "
+            f"{own.rows:,} here, or other class sizes), so a difference may come from the data."
+        )
+    return differences, classes, notes
+
+
 def compare(own: Results, other: Results, name: str, pair: Pair | None, options: Options) -> Comparison:
     """Paired when both models' rows are at hand; otherwise from the two reports' figures."""
     if pair is not None:
         differences, classes = paired_differences(pair, own, other, options)
         notes = _roughness(own.classes)
     else:
-        levels = own.confidence, other.confidence
-        # A metric with other settings, such as another beta, is another metric.
-        same = {
-            key
-            for key, info in own.glossary.items()
-            if key not in ("fbeta", "top_k_accuracy", "partial_auc") or other.glossary.get(key) == info
-        }
-
-        def unpaired(ours: Metrics, theirs: Metrics) -> Differences:
-            alike = {key: result for key, result in theirs.items() if split_average(key)[0] in same}
-            return _differences(ours, alike, _unpaired(ours, alike, levels))
-
-        differences = unpaired(own.metrics, other.metrics)
-        theirs = {result.label: result for result in other.classes}
-        if own.task == "binary":
-            theirs = {ours.label: result for ours, result in zip(own.classes, other.classes, strict=True)}
-        classes = [
-            _class_change(
-                ours, theirs[ours.label], _without_p(unpaired(ours.metrics, theirs[ours.label].metrics))
-            )
-            for ours in own.classes
-            if ours.label in theirs
-        ]
-        notes = [
-            "This comparison is unpaired: the baseline is a stored report, so rows cannot be matched. "
-            "Its intervals are wider than with the baseline's predictions."
-        ]
-        if [result.rows for result in own.classes if result.rows] != [
-            r.rows for r in other.classes if r.rows
-        ]:
-            notes.append(
-                f"The baseline was evaluated on other data ({counted(other.rows, 'row')}, against "
-                f"{own.rows:,} here, or other class sizes), so a difference may come from the data."
-            )
+        differences, classes, notes = _unpaired_differences(own, other)
 
     p_values = {key: differences[key].p_value for key in _DECIDING[own.task] if key in differences}
     tested = {key: p for key, p in p_values.items() if p is not None}
@@ -202,13 +196,7 @@ def compare(own: Results, other: Results, name: str, pair: Pair | None, options:
     return Comparison(
         baseline=name,
         paired=pair is not None,
-        verdict="mixed"
-        if better and worse
-        else "better"
-        if better
-        else "worse"
-        if worse
-        else "indistinguishable",
+        verdict="mixed" if better and worse else "better" if better else "worse" if worse else "indistinguishable",
         tested=list(tested),
         better=better,
         worse=worse,
@@ -221,9 +209,7 @@ def compare(own: Results, other: Results, name: str, pair: Pair | None, options:
 
 
 def _roughness(classes: Sequence[ClassResult]) -> list[str]:
-    smallest = min(
-        (result for result in classes if result.rows), key=lambda result: result.rows, default=None
-    )
+    smallest = min((result for result in classes if result.rows), key=lambda result: result.rows, default=None)
     if smallest is None or smallest.rows >= _ROUGH_BELOW:
         return []
     return [

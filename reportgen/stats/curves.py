@@ -35,8 +35,7 @@ def roc_line(ranking: Ranking, points: int) -> Line:
     scores = np.union1d(*(_landmarks(pile, points) for pile in ranking.piles))[::-1]
     # Both ends of each tie, so that its diagonal is kept.
     tpr, fpr = (
-        np.column_stack([pile.more_than(scores), pile.at_least(scores)]).ravel() / pile.total
-        for pile in ranking.piles
+        np.column_stack([pile.more_than(scores), pile.at_least(scores)]).ravel() / pile.total for pile in ranking.piles
     )
     return _line(fpr, tpr)
 
@@ -83,18 +82,14 @@ def sweep(ranking: Ranking, problem: Problem, marked: Sequence[float]) -> Sweep:
 def histogram(ranking: Ranking, problem: Problem) -> Histogram:
     edges = np.linspace(*_axis_range(ranking, problem), _HISTOGRAM_BINS + 1)
     positive, negative = (
-        (-np.diff(np.append(pile.at_least(edges[:-1]), 0)) / (pile.total or 1)).tolist()
-        for pile in ranking.piles
+        (-np.diff(np.append(pile.at_least(edges[:-1]), 0)) / (pile.total or 1)).tolist() for pile in ranking.piles
     )
     return Histogram(edges=edges.tolist(), positive=positive, negative=negative)
 
 
 def calibration(ranking: Ranking, confidence: float) -> list[CalibrationBin]:
     """Observed against stated rates, in bins cut at both classes' quantiles so that a rare one is spread out."""
-    cuts = [
-        pile.quantiles(np.linspace(0, 1, int(np.clip(pile.size // 15, 2, 6)) + 1)[1:-1])
-        for pile in ranking.piles
-    ]
+    cuts = [pile.quantiles(np.linspace(0, 1, int(np.clip(pile.size // 15, 2, 6)) + 1)[1:-1]) for pile in ranking.piles]
     # Two cuts close together would leave a bin of a few rows, and a spike of noise in the curve.
     edges, above = [-np.inf], ranking.at(-np.inf)
     for cut in np.union1d(*cuts):
@@ -111,7 +106,7 @@ def calibration(ranking: Ranking, confidence: float) -> list[CalibrationBin]:
             stated[side, index] = scores.sum() if pile.weights is None else scores @ pile.weights[rows]
         square[side] = weight[side] * pile.square / (pile.total or 1)
     bins = []
-    for index in np.flatnonzero(weight.sum(axis=0)):
+    for index in np.flatnonzero(weight.sum(axis=0)).tolist():
         total = weight[:, index].sum()
         observed = weight[0, index] / total
         low, high = wilson(observed, total**2 / square[:, index].sum(), confidence)

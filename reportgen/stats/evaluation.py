@@ -55,16 +55,12 @@ def evaluate(
             scored = _ranking_estimates(ranking, quote(problem.classes[index]), options)
             if tally.losses and problem.task != "multiclass":
                 both = np.array([1 - shares[index], shares[index]])
-                scored |= _forecast_estimates(
-                    Forecast(tally.losses[column], ranking, tally.size, both), options
-                )
+                scored |= _forecast_estimates(Forecast(tally.losses[column], ranking, tally.size, both), options)
             classes[index] |= scored
             if problem.task == "binary":
                 overall |= scored
                 classes[0] |= _ranking_estimates(ranking.mirrored(), quote(problem.classes[0]), options)
-        averaged = (
-            metrics_of("ranking", "forecast") if problem.task == "multilabel" else metrics_of("ranking")
-        )
+        averaged = metrics_of("ranking", "forecast") if problem.task == "multilabel" else metrics_of("ranking")
         for entry in averaged:
             overall |= _averages(entry, classes, support, problem)
         if problem.task == "multilabel":
@@ -83,9 +79,7 @@ def evaluate(
 def _ranking_estimates(ranking: Ranking, label: str, options: Options) -> Metrics:
     if ranking.has_both:
         return {entry.name: entry.compute(ranking, options) for entry in metrics_of("ranking")}
-    reason = (
-        f"{'Every' if ranking.positives.total else 'No'} row belongs to {label}, so there is nothing to rank."
-    )
+    reason = f"{'Every' if ranking.positives.total else 'No'} row belongs to {label}, so there is nothing to rank."
     return {entry.name: Estimate(undefined=reason) for entry in metrics_of("ranking")}
 
 

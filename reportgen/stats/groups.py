@@ -158,9 +158,7 @@ def _auc_tests(groups: list[TalliedGroup]) -> list[GroupGap]:
     return tests
 
 
-def gaps_beyond_chance(
-    slicings: list[list[TalliedGroup]], problem: Problem, options: Options
-) -> list[GroupGap]:
+def gaps_beyond_chance(slicings: list[list[TalliedGroup]], problem: Problem, options: Options) -> list[GroupGap]:
     """Groups that do worse than the other rows, after Holm's correction over every test made."""
     names = [] if not problem.has_labels else ["recall", "fpr"] if problem.task == "binary" else ["accuracy"]
     tests = []

@@ -75,10 +75,7 @@ def ranking_influences(rows: Standing, weights: Array | None, options: Options) 
     limit = options.partial_fpr
     at_limit = np.interp(limit, np.append(0, fpr[::-1]), np.append(0, tpr[::-1]))
     scale = 0.5 / (limit * (1 - limit / 2))
-    yield (
-        "partial_auc",
-        placed(np.maximum(at_limit - mid_tpr, 0) * scale, np.maximum(limit - mid_fpr, 0) * scale),
-    )
+    yield ("partial_auc", placed(np.maximum(at_limit - mid_tpr, 0) * scale, np.maximum(limit - mid_fpr, 0) * scale))
 
     widest = np.abs(tpr - fpr).argmax()
     beyond = np.sign(tpr[widest] - fpr[widest]) * (np.arange(rows.levels) >= widest)
@@ -102,9 +99,7 @@ def forecast_influences(block: Predictions, problem: Problem, happened: Array, c
 
     logits = log_odds(chance)
     fits = fit_calibration(_sampled_ranking(happened, chance, weights))
-    for index, (name, fit) in enumerate(
-        zip(("calibration_intercept", "calibration_slope"), fits, strict=True)
-    ):
+    for index, (name, fit) in enumerate(zip(("calibration_intercept", "calibration_slope"), fits, strict=True)):
         if fit is None:
             yield name, np.full(len(chance), np.nan)
             continue
@@ -121,4 +116,4 @@ def _sampled_ranking(happened: Array, chance: Array, weights: Array | None) -> R
         step = max(1, len(rows) // _ENOUGH_FOR_A_FIT)
         rows = rows[::step]
         piles.append(pile_of(chance[rows], step * (np.ones(len(rows)) if weights is None else weights[rows])))
-    return Ranking(*piles)
+    return Ranking(piles[0], piles[1])

@@ -46,9 +46,7 @@ def percentiles(draws: Array, confidence: float) -> tuple[Array, Array]:
 
 def newcombe_variance(auc: float, positives: float, negatives: float) -> float:
     shared = (positives + negatives) / 2 - 1
-    return (
-        auc * (1 - auc) * (1 + shared * ((1 - auc) / (2 - auc) + auc / (1 + auc))) / (positives * negatives)
-    )
+    return auc * (1 - auc) * (1 + shared * ((1 - auc) / (2 - auc) + auc / (1 + auc))) / (positives * negatives)
 
 
 def newcombe(auc: float, positives: float, negatives: float, confidence: float) -> tuple[float, float]:
@@ -105,6 +103,4 @@ def average_of(members: Sequence[Estimate], weights: Sequence[float], *, share_r
 
     mean = np.average(value, weights=weights)
     method = "mean-of-limits" if share_rows else "combined-limits"
-    return estimate(
-        mean, mean - reach(value - low), mean + reach(high - value), method, trivial=shares @ trivial
-    )
+    return estimate(mean, mean - reach(value - low), mean + reach(high - value), method, trivial=shares @ trivial)

@@ -29,8 +29,7 @@ class Counted:
     def draws(self, count: int, random: np.random.Generator, classes: slice = slice(None)) -> Table:
         """Dirichlet(counts + 1/2) draws of each class's own two-by-two table."""
         weight, square = (
-            np.stack(table.cells, axis=-1)[classes][:, [[0, 2], [1, 3]]]
-            for table in (self.weight, self.square)
+            np.stack(table.cells, axis=-1)[classes][:, [[0, 2], [1, 3]]] for table in (self.weight, self.square)
         )
         drawn = dirichlet_cells(weight, square, 0.5, count, random)
         tp, fn, fp, tn = (drawn[..., row, cell] for row in (0, 1) for cell in (0, 1))
@@ -90,7 +89,12 @@ def class_estimates(
     support = tables.weight.tp + tables.weight.fn
     for entry in entries:
         low, high, method = limits[entry.name] or (None, None, "")
-        columns = (values[entry.name], low, high, trivials.get(entry.name, np.full(len(labels), np.nan)))
+        columns: tuple[Any, ...] = (
+            values[entry.name],
+            low,
+            high,
+            trivials.get(entry.name, np.full(len(labels), np.nan)),
+        )
         for index, (value, *ends, base) in enumerate(np.stack(columns, axis=-1).tolist()):
             if math.isnan(value):
                 belong = counted(support[index], "row belongs", "rows belong")
@@ -109,9 +113,7 @@ def _dirichlet_limits(entries: list[Metric], tables: Counted, options: Options) 
     for start in range(0, classes, 250):
         drawn = tables.draws(draws, random, slice(start, start + 250))
         views = {"class": drawn, "table": drawn.two_by_two()}
-        ends = {
-            e.name: percentiles(value_of(e, views[e.source], options), options.confidence) for e in entries
-        }
+        ends = {e.name: percentiles(value_of(e, views[e.source], options), options.confidence) for e in entries}
         batches.append({name: np.stack(pair, axis=-1) for name, pair in ends.items()})
     return {name: (pairs[:, 0], pairs[:, 1], "dirichlet") for name, pairs in stacked(batches).items()}
 
@@ -138,15 +140,13 @@ def label_estimates(outcomes: Outcomes, problem: Problem, options: Options) -> t
             continue
         entry = METRICS[split_average(name)[0]]
         if np.isnan(value):
-            reason = (
-                entry.undefined if name == entry.name else "It is undefined for a class that it averages."
-            )
+            reason = entry.undefined if name == entry.name else "It is undefined for a class that it averages."
             overall[name] = Estimate(undefined=reason, trivial=finite(trivials[name]))
             continue
-        low, high, how = _exact_limits(name, entry, tables, options) or (
-            *np.clip(percentiles(draws[name], options.confidence), *entry.bounds),
-            method,
-        )
+        if exact := _exact_limits(name, entry, tables, options):
+            low, high, how = exact
+        else:
+            (low, high), how = np.clip(percentiles(draws[name], options.confidence), *entry.bounds), method
         if high - low < 1e-12 and entry.info.get("better") != "neither":
             low, high, how = _limits_without_variation(name, value, classes, tables, options)
         overall[name] = estimate(value, low, high, how, trivial=trivials[name])
@@ -179,9 +179,7 @@ def _limits_without_variation(
 ) -> Limits:
     """Resampling a faultless table never finds a fault, yet the data leave room for some."""
     base = "recall" if name == "balanced_accuracy" else split_average(name)[0]
-    members = [
-        metrics[base] for metrics, occurs in zip(classes, occurring(tables.weight), strict=True) if occurs
-    ]
+    members = [metrics[base] for metrics, occurs in zip(classes, occurring(tables.weight), strict=True) if occurs]
     ends = [
         (m.value - m.low, m.high - m.value)
         for m in members

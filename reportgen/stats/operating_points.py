@@ -125,9 +125,7 @@ def point_in_use(tally: Tally, problem: Problem, options: Options) -> OperatingP
     elif below < lowest < np.inf:
         threshold, short = lowest, shortest_cut(lowest, below)
     else:
-        return point.model_copy(
-            update={"note": "The predicted labels follow no single threshold on the score."}
-        )
+        return point.model_copy(update={"note": "The predicted labels follow no single threshold on the score."})
     return point.model_copy(update={"threshold": threshold, "short_threshold": short})
 
 
@@ -147,9 +145,7 @@ def best_points(ranking: Ranking, problem: Problem, options: Options) -> list[Op
             points.append(OperatingPoint(label=goal.label, title=goal.title, note=goal.unreachable))
         elif goal.label == "min-cost" and merit < 0:
             point = _point(goal.label, goal.title, _tables_at(ranking, np.inf), problem, options)
-            points.append(
-                point.model_copy(update={"note": "Flagging nothing costs less than any threshold."})
-            )
+            points.append(point.model_copy(update={"note": "Flagging nothing costs less than any threshold."}))
         else:
             points.append(_point_at(goal.label, goal.title, threshold, ranking, problem, options))
     return points
@@ -162,9 +158,7 @@ def top_rows(ranking: Ranking, rows: int, problem: Problem, options: Options) ->
         if top * rows >= 1:
             threshold = _threshold_reaching(ranking, top * ranking.total * (1 - _SLACK))
             points.append(
-                _point_at(
-                    f"top-{plain(top * 100)}%", f"Top {share(top)}", threshold, ranking, problem, options
-                )
+                _point_at(f"top-{plain(top * 100)}%", f"Top {share(top)}", threshold, ranking, problem, options)
             )
     return points
 

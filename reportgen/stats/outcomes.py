@@ -124,9 +124,7 @@ class Tabulator:
         self.classes, self.multilabel = classes, truth.ndim == 2
         if self.multilabel:
             self.right = (truth == predicted).all(axis=0)
-            self.members = [
-                np.nonzero(m) for m in (truth & predicted, ~truth & predicted, truth & ~predicted)
-            ]
+            self.members = [np.nonzero(m) for m in (truth & predicted, ~truth & predicted, truth & ~predicted)]
         else:
             self.right = truth == predicted
             hit, wrong = np.flatnonzero(self.right), np.flatnonzero(~self.right)
@@ -149,9 +147,7 @@ class Tabulator:
         return Table(tp, fp, fn, np.where(tn > 1e-13 * whole, tn, 0), correct, total, self.multilabel)
 
 
-def dirichlet_cells(
-    weight: Array, square: Array, prior: float, draws: int, random: np.random.Generator
-) -> Array:
+def dirichlet_cells(weight: Array, square: Array, prior: float, draws: int, random: np.random.Generator) -> Array:
     """Draws of small tables, shaped (draws, ..., true class, cell), with a prior in every cell.
 
     An empty cell takes the typical weight of its true class.

@@ -134,7 +134,7 @@ def label_uncertainty(pair: Pair, options: Options) -> tuple[Uncertainties, list
 
     overall: Uncertainties = {}
     for name, value in observed.items():
-        as_large = np.count_nonzero(~(np.abs(swapped[name]) < abs(value) - 1e-12))
+        as_large = int(np.count_nonzero(~(np.abs(swapped[name]) < abs(value) - 1e-12)))
         low, high = map(float, percentiles(draws[name], options.confidence))
         p = (as_large + 1) / (len(swapped[name]) + 1)
         if not as_large:

@@ -10,13 +10,7 @@ import numpy as np
 
 from reportgen.options import Options
 from reportgen.predictions import Array, Model, Pair
-from reportgen.stats.influence import (
-    Influences,
-    forecast_influences,
-    mean_influence,
-    ranking_influences,
-    standing,
-)
+from reportgen.stats.influence import Influences, forecast_influences, mean_influence, ranking_influences, standing
 from reportgen.stats.intervals import ratio
 from reportgen.stats.losses import events, top_k_credit
 from reportgen.stats.score_tables import members
@@ -95,15 +89,11 @@ def score_errors(pair: Pair, options: Options) -> tuple[Errors, dict[int, Errors
     shares: dict[str, float] = defaultdict(float)
     per_class = forecasts and problem.task != "multiclass"
     for index, own, other in _shared_columns(pair) if ranked else ():
-        first, second = (
-            _class_influences(m, c, per_class, options) for m, c in ((model, own), (baseline, other))
-        )
+        first, second = (_class_influences(m, c, per_class, options) for m, c in ((model, own), (baseline, other)))
         support = np.average(members(rows.truth, index, len(problem.classes)), weights=rows.weights)
         for name, influence in _differences(first, second, len(rows)):
             by_class[index][name] = error(influence)
-            averages = (
-                {name: 1} if name == "roc_auc_ovo" else {f"{name}_macro": 1, f"{name}_weighted": support}
-            )
+            averages = {name: 1} if name == "roc_auc_ovo" else {f"{name}_macro": 1, f"{name}_weighted": support}
             for average, share in averages.items() if problem.task != "binary" else ():
                 sums[average] += share * influence
                 shares[average] += share

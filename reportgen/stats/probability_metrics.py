@@ -53,7 +53,7 @@ def log_loss(forecast: Forecast, options: Options) -> Estimate | None:
     if forecast.shares is None:
         return None
     shares = forecast.shares[forecast.shares > 0]
-    return _mean_loss(forecast.losses.log_loss, forecast, options, abs(shares @ np.log(shares)), math.inf)
+    return _mean_loss(forecast.losses.log_loss, forecast, options, abs(float(shares @ np.log(shares))), math.inf)
 
 
 @metric(
@@ -76,9 +76,7 @@ def brier_skill(forecast: Forecast, options: Options) -> Estimate | None:
         return None
     if forecast.trivial_brier <= 0:
         return Estimate(undefined="All rows are of one class, so a constant forecast is already perfect.")
-    value, low, high = (
-        1 - np.array([score.value, score.high, score.low], dtype=float) / forecast.trivial_brier
-    )
+    value, low, high = 1 - np.array([score.value, score.high, score.low], dtype=float) / forecast.trivial_brier
     return estimate(value, low, high, "log-normal", trivial=0)
 
 
@@ -103,9 +101,7 @@ def _coefficient(fit: Fit | None, index: int, forecast: Forecast, options: Optio
     if not forecast.events.has_both:
         return Estimate(undefined="Every row has the same outcome, so there is nothing to fit.")
     if fit is None or fit.inverse_information[index, index] <= 0:
-        return Estimate(
-            undefined="The scores are constant or separate the outcomes fully, so no finite fit exists."
-        )
+        return Estimate(undefined="The scores are constant or separate the outcomes fully, so no finite fit exists.")
     weight_per_row = forecast.events.total / forecast.size
     value, error = fit.coefficients[index], math.sqrt(fit.inverse_information[index, index] * weight_per_row)
     reach = z_value(options.confidence) * error

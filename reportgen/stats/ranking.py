@@ -57,9 +57,7 @@ class Pile:
         while end:
             start = int(np.searchsorted(self.scores, self.scores[max(end - PIECE, 0)]))
             piece = self.scores[start:end]
-            edges = np.concatenate([[start], start + 1 + np.flatnonzero(piece[1:] != piece[:-1]), [end]])[
-                ::-1
-            ]
+            edges = np.concatenate([[start], start + 1 + np.flatnonzero(piece[1:] != piece[:-1]), [end]])[::-1]
             above = self.from_index(edges)
             yield self.scores[edges[1:]], above[:-1], above[1:]
             end = start

@@ -94,9 +94,7 @@ def results_of(tally: Tally, problem: Problem, options: Options) -> Results:
     disparities = [gap for found in slicings if has_point for gap in groups.disparities(found, options)]
 
     used = [evaluation.metrics, *evaluation.classes[:2], *(point.metrics for point in drawn.points)]
-    names = {split_average(name)[0] for metrics in used for name in metrics} | {
-        gap.label for gap in disparities
-    }
+    names = {split_average(name)[0] for metrics in used for name in metrics} | {gap.label for gap in disparities}
     return Results(
         task=problem.task,
         positive=problem.positive,

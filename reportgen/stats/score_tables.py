@@ -45,12 +45,12 @@ class ExactScores:
             weighted = [weights[rows] for rows, _, weights in chosen if weights is not None]
             scores = _gather((rows, scores) for rows, scores, _ in chosen)
             piles.append(pile_of(scores, np.concatenate(weighted) if weighted else None))
-        return Ranking(*piles)
+        return Ranking(piles[0], piles[1])
 
 
 def _gather(pieces: Iterable[tuple[Array, Array]]) -> Array:
     """The chosen values of every piece in one array, without holding them twice."""
-    sized = [(rows, values, np.count_nonzero(rows)) for rows, values in pieces]
+    sized = [(rows, values, int(np.count_nonzero(rows))) for rows, values in pieces]
     gathered, start = np.empty(sum(size for *_, size in sized)), 0
     for rows, values, size in sized:
         gathered[start : start + size] = values[rows]
@@ -101,9 +101,7 @@ class BinnedScores:
         )
         # Only pairs that share a bin without being tied can be misjudged, each by one half.
         doubtful = bins.weights.prod(axis=0)[bins.lowest < bins.highest].sum()
-        return Ranking(
-            positives, negatives, float(doubtful and doubtful / 2 / positives.total / negatives.total)
-        )
+        return Ranking(positives, negatives, float(doubtful and doubtful / 2 / positives.total / negatives.total))
 
 
 def log_odds(probabilities: Array, nearest: float = np.finfo(float).eps) -> Array:

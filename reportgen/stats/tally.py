@@ -78,9 +78,7 @@ def tally_rows(block: Predictions, problem: Problem) -> Tally:
             tally = replace(tally, top_scores=score_table(happened, chance, block.weights, problem))
     if problem.task == "multiclass" and problem.scores == "class":
         credit = top_k_credit(block, problem.top_k)
-        tally = replace(
-            tally, in_top_k=float(np.sum(credit if block.weights is None else credit * block.weights))
-        )
+        tally = replace(tally, in_top_k=float(np.sum(credit if block.weights is None else credit * block.weights)))
     return tally
 
 

@@ -118,9 +118,7 @@ def compact(value: float) -> str:
 
 
 def as_percent(axis: Axis) -> None:
-    axis.set_major_formatter(
-        FuncFormatter(lambda value, _: f"{round(value * 100, 10) + 0:.6g}%".replace("-", "−"))
-    )
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(value * 100, 10) + 0:.6g}%".replace("-", "−")))
 
 
 def as_shares(axes: Axes, x: bool = True, y: bool = True) -> None:

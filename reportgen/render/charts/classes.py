@@ -1,5 +1,7 @@
 """Charts of the classes: their sizes, their confusions and their figures."""
 
+from typing import Any
+
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
@@ -35,9 +37,7 @@ def class_balance(report: ReportData) -> Drawn:
     notes = [f"{count(result.support)} ({percent(result.share)})" for result in ordered]
     left, row = max(map(canvas.text_width, names)) + 0.12, 0.34 if len(ordered) < 5 else 0.2
     figure = Figure(figsize=(HALF, row * len(ordered) + 0.1))
-    axes = canvas.frame(
-        figure, left, 0.05, HALF - left - max(map(canvas.text_width, notes)) - 0.1, row * len(ordered)
-    )
+    axes = canvas.frame(figure, left, 0.05, HALF - left - max(map(canvas.text_width, notes)) - 0.1, row * len(ordered))
     axes.set(xlim=(0, 1), ylim=(len(ordered) - 0.5, -0.5))
     axes.set_axis_off()
     for place, (result, name, note) in enumerate(zip(ordered, names, notes, strict=True)):
@@ -75,56 +75,34 @@ def confusion_matrix(report: ReportData) -> Drawn:
             share, amount = (cell.share, cell.count) if cell else (0, 0)
             squares.append([(column, row), (column + 1, row), (column + 1, row + 1), (column, row + 1)])
             # Middle shades are skipped, because neither dark nor light text reads well on them.
-            shades.append(
-                to_rgba(ACCENT, 0.6 + 0.4 * share if share > 0.6 else 0.07 + 0.6 * share if share else 0)
-            )
-            style = {
+            shades.append(to_rgba(ACCENT, 0.6 + 0.4 * share if share > 0.6 else 0.07 + 0.6 * share if share else 0))
+            style: dict[str, Any] = {
                 "ha": "center",
                 "va": "center",
                 "color": PAPER if share > 0.6 else INK if cell else MUTED,
             }
             text = (
-                count(amount)
-                if canvas.text_width(count(amount)) < across
-                else canvas.compact(float(f"{amount:.2g}"))
+                count(amount) if canvas.text_width(count(amount)) < across else canvas.compact(float(f"{amount:.2g}"))
             )
             if size > 4:
                 if cell:
                     axes.text(column + 0.5, row + 0.52, text, size=7.5, **style)
                 continue
             axes.text(
-                column + 0.5,
-                row + (0.47 if binary else 0.38),
-                text,
-                size=12 if binary else 8.5,
-                weight="bold",
-                **style,
+                column + 0.5, row + (0.47 if binary else 0.38), text, size=12 if binary else 8.5, weight="bold", **style
             )
             axes.text(
-                column + 0.5,
-                row + 0.74,
-                percent(share) if report.classes[truth].support else "",
-                size=7,
-                **style,
+                column + 0.5, row + 0.74, percent(share) if report.classes[truth].support else "", size=7, **style
             )
             if binary:
                 axes.text(column + 0.5, row + 0.2, _CORNERS[row][column], size=7, **style)
-    axes.add_collection(
-        PolyCollection(squares, facecolors=shades, edgecolors=RULE, linewidths=0.6, clip_on=False)
-    )
+    axes.add_collection(PolyCollection(squares, facecolors=shades, edgecolors=RULE, linewidths=0.6, clip_on=False))
     for place, name in enumerate(names):
-        canvas.write(
-            figure, left - 0.07, 0.03 + down * (size - place - 0.5) - 0.035, name, ha="right", size=7.5
-        )
+        canvas.write(figure, left - 0.07, 0.03 + down * (size - place - 0.5) - 0.035, name, ha="right", size=7.5)
         slant = {"rotation": 35, "rotation_mode": "anchor", "ha": "left"} if slanted else {"ha": "center"}
         canvas.write(figure, left + across * (place + 0.5), down * size + 0.1, name, size=7.5, **slant)
     canvas.write(
-        figure,
-        left + across * size / 2,
-        down * size + top - 0.14,
-        "Predicted class",
-        ha="center",
-        weight="bold",
+        figure, left + across * size / 2, down * size + top - 0.14, "Predicted class", ha="center", weight="bold"
     )
     canvas.write(
         figure,

@@ -49,9 +49,7 @@ def curve_chart(
         legend.append(("Chance" if is_roc else f"Prevalence {percent(chance or 0)}", REFERENCE))
     x_title = "False positive rate" + (" (log scale)" if log_from else "")
     titles = (x_title, "Recall") if is_roc else ("Recall", "Precision")
-    figure, axes = canvas.plot_area(
-        *titles, [*legend, *marks], rows=math.ceil((len(curves) + 1 + len(marks)) / 2)
-    )
+    figure, axes = canvas.plot_area(*titles, [*legend, *marks], rows=math.ceil((len(curves) + 1 + len(marks)) / 2))
     canvas.as_shares(axes)
     if log_from:
         canvas.as_log(axes, "x", log_from, 1.2)
@@ -62,7 +60,7 @@ def curve_chart(
         axes.plot([0, 1], [chance, chance], **REFERENCE)
     for index, (*_, line) in enumerate(curves):
         if line is not None:
-            style = {
+            style: dict[str, Any] = {
                 "drawstyle": "default" if is_roc else "steps-pre",
                 "linewidth": 1.6 if len(curves) < 4 else 1.2,
             }
@@ -78,9 +76,7 @@ def _in_use(report: ReportData) -> tuple[str, OperatingPoint] | None:
 
 
 def _marked(report: ReportData, kind: str, every_point: bool) -> Drawn:
-    metric, (x, y) = (
-        ("roc_auc", ("fpr", "recall")) if kind == "roc" else ("average_precision", ("recall", "precision"))
-    )
+    metric, (x, y) = ("roc_auc", ("fpr", "recall")) if kind == "roc" else ("average_precision", ("recall", "precision"))
     if report.task != "binary":
         shown = selection.curve_classes(report)
         curves = [(result.label, result.metrics[metric].value, getattr(result, kind)) for result in shown]
@@ -94,21 +90,18 @@ def _marked(report: ReportData, kind: str, every_point: bool) -> Drawn:
             )
         return figure, f"{report.info(metric).title} curves of {len(shown)} classes, each against the rest."
     positive = report.classes[1]
-    points = [(used[0], _IN_USE, used[1])] if (used := _in_use(report)) else []
-    others = [
-        p for p in report.operating_points if every_point and p.label != "in-use" and p.threshold is not None
-    ]
+    points: list[tuple[str, dict[str, Any], OperatingPoint]] = []
+    points += [(used[0], _IN_USE, used[1])] if (used := _in_use(report)) else []
+    others = [p for p in report.operating_points if every_point and p.label != "in-use" and p.threshold is not None]
     for index, (point, shape) in enumerate(zip(others, _SHAPES, strict=False)):
-        style = {
+        style: dict[str, Any] = {
             "marker": shape,
             "markersize": 6.5,
             "markerfacecolor": "none",
             "linestyle": "none",
             "zorder": 5,
         }
-        points.append(
-            (point.title, style | {"color": series(index % 4 + 1)["color"], "markeredgewidth": 1.1}, point)
-        )
+        points.append((point.title, style | {"color": series(index % 4 + 1)["color"], "markeredgewidth": 1.1}, point))
     points = [entry for entry in points if entry[2].metrics[y].value is not None]
     log_from = 0.5 / report.classes[0].rows if every_point and kind == "roc" and positive.share < _RARE else 0
     name = "ROC AUC" if kind == "roc" else "Avg. precision"
@@ -117,12 +110,9 @@ def _marked(report: ReportData, kind: str, every_point: bool) -> Drawn:
         kind, [(name, area, getattr(positive, kind))], positive.share, [p[:2] for p in points], log_from
     )
     for _, style, point in points:
-        axes.plot(max(point.metrics[x].value or 0, log_from), point.metrics[y].value, **style, clip_on=False)
+        axes.plot(max(point.metrics[x].value or 0, log_from), point.metrics[y].value or 0, **style, clip_on=False)
     title = "ROC" if kind == "roc" else "Precision-recall"
-    return (
-        figure,
-        f"{title} curve of {quote(positive.label)}; {report.info(metric).spoken()} is {number(area or 0)}.",
-    )
+    return (figure, f"{title} curve of {quote(positive.label)}; {report.info(metric).spoken()} is {number(area or 0)}.")
 
 
 @chart
@@ -189,13 +179,11 @@ def score_distribution(report: ReportData) -> Drawn:
 def calibration(report: ReportData) -> Drawn:
     curves = report.curves.calibration
     if report.task == "multilabel":
-        curves = {
-            result.label: curves[result.label] for result in selection.worst_classes(report, 6, "brier_skill")
-        }
+        curves = {result.label: curves[result.label] for result in selection.worst_classes(report, 6, "brier_skill")}
     several = len(curves) > 1
     stated = [point.predicted for bins in curves.values() for point in bins]
     log = report.task == "binary" and 0 < report.classes[1].share < _RARE and max(stated) > 0
-    styles = [
+    styles: list[dict[str, Any]] = [
         series(index) | {"marker": "o", "markersize": 3.5, "linewidth": 1.1} for index in range(len(curves))
     ]
     legend = [*zip(curves if several else ["Model"], styles, strict=True), ("Perfect", REFERENCE)]
@@ -210,16 +198,12 @@ def calibration(report: ReportData) -> Drawn:
         x = [max(point.predicted, floor) for point in bins]
         axes.plot(x, [max(point.observed, floor) for point in bins], **style, clip_on=False)
         if not several:
-            ends = [
-                end for point in bins for end in (max(point.low, floor), max(point.high, floor), math.nan)
-            ]
+            ends = [end for point in bins for end in (max(point.low, floor), max(point.high, floor), math.nan)]
             axes.plot([value for value in x for _ in range(3)], ends, color=ACCENT, linewidth=0.8)
     return figure, "Calibration: observed rates against stated probabilities."
 
 
-def _along_selection(
-    report: ReportData, y_title: str, values: list[float], in_use: float | None
-) -> tuple[Any, Axes]:
+def _along_selection(report: ReportData, y_title: str, values: list[float], in_use: float | None) -> tuple[Any, Axes]:
     sweep, used = report.curves.sweep, _in_use(report)
     assert sweep is not None
     log = report.classes[1].share < _RARE

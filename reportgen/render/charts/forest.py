@@ -39,12 +39,7 @@ def forest(
     figure = Figure(figsize=(WIDE, height + 0.5))
     for row, name in enumerate(names):
         canvas.write(
-            figure,
-            left - 0.08,
-            0.22 + height * (1 - (row + 0.5) / len(names)) - 0.035,
-            name,
-            ha="right",
-            size=7.5,
+            figure, left - 0.08, 0.22 + height * (1 - (row + 0.5) / len(names)) - 0.035, name, ha="right", size=7.5
         )
     for place, panel in enumerate(panels):
         start = left + place * (each + gap)
@@ -54,22 +49,13 @@ def forest(
         ends = np.array([[e.low, e.value, e.high] if e else [None] * 3 for e in panel.estimates], dtype=float)
         rows, blank = np.arange(len(ends)), np.full(len(ends), np.nan)
         axes.plot(
-            np.column_stack([ends[:, 0], ends[:, 2], blank]).ravel(),
-            np.repeat(rows, 3),
-            color=ACCENT,
-            linewidth=1.3,
+            np.column_stack([ends[:, 0], ends[:, 2], blank]).ravel(), np.repeat(rows, 3), color=ACCENT, linewidth=1.3
         )
         is_hollow = np.isin(rows, list(hollow))
         for chosen, face in ((~is_hollow, ACCENT), (is_hollow, PAPER)):
             if chosen.any():
                 axes.plot(
-                    ends[chosen, 1],
-                    rows[chosen],
-                    "o",
-                    color=ACCENT,
-                    markerfacecolor=face,
-                    markersize=4,
-                    clip_on=False,
+                    ends[chosen, 1], rows[chosen], "o", color=ACCENT, markerfacecolor=face, markersize=4, clip_on=False
                 )
         for row in rows[np.isnan(ends[:, 1])]:
             axes.text(

@@ -8,8 +8,7 @@ from reportgen.report.records import Group, ReportData
 
 def _groups(report: ReportData, groups: list[Group], names: list[str], what: str) -> Drawn:
     panels = [
-        Panel(report.info(name), [group.metrics.get(name) for group in groups], report.value(name))
-        for name in names
+        Panel(report.info(name), [group.metrics.get(name) for group in groups], report.value(name)) for name in names
     ]
     small = [index for index, group in enumerate(groups) if group.small]
     alt = f"{', '.join(panel.info.title for panel in panels)} with intervals for {len(groups)} {what}."

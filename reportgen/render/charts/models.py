@@ -25,9 +25,7 @@ def both_models(report: ReportData, kind: str) -> Drawn:
     curves: list[Curve] = []
     for result, theirs in shown:
         names = (
-            ("This model", "Baseline")
-            if report.task == "binary"
-            else (f"Now: {result.label}", f"Was: {result.label}")
+            ("This model", "Baseline") if report.task == "binary" else (f"Now: {result.label}", f"Was: {result.label}")
         )
         curves.append((names[0], result.metrics[area].value, getattr(result, kind)))
         curves.append((names[1], theirs.baseline[area].value, getattr(theirs, kind)))
@@ -41,14 +39,9 @@ def both_models(report: ReportData, kind: str) -> Drawn:
 def differences(report: ReportData) -> Drawn:
     assert report.comparison is not None
     names = selection.compared(report, [*report.headline, *report.comparison.tested])
-    labels = [
-        report.info(name).title + " (lower is better)" * (report.info(name).better == "lower")
-        for name in names
-    ]
+    labels = [report.info(name).title + " (lower is better)" * (report.info(name).better == "lower") for name in names]
     info = report.info(names[0]).model_copy(update={"percent": False})
-    panel = Panel(
-        info, [report.comparison.differences[name] for name in names], 0, "This model minus the baseline"
-    )
+    panel = Panel(info, [report.comparison.differences[name] for name in names], 0, "This model minus the baseline")
     return forest(labels, [panel]), f"Differences from the baseline in {len(names)} metrics, with intervals."
 
 
@@ -67,8 +60,7 @@ def ranking(board: Leaderboard, most: int) -> Drawn:
     panels = [Panel(board.info(board.rank_by), [entry.metrics[board.rank_by] for entry in shown])]
     if any(entry.against_leader for entry in shown):
         paired = [
-            entry.against_leader or (Estimate(value=0) if entry.standing == "leader" else None)
-            for entry in shown
+            entry.against_leader or (Estimate(value=0) if entry.standing == "leader" else None) for entry in shown
         ]
         panels.append(Panel(board.info(board.rank_by), paired, 0, "Paired difference from the leader"))
     behind = [index for index, entry in enumerate(shown) if entry.standing == "behind"]
@@ -82,9 +74,7 @@ def all_ranks(board: Leaderboard) -> Drawn:
     info, results = board.info(board.rank_by), [entry.metrics[board.rank_by] for entry in board.ranked]
     figure, axes = canvas.plot_area("Models, from best to worst", info.title, width=WIDE)
     places = range(1, len(results) + 1)
-    low, value, high = (
-        [_or_nan(getattr(result, part)) for result in results] for part in ("low", "value", "high")
-    )
+    low, value, high = ([_or_nan(getattr(result, part)) for result in results] for part in ("low", "value", "high"))
     axes.fill_between(places, low, high, color=canvas.ACCENT, alpha=0.18, linewidth=0)
     axes.plot(places, value, **series(0))
     if info.percent:
@@ -115,24 +105,16 @@ def sweep(board: Leaderboard) -> Drawn:
     x = [_as_number(value) for value in values] if numeric else list(range(len(values)))
     wanted = dict.fromkeys(("accuracy", "f1" if board.task == "binary" else "f1_macro", board.rank_by))
     names = [name for name in wanted if name in board.ranked[0].metrics]
-    styles: list[dict[str, Any]] = [
-        series(i) | {"marker": "osD"[i], "markersize": 3.5} for i in range(len(names))
-    ]
+    styles: list[dict[str, Any]] = [series(i) | {"marker": "osD"[i], "markersize": 3.5} for i in range(len(names))]
     legend = [(board.info(name).title, style) for name, style in zip(names, styles, strict=True)]
     figure, axes = canvas.plot_area(canvas.fitted(board.sweep, 4), "Value", legend, width=WIDE)
     for name, style in zip(names, styles, strict=True):
         # Where several models share a value, the line follows the best ranked.
-        axes.plot(
-            x, [_or_nan(by_value[value][0].metrics.get(name, Estimate()).value) for value in values], **style
-        )
+        axes.plot(x, [_or_nan(by_value[value][0].metrics.get(name, Estimate()).value) for value in values], **style)
     if numeric and x[0] > 0 and x[-1] >= 100 * x[0] and x[len(x) // 2] < x[-1] / 5:
         canvas.as_log(axes, "x", x[0] / 1.3, x[-1] * 1.3, percent=False)
-    elif not numeric or (
-        len(x) <= 15 and min((b - a for a, b in pairwise(x)), default=1) * 25 > x[-1] - x[0]
-    ):
+    elif not numeric or (len(x) <= 15 and min((b - a for a, b in pairwise(x)), default=1) * 25 > x[-1] - x[0]):
         ticks = dict(list(zip(x, values, strict=True))[:: math.ceil(len(x) / 15)])
         axes.xaxis.set_major_locator(FixedLocator(list(ticks)))
-        axes.xaxis.set_major_formatter(
-            FuncFormatter(lambda at, _: canvas.fitted(ticks.get(at, ""), 6 / len(ticks)))
-        )
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: canvas.fitted(ticks.get(at, ""), 6 / len(ticks))))
     return figure, f"{', '.join(title for title, _ in legend)} against {board.sweep}."

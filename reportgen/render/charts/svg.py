@@ -31,9 +31,7 @@ class Chart:
         text = ElementTree.tostring(self.root, encoding="unicode")
         # Only inside tags: a label may itself look like a colour.
         themed = re.sub(
-            r"<[^>]*>",
-            lambda tag: re.sub("#[0-9a-f]{6}\\b", lambda c: _VARIABLES.get(c[0], c[0]), tag[0]),
-            text,
+            r"<[^>]*>", lambda tag: re.sub("#[0-9a-f]{6}\\b", lambda c: _VARIABLES.get(c[0], c[0]), tag[0]), text
         )
         return Markup(f'<svg role="img" aria-label="{escape(self.alt)}"{themed.removeprefix("<svg")}')
 
