@@ -36,8 +36,10 @@ MODELS = _names("model model_name model_id classifier algorithm estimator learne
 SPLITS = _names("split set subset partition dataset")
 
 _GAP = r"[_.:\s-]+"
+_SCORE_OF = rf"(?:y{_GAP})?(?:pred(?:ict(?:ed|ion))?{_GAP})?(?:p|prob|proba|probability|score|logit){_GAP}"
 CLASS_SCORES = (
-    rf"(?:y{_GAP})?(?:pred(?:ict(?:ed|ion))?{_GAP})?(?:p|prob|proba|probability|score|logit){_GAP}(?:class{_GAP})?(.+)",
+    rf"{_SCORE_OF}(?:class{_GAP})?(.+)",
+    rf"{_SCORE_OF}(class{_GAP}.+)",  # where the word is part of the label
     rf"(.+?){_GAP}(?:prob|proba|probability|score)",
     r"(?:p|prob|proba|class[_ ]?)(\d+)",
     r"(?:p|prob)\s*\((.+)\)",

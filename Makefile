@@ -1,0 +1,65 @@
+PYTHON ?= python3
+BIN := .venv/bin
+REPORTGEN := $(BIN)/reportgen
+PYTEST_FLAGS ?= -q -n auto
+
+.PHONY: demo pull-request audit batch examples test lint wheel-check lowest-check bench
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+# One stamp for each extra of pyproject.toml; "demo" needs none.
+.venv/has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.$(if $(filter-out demo,$*),[$*])'
+	touch $@
+
+.PRECIOUS: .venv/has-%
+
+out/fraud.csv: examples/fraud_data.py | .venv/has-demo
+	$(BIN)/python examples/fraud_data.py $@
+
+out/fraud-previous.csv: examples/fraud_data.py | .venv/has-demo
+	$(BIN)/python examples/fraud_data.py $@ --model previous
+
+demo: .venv/has-demo out/fraud.csv
+	$(REPORTGEN) build out/fraud.csv --title 'Model evaluation (synthetic data)' --slice channel \
+		-o out/demo.html -o out/demo.pdf
+
+pull-request: .venv/has-demo out/fraud.csv out/fraud-previous.csv
+	$(REPORTGEN) build out/fraud.csv --baseline out/fraud-previous.csv --config examples/pull_request/gates.toml \
+		-o out/pull-request.html -o out/comment.md -o out/gates.xml
+
+audit: .venv/has-demo out/fraud.csv
+	$(REPORTGEN) build out/fraud.csv --config examples/audit/audit.toml -o out/audit.pdf
+	$(REPORTGEN) verify out/audit.pdf out/fraud.csv
+
+batch: .venv/has-examples
+	$(BIN)/python examples/many_models.py out
+	$(REPORTGEN) batch --manifest out/four-models/manifest.csv -o out/four-models-site --pdf
+	$(REPORTGEN) batch out/knn --positive 8 --sweep k -o out/knn-site
+
+examples: demo pull-request audit batch
+	$(BIN)/python examples/real_models.py out
+
+test: .venv/has-test
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: .venv/has-lint .venv/has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Installs a wheel outside the checkout, and makes a PDF with it.
+wheel-check: out/fraud.csv
+	PYTHON=$(PYTHON) .ci/check-wheel out/fraud.csv
+
+# Runs the tests with every dependency at its lower bound.
+lowest-check:
+	$(PYTHON) -m venv --clear .tools/lowest
+	sed -n '/^dependencies/,/^test/s/.*"\([a-z0-9-]*\)>=\([0-9.]*\)".*/\1==\2/p' pyproject.toml > .tools/lowest/pins.txt
+	.tools/lowest/bin/python -m pip install --quiet --constraint .tools/lowest/pins.txt --editable '.[test]'
+	.tools/lowest/bin/python -m pytest $(PYTEST_FLAGS)
+
+bench: .venv/has-demo
+	$(BIN)/python tests/benchmarks/run.py $(BENCH)

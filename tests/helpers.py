@@ -1,0 +1,101 @@
+"""Seeded synthetic predictions, and ways to run the product on them."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reportgen
+
+ROOT = Path(__file__).resolve().parents[1]
+COMMAND = [sys.executable, "-m", "reportgen"]
+HOSTILE = ["<script>alert(1)</script>", "a|b @octocat #12", "$x$ `y` [z](u)", "=1+1", "_lead & ]]>"]
+
+
+def binary(rows=400, prevalence=0.3, separation=1.5, seed=0, model=0, decimals=None):
+    """Calibrated scores. Models with one seed share their truth."""
+    shared = np.random.default_rng(seed)
+    truth = shared.permutation(np.arange(rows) < round(rows * prevalence)).astype(int)
+    noise = 0.8 * shared.standard_normal(rows) + 0.6 * np.random.default_rng([seed, model + 1]).standard_normal(rows)
+    logit = separation * (noise + separation * truth) - separation**2 / 2 + np.log(prevalence / (1 - prevalence))
+    score = 1 / (1 + np.exp(-logit))
+    return pd.DataFrame({"y_true": truth, "y_score": score if decimals is None else score.round(decimals)})
+
+
+def multiclass(rows=400, classes=("ant", "bee", "cat"), separation=1.5, seed=0, model=0, shares=None):
+    truth = np.random.default_rng(seed).choice(len(classes), rows, p=shares)
+    signal = np.random.default_rng([seed, model + 1]).standard_normal((rows, len(classes)))
+    signal[np.arange(rows), truth] += separation
+    odds = np.exp(separation * signal)
+    frame = pd.DataFrame(odds / odds.sum(axis=1, keepdims=True), columns=[f"p_{name}" for name in classes])
+    frame.insert(0, "y_true", np.array(classes)[truth])
+    return frame
+
+
+def multilabel(rows=400, separation=1.5, seed=0, model=0):
+    columns = {}
+    for index, (name, share) in enumerate({"a": 0.5, "b": 0.3, "c": 0.08}.items()):
+        label = binary(rows, share, separation, seed * 10 + index, model)
+        columns |= {f"true_{name}": label.y_true, f"prob_{name}": label.y_score}
+    return pd.DataFrame(columns)
+
+
+KINDS = {"binary": binary, "multiclass": multiclass, "multilabel": multilabel}
+
+
+def from_counts(tp, fp, fn, tn, labels=("sick", "healthy")):
+    yes, no = labels
+    return {"y_true": [yes] * (tp + fn) + [no] * (fp + tn), "y_pred": [yes] * tp + [no] * fn + [yes] * fp + [no] * tn}
+
+
+def values(metrics):
+    return {name: result.value for name, result in metrics.items()}
+
+
+def same(metrics, within=1e-9):
+    """For comparing with another report's `values`."""
+    return pytest.approx(values(metrics), rel=within, abs=within)
+
+
+def codes(report):
+    return {finding.code for finding in report.findings}
+
+
+def saved(frame, path):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    pd.DataFrame(frame).to_csv(path, index=False)
+    return path
+
+
+def from_text(text, name="p.csv", **options):
+    Path(name).write_bytes(text.encode())
+    return reportgen.build(name, **options)
+
+
+def cli(*arguments, status=0, env=None, stdin=None):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, input=stdin, env=os.environ | (env or {}), timeout=300
+    )
+    out, err = done.stdout.decode(), done.stderr.decode()
+    assert done.returncode == status, out + err
+    assert "Traceback" not in err
+    return out + err
+
+
+def tool(name):
+    """A program that a user's machine may lack, and CI may not."""
+    path = shutil.which(name) or shutil.which(name, path=ROOT / ".tools" / "conda" / "bin")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+def pdf_pages(path):
+    text = subprocess.check_output([tool("pdftotext"), "-layout", path, "-"], text=True)
+    return [" ".join(page.split()) for page in text.split("\f")[:-1]]
