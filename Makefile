@@ -11,6 +11,7 @@ $(BIN)/python:
 # One stamp for each extra of pyproject.toml; "demo" needs none.
 .venv/has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.$(if $(filter-out demo,$*),[$*])'
+	$(BIN)/python -m compileall -q reportgen
 	touch $@
 
 .PRECIOUS: .venv/has-%
@@ -62,4 +63,5 @@ lowest-check:
 	.tools/lowest/bin/python -m pytest $(PYTEST_FLAGS)
 
 bench: .venv/has-demo
+	$(BIN)/python -m compileall -q reportgen
 	$(BIN)/python tests/benchmarks/run.py $(BENCH)

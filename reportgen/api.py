@@ -106,6 +106,10 @@ def evaluate(
     named = (data, inputs.truth, inputs.baseline, config, options.card.logo, options.templates)
     paths = tuple(Path(path).absolute() for path in named if path is not None and _is_path(path))
     check_outputs(options.output, paths)
+    if options.templates:
+        from reportgen.render.templating import check_overrides
+
+        check_overrides(options.templates)
     report = Report.model_construct(**vars(build_report(inputs, options, progress).report))
     report._inputs, report._templates = paths, options.templates
     return report

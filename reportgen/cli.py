@@ -6,7 +6,6 @@ import os
 import signal
 import sys
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
@@ -14,7 +13,6 @@ import typer
 
 from reportgen.console import progress_bar, say
 from reportgen.errors import ReportError, ReportWarning, describe
-from reportgen.options import BatchOptions, Options, flag, resolve
 from reportgen.version import __version__
 from reportgen.wording import counted
 
@@ -22,42 +20,30 @@ GATE_FAILED, NO_REPORT = 1, 2
 _LISTED_DIFFERENCES = 20
 _FORMATS = "The extension picks the format: .html .pdf .json .md .csv .xml. Repeatable."
 
-app = typer.Typer(
-    help="Honest evaluation reports from a classifier's predictions.\n\n"
-    "Exit status: 0 done; 1 a gate failed or verify found a difference; 2 no report could be made.",
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="TOML file of options. Flags win.")]
 Outputs = Annotated[list[Path] | None, typer.Option("-o", "--output", metavar="PATH", help=_FORMATS)]
 
 
-def with_options(kind: type[Options], *only: str) -> Callable[[Any], Any]:
+def _add_flags(command: Any) -> None:
     """Give a command a flag for each option. Values arrive as text, and are checked with the settings file's."""
+    from reportgen.options import BatchOptions, Options, flag
 
-    def parameter(name: str) -> inspect.Parameter:
-        field, text = kind.model_fields[name], kind.model_fields[name].description or ""
+    fields = (BatchOptions if command is batch else Options).model_fields
+    names = ("templates", "paper") if command is render else [name for name in fields if fields[name].description]
+    parameters = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+    for name in names:
+        field, spelt, text = fields[name], flag(name), fields[name].description
         annotation: Any = str | None
-        declared = typer.Option(None, flag(name), metavar=field.title, help=text, show_default=False)
         if field.annotation is bool:
-            annotation = bool | None
-            declared = typer.Option(None, f"{flag(name)}/--no-{flag(name)[2:]}", help=text, show_default=False)
+            annotation, spelt = bool | None, f"{spelt}/--no-{spelt[2:]}"
         elif get_origin(field.annotation) is tuple and name != "classes":
-            annotation, declared.help = list[str] | None, f"{text} Repeatable."
-        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=annotation)
-
-    def decorate(command: Any) -> Any:
-        own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        names = only or [name for name, field in kind.model_fields.items() if field.description]
-        command.__signature__ = inspect.Signature([*own, *map(parameter, names)])
-        command.__annotations__ = {p.name: p.annotation for p in command.__signature__.parameters.values()}
-        return command
-
-    return decorate
+            annotation, text = list[str] | None, f"{text} Repeatable."
+        declared = typer.Option(None, spelt, metavar=field.title or None, help=text, show_default=False)
+        parameters.append(
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=annotation)
+        )
+    command.__signature__ = inspect.Signature(parameters)
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:
@@ -70,15 +56,12 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     pass
 
 
-@app.command()
-@with_options(Options)
 def build(
     file: Annotated[
         Path, typer.Argument(metavar="FILE", help="Predictions: a file, a folder of parts, or - for standard input.")
@@ -90,6 +73,7 @@ def build(
     """Write one model's report."""
     from reportgen.api import evaluate
     from reportgen.inputs.files import stem
+    from reportgen.options import Options, resolve
 
     options = resolve(Options, _given({"output": output, **flags}), config)
     if not options.output:
@@ -102,8 +86,6 @@ def build(
     raise typer.Exit(0 if report.passed else GATE_FAILED)
 
 
-@app.command()
-@with_options(BatchOptions)
 def batch(
     paths: Annotated[list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders or globs.")] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", metavar="DIR", help="Folder to write.")] = None,
@@ -112,6 +94,7 @@ def batch(
 ) -> None:
     """Write a report for each of many models, and one leaderboard."""
     from reportgen.batch.running import run_batch
+    from reportgen.options import BatchOptions, resolve
 
     options = resolve(BatchOptions, _given({"output": output, **flags}), config)
     if len(options.output) != 1:
@@ -122,8 +105,6 @@ def batch(
     raise typer.Exit(0 if all(gate.passed for entry in board.models for gate in entry.gates) else GATE_FAILED)
 
 
-@app.command()
-@with_options(Options, "templates", "paper")
 def render(
     stored: Annotated[Path, typer.Argument(metavar="REPORT", help="A JSON report, or a PDF report.")],
     output: Outputs = None,
@@ -132,6 +113,7 @@ def render(
 ) -> None:
     """Write a stored report again in any format, without the predictions."""
     from reportgen.api import Report, check_outputs
+    from reportgen.options import Options, resolve
 
     options = resolve(Options, _given(flags), config)
     targets = output or [Path(f"{stored.stem.removesuffix('.report')}.report.html")]
@@ -141,7 +123,6 @@ def render(
     say(f"Wrote {', '.join(map(str, targets))}")
 
 
-@app.command()
 def verify(
     stored: Annotated[Path, typer.Argument(metavar="REPORT", help="A PDF or JSON report.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The predictions that it claims to describe.")],
@@ -163,12 +144,31 @@ def verify(
     raise typer.Exit(GATE_FAILED)
 
 
-@app.command()
 def schema() -> None:
     """Print the JSON Schema of a report."""
     from reportgen.report.stored import json_schema
 
     print(json_schema(), end="")
+
+
+def _app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root,
+        help="Honest evaluation reports from a classifier's predictions.\n\n"
+        "Exit status: 0 done; 1 a gate failed or verify found a difference; 2 no report could be made.",
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    commands: tuple[Any, ...] = (build, batch, render, verify, schema)
+    for command in commands:
+        # Importing the options would double the time of --help, so only a command that is named gets its flags.
+        if command.__name__ in sys.argv and command in (build, batch, render):
+            _add_flags(command)
+        app.command()(command)
+    return app
 
 
 class _Interrupted(BaseException):
@@ -190,7 +190,7 @@ def main() -> None:
     warnings.simplefilter("always", ReportWarning)
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", error=True)
     try:
-        app(prog_name="reportgen")
+        _app()(prog_name="reportgen")
     except _Interrupted:
         say("Interrupted. The files that were already written are whole.", error=True)
         sys.exit(NO_REPORT)

@@ -59,7 +59,7 @@ def values(metrics):
 
 def same(metrics, within=1e-9):
     """For comparing with another report's `values`."""
-    return pytest.approx(values(metrics), rel=within, abs=within)
+    return {n: v if v is None else pytest.approx(v, rel=within, abs=within) for n, v in values(metrics).items()}
 
 
 def codes(report):

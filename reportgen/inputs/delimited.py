@@ -146,6 +146,24 @@ class DelimitedPart:
             headers.refuse_summary_row(cells, before + earlier, place, self.options)
 
 
+def _read_with(
+    separator: str, start: str, expected: frozenset[str]
+) -> tuple[tuple[float, ...], str, list[Record], int | None]:
+    """How well a separator suits a file's first lines, with the records and the header's index that it gives."""
+    records = list(islice(_records(start, separator), _LOOKED_AT))
+    rows = [cells for *_, cells in records]
+    found = headers.find_header(rows, expected)
+    if found is None:
+        return (), separator, records, None
+    size, known = headers.width(rows[found]), headers.known_in(rows[found], expected)
+    body = [cells for cells in rows[found + 1 :] if headers.width(cells)]
+    even = sum(size <= len(cells) and headers.width(cells) <= size + 1 for cells in body) / max(len(body), 1)
+    # Spaces split "True Label" into two known names, so rows that fit their header count for more than names.
+    table = size > 1 and (even > 0.5 or known > 1)
+    merit = table, bool(table and known and even > 0.9), known, round(even), size > 1, -found
+    return merit, separator, records, found
+
+
 def open_delimited(path: Path, name: str, options: Options) -> DelimitedPart:
     with open_text(path, name, options.encoding) as (text, _):
         start = whole_lines(text, _SAMPLE_CHARACTERS, name)
@@ -154,19 +172,8 @@ def open_delimited(path: Path, name: str, options: Options) -> DelimitedPart:
         raise wrong_encoding(name, options.encoding)
     expected = headers.expected_names(options)
 
-    def read_with(separator: str) -> tuple[tuple[bool, int, float, bool], str, list[Record], int | None]:
-        records = list(islice(_records(start, separator), _LOOKED_AT))
-        rows = [cells for *_, cells in records]
-        found = headers.find_header(rows, expected)
-        if found is None:
-            return (False, 0, 0, False), separator, records, None
-        size = headers.width(rows[found])
-        body = [cells for cells in rows[found + 1 :] if headers.width(cells)]
-        even = sum(size <= len(cells) and headers.width(cells) <= size + 1 for cells in body) / max(len(body), 1)
-        known = headers.known_in(rows[found], expected)
-        return ((size > 1 and (even > 0.5 or known > 1), known, round(even), size > 1), separator, records, found)
-
-    _, separator, records, found = max(map(read_with, _SEPARATORS), key=lambda reading: reading[0])
+    readings = (_read_with(separator, start, expected) for separator in _SEPARATORS)
+    _, separator, records, found = max(readings, key=lambda reading: reading[0])
     if found is None:
         return DelimitedPart(path, name, options, separator, (), 0, 0, ())
     rows = [cells for *_, cells in records]

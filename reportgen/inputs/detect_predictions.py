@@ -45,6 +45,11 @@ def _score_field(sample: Sample, column: str, options: Options, by_user: bool = 
     return ScoreField("lone", (column,), (), by_user)
 
 
+def _class_named_in(column: str, patterns: tuple[str, ...], classes: set[str]) -> str | None:
+    labels = (captured(pattern, bare(column)) for pattern in patterns)
+    return next((label for label in labels if label and match_keys([label_key(label)], classes)), None)
+
+
 def _named_scores(sample: Sample, layout: Layout, classes: set[str], options: Options) -> ScoreField:
     family: Family = {}
     for given in options.score:
@@ -52,8 +57,7 @@ def _named_scores(sample: Sample, layout: Layout, classes: set[str], options: Op
         splits = [(given[:at], given[at + 1 :]) for at, letter in enumerate(given) if letter == "="]
         if sample.find(given) is not None or not splits:
             column = sample.named(given, "--score")
-            labels = (captured(pattern, bare(column)) for pattern in layout.class_scores)
-            label = next((label for label in labels if label and match_keys([label_key(label)], classes)), None)
+            label = _class_named_in(column, layout.class_scores, classes)
             if len(options.score) == 1 and (label is None or sample[column].holds_lists):
                 return _score_field(sample, column, options, by_user=True)
             if label is None:
@@ -166,11 +170,17 @@ def find_predictions(
     elif options.score and options.score != (NO_COLUMN,):
         score = _named_scores(sample, layout, classes, options)
 
+    # Spacing aside, prob_a spells proba; but where there is a class a, it is that class's score.
+    of_a_class = [
+        column
+        for column in sample.called((*layout.score, *layout.label_or_score))
+        if sample[column].numeric and _class_named_in(column, layout.class_scores[:-1], classes)
+    ]
     labels = sample.called(layout.predicted)
     labels += [column for column in sample.free() if captured(layout.predicted_pattern or "(?!)", column)]
-    lone = sample.called(layout.score)
+    lone = [column for column in sample.called(layout.score) if column not in of_a_class]
     either = sample.called((*layout.label_or_score, *layout.score_or_label))
-    either = [column for column in either if name_key(column) not in keys_of(layout.top_score)]
+    either = [column for column in either if name_key(column) not in keys_of((*layout.top_score, *of_a_class))]
     if sample.truth_source and len(truth.columns) == 1 and not (labels or lone or either or predicted or score):
         # Kaggle: the prediction has the target's own name.
         either = sample.called([bare(truth.columns[0])]) or (sample.free() if len(sample.free()) == 1 else [])

@@ -103,7 +103,9 @@ def find_truth(sample: Sample, layout: Layout, options: Options) -> LabelField:
     others = [column for column in sample.free(truth_side=True) if column not in predictions]
     names = (*layout.truth, *TRUTH) if sample.truth_source else layout.truth
     named = [column for column in sample.called(names, truth_side=True) if column in others]
-    if not named and (field := _label_columns(sample, bool(predictions))):
+    # Beside true_x and true_z, true_y is one label of several.
+    of_a_label = all(len(captured(LABEL_TRUTHS[0], bare(column)) or "") == 1 for column in named)
+    if of_a_label and (field := _label_columns(sample, bool(predictions))):
         return field
     classes = _predicted_classes(sample, layout, options)
     if len(named) == 1 and not layout.own_target:

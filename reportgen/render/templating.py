@@ -31,7 +31,7 @@ def template_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix in (".html", ".css", ".js", ".md", ".xml"))
 
 
-def _check_overrides(folder: Path) -> None:
+def check_overrides(folder: Path) -> None:
     if not folder.is_dir():
         raise ReportError(f"There is no folder {folder} (given to --templates).")
     names = [path.relative_to(folder) for path in template_files(folder)]
@@ -74,7 +74,7 @@ def environment_for(overrides: Path | None, markdown: bool = False) -> jinja2.En
     """Compiled templates are reused, until an override is added or removed."""
     if overrides is None:
         return _environment(None, markdown, ())
-    _check_overrides(overrides)
+    check_overrides(overrides)
     return _environment(overrides.absolute(), markdown, tuple(template_files(overrides)))
 
 

@@ -125,6 +125,11 @@ def test_multilabel_in_two_files_and_as_lists():
         assert values(reportgen.build(data).metrics).items() <= values(clean.metrics).items()
 
 
+def test_a_class_whose_column_spells_a_common_name():
+    renamed = TAGS.rename(columns={"true_b": "true_y", "prob_b": "prob_y", "true_c": "true_s", "prob_c": "prob_s"})
+    assert values(reportgen.build(renamed).metrics) == same(reportgen.build(TAGS).metrics)
+
+
 def test_the_files_own_label_is_kept_until_a_threshold_replaces_it():
     frame = TWO.assign(y_pred=(p >= 0.2).astype(int))
     assert reportgen.build(frame).value("recall") == reportgen.build(TWO, threshold=0.2).value("recall")
