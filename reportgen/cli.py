@@ -13,6 +13,7 @@ import typer
 
 from reportgen.console import progress_bar, say
 from reportgen.errors import ReportError, ReportWarning, describe
+from reportgen.process import tune_process
 from reportgen.version import __version__
 from reportgen.wording import counted
 
@@ -50,16 +51,13 @@ def _given(flags: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in flags.items() if value not in (None, [], ())}
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        say(f"reportgen {__version__}")
-        raise typer.Exit
+def _show_version() -> None:
+    say(f"reportgen {__version__}")
 
 
-def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
-) -> None:
-    pass
+def _root(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
+    if version:
+        _show_version()
 
 
 def build(
@@ -183,8 +181,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Matrices here are small, so extra BLAS threads would only spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if sys.argv[1:] == ["--version"]:  # Typer imports pydantic to parse even this
+        _show_version()
+        return
+    tune_process()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, _interrupt)
     warnings.simplefilter("always", ReportWarning)

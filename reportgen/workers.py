@@ -14,6 +14,7 @@ from multiprocessing.connection import wait as wait_for_exit
 from typing import Any, TypeVar
 
 from reportgen.errors import ReportError
+from reportgen.process import tune_process
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -72,6 +73,7 @@ class Workers:
 def _serve_parent() -> None:
     """A worker leaves Ctrl-C to its parent, and never outlives it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    tune_process()
     parent = multiprocessing.parent_process()
     assert parent is not None
 

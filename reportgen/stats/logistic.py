@@ -9,7 +9,7 @@ from reportgen.predictions import Array
 from reportgen.stats.ranking import PIECE, Ranking
 from reportgen.stats.score_tables import log_odds
 
-_ROUGH_POINTS = 20_000
+_CLOSE = 1e-3
 Piece = tuple[Array, Array | float, bool]  # logits, their weights, whether they are positives
 
 
@@ -19,13 +19,19 @@ class Fit:
     inverse_information: Array  # of those that were free
 
 
-def _pieces(ranking: Ranking, stride: tuple[int, int]) -> Iterator[Piece]:
-    for pile, step, positive in zip(ranking.piles, stride, (True, False), strict=True):
-        scores = pile.scores[step // 2 :: step]
-        for start in range(0, len(scores), PIECE):
+def _pieces(ranking: Ranking) -> Iterator[Piece]:
+    for pile, positive in zip(ranking.piles, (True, False), strict=True):
+        for start in range(0, len(pile.scores), PIECE):
             rows = slice(start, start + PIECE)
-            weights = 1.0 if pile.weights is None else pile.weights[step // 2 :: step][rows]
-            yield log_odds(scores[rows]), weights * step, positive
+            yield log_odds(pile.scores[rows]), 1.0 if pile.weights is None else pile.weights[rows], positive
+
+
+def _condensed(piece: Piece) -> Piece:
+    """Logits that are close together as one, at their mean. They are in order."""
+    x, weights, positive = piece
+    starts = np.unique(np.searchsorted(x, np.arange(x[0], x[-1] + _CLOSE / 2, _CLOSE)).clip(0, len(x) - 1))
+    total = np.add.reduceat(np.broadcast_to(weights, x.shape), starts)
+    return np.add.reduceat(x * weights, starts) / total, total, positive
 
 
 def _derivatives(pieces: list[Piece], coefficients: Array) -> tuple[Array, Array]:
@@ -73,14 +79,13 @@ def fit_calibration(ranking: Ranking) -> tuple[Fit | None, Fit | None]:
     """The fit with the slope held at 1, then the free one. None where no finite fit exists."""
     if not ranking.has_both:
         return None, None
-    exact = list(_pieces(ranking, (1, 1)))
-    first, second = (max(1, len(pile.scores) // _ROUGH_POINTS) for pile in ranking.piles)
-    rough = list(_pieces(ranking, (first, second))) if first * second > 1 else None
+    exact = list(_pieces(ranking))
+    rough = list(map(_condensed, exact)) if len(exact) > 2 else None
     (lowest, highest), (other_lowest, other_highest) = (log_odds(p.scores[[0, -1]]) for p in ranking.piles)
     overlap = lowest < other_highest and other_lowest < highest
 
     def fit(start: Array, free: int) -> Fit | None:
-        # A fit to every nth score leaves few passes to make over all of them.
+        # A fit to the condensed logits leaves one pass to make over all of them.
         guess = _newton(rough, start, free) if rough else None
         return _newton(exact, guess.coefficients if guess else start, free)
 
