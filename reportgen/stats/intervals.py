@@ -103,4 +103,5 @@ def average_of(members: Sequence[Estimate], weights: Sequence[float], *, share_r
 
     mean = np.average(value, weights=weights)
     method = "mean-of-limits" if share_rows else "combined-limits"
-    return estimate(mean, mean - reach(value - low), mean + reach(high - value), method, trivial=shares @ trivial)
+    lowest = round(mean - reach(value - low), 15)  # or dust would be left of a zero
+    return estimate(mean, lowest, mean + reach(high - value), method, trivial=shares @ trivial)

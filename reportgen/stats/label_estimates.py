@@ -128,7 +128,7 @@ def label_estimates(outcomes: Outcomes, problem: Problem, options: Options) -> t
     values, trivials = summary(tables.weight, options, occurs), summary(trivial, options)
     random = np.random.default_rng(options.seed)
     if problem.task == "binary":
-        cells = (cell[:, 0] for cell in tables.draws(_DRAWS, random, slice(1, 2)).cells)
+        cells = (cell[:, 1] for cell in tables.draws(_DRAWS, random).cells)
         draws, method = summary(binary_table(*cells), options, occurs), "dirichlet"
     else:
         draws = stacked(summary(tabulate(amounts), options) for amounts in outcomes.resamples(random))

@@ -101,4 +101,8 @@ def score_errors(pair: Pair, options: Options) -> tuple[Errors, dict[int, Errors
     first, second = (_whole_model_influences(m, ranked, forecasts, options) for m in (model, baseline))
     averaged = ((name, np.asarray(total) / shares[name]) for name, total in sums.items() if shares[name])
     overall = {name: error(each) for name, each in chain(averaged, _differences(first, second, len(rows)))}
-    return (by_class[1] if problem.task == "binary" else overall), by_class
+    if problem.task == "binary":
+        # These two are the same whichever class is called positive, and so are their averages.
+        by_class[0] = {name: found for name, found in by_class[1].items() if name in ("roc_auc", "ks")}
+        overall = by_class[1] | {f"{n}_{kind}": e for n, e in by_class[0].items() for kind in ("macro", "weighted")}
+    return overall, by_class

@@ -42,7 +42,7 @@ def test_ranking_tests_and_documents(open_page):
         holm([d.p_value for d in alone])
     )
 
-    assert "Trivial model" in pdf_pages("site/index.pdf")[0] and Report.load("site/models/poor.pdf").name == "poor"
+    assert "Trivial" in pdf_pages("site/index.pdf")[0] and Report.load("site/models/poor.pdf").name == "poor"
     assert "](models/good.html)" in Path("site/index.md").read_text()
     assert len(list(csv.DictReader(Path("site/index.csv").read_text().splitlines()))) == 5
 

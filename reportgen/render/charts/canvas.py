@@ -86,10 +86,10 @@ def write(figure: Figure, x: float, y: float, text: str, **style: Any) -> None:
 
 
 def plot_area(
-    x_title: str, y_title: str, legend: Legend = (), rows: int = 0, width: float = HALF
+    x_title: str, y_title: str, legend: Legend = (), rows: int = 0, width: float = HALF, one_column: bool = False
 ) -> tuple[Figure, Axes]:
     """Axes with a legend beneath them, where it can hide no data. `rows` keeps room, to match a neighbour."""
-    columns = 2 if width == HALF else 4
+    columns = 4 if width == WIDE else 1 if one_column else 2
     below = 0.16 * max(rows, math.ceil(len(legend) / columns))
     left, height = 0.58, 2.0
     figure = Figure(figsize=(width, height + below + 0.55))

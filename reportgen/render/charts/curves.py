@@ -41,7 +41,7 @@ def curve_chart(
         for index in range(len(curves))
     ]
     legend = [
-        (f"{canvas.fitted(name, 0.98)} {'' if area is None else number(area)}", style)
+        (f"{canvas.fitted(name, 2.5)} {'' if area is None else number(area)}", style)
         for (name, area, _), style in zip(curves, styles, strict=True)
     ]
     is_roc = kind == "roc"
@@ -49,7 +49,9 @@ def curve_chart(
         legend.append(("Chance" if is_roc else f"Prevalence {percent(chance or 0)}", REFERENCE))
     x_title = "False positive rate" + (" (log scale)" if log_from else "")
     titles = (x_title, "Recall") if is_roc else ("Recall", "Precision")
-    figure, axes = canvas.plot_area(*titles, [*legend, *marks], rows=math.ceil((len(curves) + 1 + len(marks)) / 2))
+    long_names = any(canvas.text_width(name) > 0.98 for name, *_ in curves)
+    rows = math.ceil((len(curves) + 1 + len(marks)) / (1 if long_names else 2))
+    figure, axes = canvas.plot_area(*titles, [*legend, *marks], rows=rows, one_column=long_names)
     canvas.as_shares(axes)
     if log_from:
         canvas.as_log(axes, "x", log_from, 1.2)

@@ -49,7 +49,10 @@ def differences(report: ReportData) -> Drawn:
 def leading_curves(board: Leaderboard, kind: str) -> Drawn:
     area, leading = _AREAS[kind], [entry for entry in board.ranked if entry.roc]
     curves = [(entry.label, entry.metrics[area].value, getattr(entry, kind)) for entry in leading]
-    figure, _ = curve_chart(kind, curves, board.trivial.get("average_precision"))
+    # Strong models differ only at small false positive rates, which a linear axis hides.
+    strong = kind == "roc" and all((value or 0) > 0.95 for _, value, _ in curves)
+    log_from = min(x for *_, line in curves for x in (*line.x, 0.02) if x) / 2 if strong else 0
+    figure, _ = curve_chart(kind, curves, board.trivial.get("average_precision"), log_from=log_from)
     return figure, f"Curves of the {len(leading)} leading models, with their {board.info(area).spoken()}."
 
 
