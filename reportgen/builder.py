@@ -47,6 +47,7 @@ class Inputs:
 class Built:
     report: ReportData
     model: Model | None  # the rows, if they were asked for
+    doubt: str | None  # see Choice
 
 
 def checks_of(options: Options, has_baseline: bool) -> list[Check]:
@@ -135,6 +136,8 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
             settings = baseline_options(options, model.problem.positive)
             computing = background.submit(results_of_model, model, options)
             theirs = open_dataset(other, truth, settings, compared=True, progress=progress)
+            if options.positive is None and theirs.scheme.choice.doubt:
+                raise ReportError(theirs.scheme.choice.doubt)
             pair = pair_up(model, baseline := theirs.whole(), (source.name, other.name))
             before, results = results_of_model(baseline, settings), computing.result()
             comparison = compare(results, before, baseline_name, pair, options)
@@ -162,4 +165,4 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
         update={"findings": findings_of(report, options.ignore), "headline": headline_of(report)}
     )
     judged = {"verdict": verdict_of(report), "gates": gates_of(report, checks, options.fail_on)}
-    return Built(report.model_copy(update=judged), model)
+    return Built(report.model_copy(update=judged), model, dataset.scheme.choice.doubt)

@@ -24,7 +24,8 @@ def _text(value: Any) -> Any:
 
 def _many(value: Any) -> Any:
     if isinstance(value, Mapping):
-        return [f"{key}={item}" for key, item in value.items()]
+        lists = {key: items if isinstance(items, list | tuple) else [items] for key, items in value.items()}
+        return [f"{key}={item}" for key, items in lists.items() for item in items]
     return [value] if isinstance(value, str | Path | int | float) else value
 
 

@@ -145,7 +145,11 @@ def _from_one_file(path: Path, options: BatchOptions) -> list[Candidate]:
         source = open_input(path, options, cleanup).source
         if options.model_column is not None:
             names = model_names(source, options.model_column)
-            return [Candidate(n, path, {"where": (*options.where, f"{options.model_column}={n}")}) for n in names]
+            swept = options.sweep == (column := options.model_column)
+            return [
+                Candidate(n, path, {"where": (*options.where, f"{column}={n}")}, {column: n} if swept else {})
+                for n in names
+            ]
         sample = Sample(source, open_input(options.truth_file, options, cleanup).source if options.truth_file else None)
         columns = [sample.named(name, "--each") for name in dict.fromkeys(options.each)]
         classes = classes_seen(sample, find_truth(sample, GENERIC, options), options)

@@ -7,6 +7,7 @@ from pathlib import Path
 from reportgen.batch.discovery import STATE_FOLDER
 from reportgen.batch.long_file import Share
 from reportgen.builder import Inputs, build_report
+from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, open_dataset
 from reportgen.inputs.files import Input, open_input
 from reportgen.inputs.pairing import fingerprint, pair_up
@@ -34,6 +35,7 @@ class Job:
     key: str = ""  # changes when anything that the reports depend on does
     share: Share | None = None
     recorded: InputFile | None = None
+    voted: bool = False  # the positive class comes from the other models, not from the user
 
     def output(self, suffix: str) -> Path:
         return self.folder / REPORTS_FOLDER / f"{self.slug}{suffix}"
@@ -84,6 +86,8 @@ def build_model(job: Job) -> Outcome:
     with ExitStack() as cleanup:
         inputs = Inputs(_predictions(job, cleanup), job.options.truth_file, job.options.baseline)
         built = build_report(inputs, job.options, keep_rows=True)
+    if job.voted and built.doubt:
+        raise ReportError(built.doubt)
     assert built.model is not None
     report = built.report
     if job.share:

@@ -40,7 +40,7 @@ class Keys:
 
     def of(self, job: Job) -> str:
         card = job.options.card.model_dump(exclude={"logo"})
-        own = [self.record(job.path).model_dump(), recorded_options(job.options), card, job.formats]
+        own = [self.record(job.path).model_dump(), recorded_options(job.options), card, job.formats, job.voted]
         return hashlib.sha256(json.dumps([*self.shared, *own]).encode()).hexdigest()
 
 

@@ -75,7 +75,15 @@ class _Run:
             times = {name: time for name in ("training_time", "prediction_time") if (time := getattr(each, name))}
             own = {"name": each.label, "title": None, "positive": positive, "scheduler": None, "output": ()}
             options = Options.model_validate(shared | own | each.overrides | {"card": card.model_copy(update=times)})
-            job = Job(each.label, each.slug, each.path, options, self.folder, self.formats)
+            job = Job(
+                each.label,
+                each.slug,
+                each.path,
+                options,
+                self.folder,
+                self.formats,
+                voted=self.options.positive is None,
+            )
             try:
                 jobs[each.label] = replace(job, key=keys.of(job), recorded=keys.record(each.path))
             except ReportError as error:

@@ -99,11 +99,30 @@ def check_labels(survey: Survey, roles: Roles, source: str, options: Options) ->
             f"{source}, column {show(column)} holds {quote(scores[0])}, which is no class. "
             f"If it holds scores, give {typed('--score', bare(column))}."
         )
+    if not declared and foreign:
+        _check_codes(truth, predicted, foreign, source, column)
     if len(foreign) == len(predicted) and len(truth) + len(predicted) > 2 and (len(truth) > 1 or len(predicted) > 1):
         raise ReportError(
             f"{source}: no predicted label is a true label. {show(roles.truth.columns[0])} holds "
             f"{listing(map(quote, sorted(truth)))}, and {show(column)} holds {listing(map(quote, foreign))}. "
             "Write both in one coding; or, if all these are classes, list them with --classes."
+        )
+
+
+def _check_codes(truth: Counter[str], predicted: Counter[str], foreign: list[str], source: str, column: str) -> None:
+    """Whole numbers that overlap the classes by accident: scores, or the classes counted from another start."""
+    if not all(re.fullmatch(r"-?\d+", key) for key in (*truth, *predicted)):
+        return
+    own, said = (sorted(map(int, keys)) for keys in (truth, predicted))
+    shifted = len(own) > 1 and said in ([code + 1 for code in own], [code - 1 for code in own])
+    scattered = len(own) == 2 and len(foreign) > 2 and sum(predicted[key] for key in foreign) > predicted.total() / 2
+    if shifted or scattered or sorted([own, said]) == [[-1, 1], [0, 1]]:
+        remedy = (
+            f"If they are scores, give {typed('--score', bare(column))}" if scattered else "Write both in one coding"
+        )
+        raise ReportError(
+            f"{source}: the true labels are {listing(map(str, own))}, but {show(column)} holds "
+            f"{listing(map(str, said))}. {remedy}; or, if all these are classes, list them with --classes."
         )
 
 

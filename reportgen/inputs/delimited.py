@@ -21,7 +21,7 @@ from reportgen.inputs.layouts import IDS, keys_of
 from reportgen.inputs.names import name_key, tidy_name
 from reportgen.inputs.streams import open_text, whole_lines, wrong_encoding
 from reportgen.inputs.table import Block, Column, Origin, to_numpy, whole
-from reportgen.options import Options
+from reportgen.options import NO_COLUMN, Options
 from reportgen.predictions import Array
 from reportgen.wording import counted
 
@@ -127,7 +127,8 @@ class DelimitedPart:
                         f"where the header has {size}. Mend or delete the line, and put quotes around "
                         f"any value that holds a {_SEPARATORS[self.separator]}."
                     )
-                if filled:
+                # Where cells are lists of labels, a row of empty ones is a row with no label.
+                if filled or (self.options.label_separator not in (None, NO_COLUMN) and len(cells) >= size > 1):
                     rows.append([cells[index] for index in wanted])
                     numbers.append(line + first)
         except _BadQuote as error:
@@ -182,7 +183,7 @@ def open_delimited(path: Path, name: str, options: Options) -> DelimitedPart:
     body = [cells for cells in rows[found + 1 :] if headers.width(cells)]
     if len(names) == 1 and len(body) and all(len(cells) == 2 and cells[1].isdigit() for cells in body):
         separator, body = ";", []  # one column of decimal commas
-    if _has_row_names(names, body, start.split("\n")[records[found][1] :]):
+    if body and len(rows[found]) < len(body[0]) and _has_row_names(names, body, start.split("\n")[records[found][1] :]):
         names.insert(0, "")
     fields = max(len(names), len(body[0]) if body else 0)
     notes = headers.skipped_note(rows, found)
@@ -191,7 +192,7 @@ def open_delimited(path: Path, name: str, options: Options) -> DelimitedPart:
 
 def _has_row_names(names: list[str], body: list[list[str]], lines: list[str]) -> bool:
     """R writes a name before each row and none in the header. Anything less certain is a ragged row."""
-    if not body or any(len(cells) <= len(names) for cells in body):
+    if any(len(cells) <= len(names) for cells in body):
         return False
     if max(map(headers.width, body)) != len(names) + 1 or not names[0] or name_key(names[0]) in keys_of(IDS):
         return False

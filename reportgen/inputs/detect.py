@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
+from itertools import product
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect_predictions import find_predictions
 from reportgen.inputs.detect_truth import find_truth
+from reportgen.inputs.labels import label_key
 from reportgen.inputs.layouts import PIPELINE, SPLITS, Layout, fits, keys_of, layout_of
 from reportgen.inputs.names import is_unnamed, name_key
-from reportgen.inputs.roles import IN_TRUTH_FILE, Roles
-from reportgen.inputs.sample import Sample, bare
+from reportgen.inputs.roles import IN_TRUTH_FILE, Roles, show
+from reportgen.inputs.sample import Sample, bare, with_variety
 from reportgen.inputs.table import Source
 from reportgen.options import Options
 from reportgen.wording import quote
@@ -23,7 +25,8 @@ def _layout(sample: Sample, options: Options) -> Layout:
         label, score = (sample[sample.called([name])[0]] for name in PIPELINE.signature)
         # The top probability of k classes is never under 1/k.
         if score.unit and score.fractional and score.present.min() >= (0.5 if len(label.keys) <= 2 else 0):
-            if sample.truth_source or (options.truth and name_key(options.truth) != "label"):
+            truths = [options.truth] if options.truth else sample.called(PIPELINE.truth)
+            if sample.truth_source or set(map(name_key, truths)) - {"label"}:
                 return PIPELINE
             if not options.truth and len(label.keys) > 1:
                 raise ReportError(
@@ -51,7 +54,8 @@ def _ids(sample: Sample, layout: Layout, options: Options) -> tuple[str | None, 
 
     def likely(side: bool) -> list[str]:
         ending = [c for c in sample.free(side) if _ID_ENDING.search(c) and name_key(c) not in keys_of(layout.models)]
-        return sample.called(layout.ids, side) + [column for column in ending if sample[column].unique]
+        named = [column for column in sample.called(layout.ids, side) if not sample[column].probabilities]
+        return named + [column for column in ending if sample[column].unique]
 
     found = [likely(side) for side in sides]
     if sample.truth_source:
@@ -62,6 +66,21 @@ def _ids(sample: Sample, layout: Layout, options: Options) -> tuple[str | None, 
                 return sample.take(own), sample.take(other)
     chosen = [sample.take(columns[0]) if columns else None for columns in found]
     return chosen[0], chosen[1] if sample.truth_source else None
+
+
+def _check_same_order(sample: Sample) -> None:
+    """Before a join by position: what else the two files share must agree row by row."""
+    own, theirs = ([c for c in sample.free(side) if not sample[c].fractional][:50] for side in (False, True))
+    for first, second in product(own, theirs):
+        ours, other = sample[first], sample[second]
+        shared = len(ours.keys & other.keys)
+        keys = all(len(look.keys) > len(look.texts) / 2 for look in (ours, other))
+        alike = name_key(first) == name_key(bare(second)) or (keys and shared > ours.numeric * len(ours.keys) / 2)
+        if alike and any(label_key(a) != label_key(b) for a, b in zip(ours.texts, other.texts, strict=False)):
+            raise ReportError(
+                f"{sample.source.name}: {show(first)} and {show(second)} differ row by row, so the files may be in "
+                "different orders. Name one id column of both with --id, or give --id none to join by position."
+            )
 
 
 def _slice(sample: Sample, given: str) -> tuple[str, ...]:
@@ -87,6 +106,7 @@ def _stacking(sample: Sample, layout: Layout) -> list[str]:
 
 def detect(source: Source, truth_source: Source | None, options: Options, compared: bool = False) -> Roles:
     """`compared` says that the rows will be matched with another model's."""
+    source, truth_source = with_variety(source), with_variety(truth_source) if truth_source else None
     sample = Sample(source, truth_source)
     layout = _layout(sample, options)
     sample = Sample(source, truth_source, layout.label_prefix)
@@ -100,7 +120,7 @@ def detect(source: Source, truth_source: Source | None, options: Options, compar
     reserved += [given.rpartition("=")[2] for given in options.score]
     sample.taken.update(filter(None, (source.find(name) for name in reserved if name)))
 
-    fold = next(iter(sample.called(layout.folds)), None)
+    fold = next((column for column in sample.called(layout.folds) if not sample[column].probabilities), None)
     sample.taken.update([fold] if fold else [])
     if options.fold is not None:
         fold = None if sample.declines(options.fold) else sample.named(options.fold, "--fold")
@@ -116,6 +136,10 @@ def detect(source: Source, truth_source: Source | None, options: Options, compar
         next((column for column in sample.columns(side) if is_unnamed(bare(column))), None) for side in (False, True)
     )
     uses_index = options.id is None and own_id is None and (compared or truth_source is not None)
+    if uses_index and truth_source and not where:
+        _check_same_order(sample)
+    elif uses_index and index is None and truth_source is None:
+        index = next((c for c in sample.free() if sample[c].unique and not sample[c].numeric), None)
     roles = Roles(
         layout=layout,
         truth=truth,

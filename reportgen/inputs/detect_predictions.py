@@ -16,6 +16,7 @@ from reportgen.options import NO_COLUMN, Options
 from reportgen.wording import listing, quote, typed
 
 Family = dict[str, str]  # column: class
+_NEGATED = re.compile(r"(?i)(?<![a-z])(no|not|non\w*|neg|negative|false)(?![a-z])|(?<![\d.])0(?![\d.])")
 
 
 def classes_seen(sample: Sample, field: LabelField, options: Options) -> set[str]:
@@ -149,11 +150,15 @@ def _detected_scores(
     candidates = [*named, *lone]
     # Beside a probability, a logit or a feature such as a credit score is not the one meant.
     likely = [column for column in candidates if sample[column].unit or sample[column].holds_lists] or candidates
+    tops = sample.called(layout.top_score)
+    if tops and len(likely) == 1 and not (sample[likely[0]].unit or sample[likely[0]].holds_lists):
+        question = f"the scores could be in {quote(likely[0])} or {quote(tops[0])}."
+        raise sample.ambiguous(question, (typed("--score", likely[0]), typed("--top-score", tops[0])))
     if (column := _only(sample, likely, "the scores", "--score")) in named:
         return ScoreField("lone", (column,), (named[column],))
     if column is not None:
         return _score_field(sample, column, options)
-    top = _only(sample, sample.called(layout.top_score), "the predicted class's probability", "--top-score")
+    top = _only(sample, tops, "the predicted class's probability", "--top-score")
     return None if top is None else ScoreField("top", (top,))
 
 
@@ -223,6 +228,10 @@ def _unclaimed_score(sample: Sample, layout: Layout, predicted: LabelField | Non
     families = [family for pattern in layout.class_scores[:-1] for family in sample.families(pattern)]
     columns = list(dict.fromkeys(column for family in families for column in family if sample[column].fractional))
     if len(columns) == 1 and columns == sample.free() and predicted is None:
+        if _NEGATED.search(columns[0]):
+            question = f"{quote(columns[0])} may be the negative class's score."
+            raise sample.ambiguous(question, [typed("--score", f"CLASS={columns[0]}")])
+        sample.notes.append(f"{quote(columns[0])} names no class, and is taken as the positive class's score.")
         return ScoreField("lone", (sample.take(columns[0]),))
     if columns:
         remedy = typed("--score", columns[0]) if len(columns) == 1 else "--score CLASS=COL"

@@ -60,13 +60,15 @@ def _could_be_truth(sample: Sample, columns: list[str], classes: set[str], compl
         shared = len(match_keys(look.keys, classes))
         if shared < (len(look.keys) if complete else min(len(look.keys), len(classes)) / 2):
             return 0
-        return 3 if 1 < len(look.keys) <= 2 * max(len(classes), 2) else 1
+        # In a sorted file, the first rows of the truth are all alike.
+        varies = len(look.keys) > 1 or sample.source_of(column).has_more
+        return 3 if varies and len(look.keys) <= 2 * max(len(classes), 2) else 1
 
     ranks = {column: suitability(column) for column in columns}
     return [column for column, rank in ranks.items() if rank and rank == max(ranks.values())]
 
 
-def _label_columns(sample: Sample, has_predictions: bool) -> LabelField | None:
+def _label_columns(sample: Sample, has_predictions: bool, options: Options) -> LabelField | None:
     """Multilabel truth: true_X columns, or the truth file's 0/1 columns that the predictions also have."""
     for pattern in LABEL_TRUTHS:
         for family in sample.families(pattern, truth_side=True):
@@ -76,10 +78,18 @@ def _label_columns(sample: Sample, has_predictions: bool) -> LabelField | None:
         return None
     endings = {name_key(re.sub(r"(?i)^(p|prob|proba|pred|score)[_.]", "", column)) for column in sample.free()}
     endings |= set(map(name_key, sample.free()))
+    if len(options.score) > 1:
+        endings = {name_key(given.partition("=")[0]) for given in options.score}
     shared = [c for c in sample.free(truth_side=True) if name_key(bare(c)) in endings]
     labels = [column for column in shared if sample[column].indicator]
     if len(labels) < 2:
         return None
+    twins = {column: sample[own] for column in labels if (own := sample.source.find(bare(column))) is not None}
+    scored = [column for column, look in twins.items() if look.fractional]
+    if scored and not options.score and (flags := [c for c, look in twins.items() if look.keys == {"0", "1"}]):
+        question = f"{show_all(tuple(map(bare, flags)))} holds only 0 and 1, so it may be a feature and not a label."
+        remedies = (typed("--truth", bare(scored[0])), "--score LABEL=COL for each label")
+        raise sample.ambiguous(question, remedies)
     if len(labels) < len(shared):
         odd = next(column for column in shared if column not in labels)
         if len(sample[odd].keys & {"0", "1"}) == 2 and len(sample[odd].keys) <= 4:
@@ -105,7 +115,9 @@ def find_truth(sample: Sample, layout: Layout, options: Options) -> LabelField:
     named = [column for column in sample.called(names, truth_side=True) if column in others]
     # Beside true_x and true_z, true_y is one label of several.
     of_a_label = all(len(captured(LABEL_TRUTHS[0], bare(column)) or "") == 1 for column in named)
-    if of_a_label and (field := _label_columns(sample, bool(predictions))):
+    scored_apart = [c for c in others if (own := sample.source.find(bare(c))) and own != c and sample[own].fractional]
+    several = of_a_label or (len(scored_apart) > 1 and set(named) <= set(scored_apart))
+    if several and (field := _label_columns(sample, bool(predictions), options)):
         return field
     classes = _predicted_classes(sample, layout, options)
     if len(named) == 1 and not layout.own_target:
@@ -119,12 +131,20 @@ def find_truth(sample: Sample, layout: Layout, options: Options) -> LabelField:
     if not candidates and not layout.own_target:
         weak = [column for column in sample.called(WEAK_TRUTH, truth_side=True) if column in others]
         candidates = weak if len(weak) == 1 else _could_be_truth(sample, weak, *classes)
+        # A feature named class is told from the truth by its other values.
+        if len(candidates) == 1 and len(classes[0]) > 1 and sample[candidates[0]].keys != classes[0]:
+            candidates += [column for column in others if sample[column].keys == classes[0]]
     if not candidates:
         scores = {c for pattern in layout.class_scores[:-1] for family in sample.families(pattern) for c in family}
         others = [column for column in others if column not in scores]
         suitable = _could_be_truth(sample, others, *classes)
         if layout.own_target or sample.truth_source or (len(others) == 1 and (predictions or scores)):
             candidates = suitable or (others if sample.truth_source and len(others) == 1 else named)
+        if len(candidates) == 1 and not sample.truth_source:
+            sample.notes.append(
+                f"{show_all(tuple(candidates))} is taken as the truth, since no other column's values are the "
+                "classes. If it is a feature, give --truth COL or --truth-file FILE."
+            )
     if len(candidates) == 1:
         return label_field(sample, candidates[0], options)
     if candidates:

@@ -100,7 +100,7 @@ def _document_part(document: Any, name: str) -> MemoryPart:
             return _document_part(tables[0], name)
         if values and all(isinstance(value, dict) for value in values):  # pandas' default
             index = _keys(values)
-            return table_part(name, list(document), [[value.get(row) for row in index] for value in values])
+            return table_part(name, ["", *document], [index, *([value.get(row) for row in index] for value in values)])
         if len(lists) > 1 or len(lists) == len(document):
             return table_part(name, list(lists), list(lists.values()))
         document = [document]

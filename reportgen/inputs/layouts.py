@@ -35,7 +35,7 @@ FOLDS = _names("fold cv_fold kfold fold_id")
 MODELS = _names("model model_name model_id classifier algorithm estimator learner learner_id")
 SPLITS = _names("split set subset partition dataset")
 
-_GAP = r"[_.:\s-]+"
+_GAP = r"(?:[_.:\s]+(?=-\d)|[_.:\s-]+)"  # the dash of p_-1 is a minus sign
 _SCORE_OF = rf"(?:y{_GAP})?(?:pred(?:ict(?:ed|ion))?{_GAP})?(?:p|prob|proba|probability|score|logit){_GAP}"
 CLASS_SCORES = (
     rf"{_SCORE_OF}(?:class{_GAP})?(.+)",
@@ -46,6 +46,8 @@ CLASS_SCORES = (
     rf"(?:y{_GAP})?pred(?:icted|iction)?{_GAP}(.+)",
     r"(.+)",
 )
+_AS_R_NAMES_THEM = (r"X(\d+)", r"(TRUE|FALSE)\.")
+_SPARK_TRUTH = ("indexedLabel", "label_index", *TRUTH)
 LABEL_TRUTHS = (rf"(?:y{_GAP})?(?:true|truth|actual|label|target){_GAP}(.+)", rf"(.+?){_GAP}(?:true|truth|actual)")
 LABEL_PREDICTIONS = (rf"(?:y{_GAP})?pred(?:icted|iction)?{_GAP}(.+)", rf"(.+?){_GAP}pred(?:icted|iction)?")
 
@@ -92,24 +94,25 @@ LAYOUTS = (
         top_score=("prediction",), label_prefix=r"\d+:",
     ),
     Layout(
-        "Spark ML", signature=("rawPrediction", "prediction", "probability"), own_target=True,
-        predicted=("prediction",), score=("probability",),
+        "Spark ML", signature=("rawPrediction", "prediction", "probability"), own_target=True, truth=_SPARK_TRUTH,
+        predicted=("prediction",), score=("probability",), score_or_label=(),
     ),
     Layout(
-        "Spark ML", signature=("rawPrediction", "prediction"), own_target=True,
-        predicted=("prediction",), score=("rawPrediction",),
+        "Spark ML", signature=("rawPrediction", "prediction"), own_target=True, truth=_SPARK_TRUTH,
+        predicted=("prediction",), score=("rawPrediction",), score_or_label=(),
     ),
     Layout(
         "PyCaret", signature=("prediction_label",), own_target=True, predicted=("prediction_label",),
-        top_score=("prediction_score",), class_scores=(rf"prediction{_GAP}score{_GAP}(.+)",),
+        top_score=("prediction_score",), class_scores=(rf"prediction{_GAP}score{_GAP}(.+)",), score_or_label=(),
     ),
     Layout(
         "tidymodels", signature=(r"\.pred_.+",), own_target=True, predicted=(".pred_class",),
         class_scores=(r"\.pred_(.+)",), ids=(".row",), folds=("id",), models=(".config", "wflow_id", *MODELS),
+        score_or_label=(),
     ),
     Layout(
         "KNIME", signature=(r"prediction \(.+\)",), truth_in_name=r"prediction \((.+)\)",
-        predicted_pattern=r"prediction \(.+\)", class_scores=(r"p \(.+?=(.+)\)",),
+        predicted_pattern=r"prediction \(.+\)", class_scores=(r"p \(.+?=(.+)\)",), score_or_label=(),
     ),
     Layout(
         "mlr3", signature=("truth", "response"), absent=(*PREDICTED, *LABEL_OR_SCORE), truth=("truth",),
@@ -118,8 +121,12 @@ LAYOUTS = (
     Layout(
         "caret", signature=("obs", "pred"), truth=("obs",), label_or_score=("pred",), score=SCORE,
         ids=("rowIndex", *IDS), folds=("Resample", *FOLDS), others_are_parameters=True,
+        class_scores=(*_AS_R_NAMES_THEM, *CLASS_SCORES),
     ),
-    Layout("H2O", signature=("predict",), own_target=True, predicted=("predict",), score=SCORE),
+    Layout(
+        "H2O", signature=("predict",), own_target=True, predicted=("predict",), score=SCORE,
+        class_scores=(r"p(-?\d+)", _AS_R_NAMES_THEM[1], *CLASS_SCORES),
+    ),
     Layout(
         "Aequitas", signature=("score", "label_value"), truth=("label_value",),
         ids=("entity_id", *IDS),

@@ -18,7 +18,8 @@ from reportgen.inputs.table import Block, Column, filled, take, to_numpy
 from reportgen.predictions import Array
 from reportgen.wording import quote
 
-_BRACKETED = r"(?s)^\s*(array\(|tensor\()?\[.*\]\)?\s*$"
+# A list; or a tuple or set of numbers or of quoted names.
+_BRACKETED = r"""(?s)^\s*((array\(|tensor\()?\[.*\]\)?|\((['"].*|[-\d.]+,[-\d.,e ]*)?\)|\{[^:]*\}|set\(\))\s*$"""
 _QUOTED_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
 
@@ -81,7 +82,7 @@ def _items(cell: str, separator: str | None) -> list[str] | None:
         return [item for item in text.split(separator) if item.strip()]
     if not text or text.casefold() in MISSING_WORDS:
         return None
-    inner = re.sub(r"^[\[(]|[\])]$", "", text)
+    inner = re.sub(r"^(set\(|[\[({])|[\])}]$", "", text)
     if quoted := _QUOTED_ITEM.findall(inner):
         return [json.loads(item) if item[0] == '"' else ast.literal_eval(item) for item in quoted]
     return [

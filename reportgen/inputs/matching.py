@@ -46,6 +46,10 @@ def _counts_rows(index: Column) -> bool:
     return any(index.equals(from_numpy(np.arange(start, start + len(index)))) for start in (0, 1))
 
 
+def _is_shuffled_count(index: Column) -> bool:
+    return not _counts_rows(index) and _counts_rows(index.sort())
+
+
 def keys_of(first: Side, second: Side) -> tuple[Column, Column] | None:
     """The columns to match by; None to match by position."""
     if first.ids is not None and second.ids is not None:
@@ -56,6 +60,12 @@ def keys_of(first: Side, second: Side) -> tuple[Column, Column] | None:
             f"{has.name} has an id column and {lacks.name} has none, so their rows cannot be matched. Name a "
             "column of both with --id, or give --id none if the rows are in the same order."
         )
+    for has, lacks in ((first, second), (second, first)):
+        if has.index is not None and lacks.index is None and _is_shuffled_count(has.index):
+            raise ReportError(
+                f"The row numbers of {has.name} are out of order, and {lacks.name} has none. Sort it by them, "
+                "or give --id none if the rows of both are in the same order as they stand."
+            )
     if first.index is None or second.index is None or first.index.equals(second.index):
         return None
     counting = [_counts_rows(first.index), _counts_rows(second.index)]

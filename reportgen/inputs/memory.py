@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportError
+from reportgen.inputs.cells import plain
 from reportgen.inputs.names import tidy_name
 from reportgen.inputs.table import Block, Column, Origin, whole
 from reportgen.predictions import block_rows
@@ -23,9 +24,12 @@ def to_column(values: Any) -> Column:
         matrix = np.asarray(values)
         return pa.FixedSizeListArray.from_arrays(to_column(matrix.ravel()), matrix.shape[1])
     try:
-        return whole(pa.array(values, from_pandas=True))
+        column = whole(pa.array(values, from_pandas=True))
+        if not isinstance(plain(column).type, pa.BaseExtensionType):  # such as pandas' intervals and periods
+            return column
     except (pa.ArrowException, OverflowError, TypeError):
-        return pa.array([_as_text(value) for value in values], pa.string())
+        pass
+    return pa.array([_as_text(value) for value in values], pa.string())
 
 
 def _as_text(value: Any) -> str | None:
@@ -66,7 +70,14 @@ def table_part(name: str, header: Sequence[Any], values: Sequence[Any]) -> Memor
 
 def open_memory(data: Any, name: str) -> MemoryPart:
     if isinstance(data, Mapping):
-        return table_part(name, list(data), list(data.values()))
+        columns: dict[Any, Any] = {}
+        for key, values in data.items():
+            names = list(getattr(values, "columns", ()))
+            if names != list(range(len(names))):  # a frame whose columns name their classes
+                columns |= {f"{key}_{each}": values[each] for each in names}
+            else:
+                columns[key] = values.toarray() if hasattr(values, "toarray") else values
+        return table_part(name, list(columns), list(columns.values()))
     if hasattr(data, "iloc"):
         frame = data.to_frame() if data.ndim == 1 else data
         if any(level is not None and level not in frame.columns for level in frame.index.names):

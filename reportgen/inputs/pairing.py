@@ -32,7 +32,7 @@ def _order(own: Column, theirs: Column, names: tuple[str, str]) -> Array | None:
     how = " and ".join(only) or "ids repeat, and the order differs"
     raise ReportError(
         f"{names[0]} and {names[1]} do not hold the same rows: {how}. Evaluate both models on the same rows, "
-        "or give the baseline's JSON report for an unpaired comparison."
+        "give --id none to match them by position, or give the baseline's JSON report for an unpaired comparison."
     )
 
 

@@ -13,9 +13,14 @@ from reportgen.inputs.survey import NO_RANGE, Range, Survey, widened
 from reportgen.options import Options
 from reportgen.wording import listing, quote, typed
 
-# How scores are used: not at all; each class's, or the positive's, as they are; the other class's, turned
-# round; the predicted class's probability as it is; or that, turned into the positive class's.
-Use = Literal["none", "class", "reversed", "top", "from-top"]
+Use = Literal[
+    "none",
+    "class",  # each class's score, or the positive's, as it is
+    "reversed",  # the other class's, turned round
+    "difference",  # the positive's minus the other's
+    "top",  # the predicted class's probability, as it is
+    "from-top",  # that, turned into the positive class's
+]
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,8 @@ class Choice:
     use: Use
     reason: str = ""
     notes: list[str] = field(default_factory=list)
+    # Set when only the given positive class says whose the score is; an error if the user did not give it.
+    doubt: str | None = None
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,11 @@ def _two_classes(seen: _Evidence, given: int | None) -> Choice:
         elif positive is None:
             positive = 0 if classes.rows[0] < classes.rows[1] else 1
             reason = "the rarer class" if classes.rows[0] != classes.rows[1] else "the later of two equal classes"
+        (low, high), (least, most) = seen.survey.score_range, seen.survey.sum_range
+        if not seen.probabilities and most - least > 0.03 * (high - low):
+            # A network's two logits may share any offset, so one alone does not rank the rows.
+            own, other = (quote(classes.labels[index]) for index in (positive, 1 - positive))
+            return Choice(positive, "difference", reason, [f"The score is that of {own} minus that of {other}."])
         if score is None or score.form != "top":
             return Choice(positive, "class" if score else "none", reason)
         if seen.survey.score_range[0] < 0.5 and not score.named_by_user and seen.roles.layout in (GENERIC, PIPELINE):
@@ -115,11 +127,12 @@ def _two_classes(seen: _Evidence, given: int | None) -> Choice:
     if positive is None:
         positive = by_labels if owner is None else owner
         reason = f"the class that {show(seen.column)} scores"
+    doubt = (
+        f"{seen.source}: nothing shows which class {show(seen.column)} is the score of. Say which with "
+        f"{' or '.join(typed('--positive', label) for label in classes.labels)}."
+    )
     if positive is None:
-        raise ReportError(
-            f"{seen.source}: nothing shows which class {show(seen.column)} is the score of. Say which with "
-            f"{' or '.join(typed('--positive', label) for label in classes.labels)}."
-        )
+        raise ReportError(doubt)
     own, other = quote(classes.labels[positive]), quote(classes.labels[1 - positive])
     if owner is not None and owner != positive:
         how = "1 − p" if seen.probabilities else "its negative"
@@ -128,7 +141,8 @@ def _two_classes(seen: _Evidence, given: int | None) -> Choice:
         remedy = typed("--score", f"{classes.labels[by_labels]}={bare(seen.column)}")
         note = f"{other} is predicted where {show(seen.column)} is high. If it is that class's score, give {remedy}."
         return Choice(positive, "class", reason, [note])
-    return Choice(positive, "class", reason)
+    shown = positive in (owner, by_labels, _obvious(classes, lone))
+    return Choice(positive, "class", reason, doubt=None if shown else doubt)
 
 
 def _many_classes(seen: _Evidence, given: int | None) -> Choice:

@@ -45,7 +45,7 @@ class Roles:
     score: ScoreField | None
     id: str | None = None
     truth_id: str | None = None
-    index: str | None = None  # an unnamed first column
+    index: str | None = None  # an unnamed first column, or other text that may identify rows
     truth_index: str | None = None
     weight: str | None = None
     fold: str | None = None

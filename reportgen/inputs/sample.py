@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,14 @@ import pyarrow as pa
 from reportgen.errors import ReportError
 from reportgen.inputs import cells, lists
 from reportgen.inputs.labels import MISSING_WORDS, label_key, without_prefix
-from reportgen.inputs.layouts import captured, surroundings
+from reportgen.inputs.layouts import FOLDS, IDS, SPLITS, captured, keys_of, known_names, surroundings
 from reportgen.inputs.names import is_unnamed, name_key
 from reportgen.inputs.roles import IN_TRUTH_FILE
-from reportgen.inputs.table import Block, Column, Source, filled
+from reportgen.inputs.table import Block, Column, Source, filled, joined
 from reportgen.options import NO_COLUMN
 from reportgen.predictions import Array
+
+_ADDED_ROWS = 200
 
 
 @dataclass
@@ -69,6 +71,10 @@ class Look:
         return self.numeric and bool(((self.present >= 0) & (self.present <= 1)).all())
 
     @property
+    def probabilities(self) -> bool:
+        return self.unit and self.fractional
+
+    @property
     def indicator(self) -> bool:
         return not self.fractional and self.keys <= {"0", "1", "yes", "no"}
 
@@ -83,6 +89,34 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         return np.nan
+
+
+def with_variety(source: Source) -> Source:
+    """A sorted file begins with one class, so add the first rows in which a likely label or score differs."""
+    sample, names = source.sample, list(source.sample.columns)
+    telling = known_names() - keys_of((*IDS, *FOLDS, *SPLITS)) | {"y"}
+    looks = (Look(sample, name, None) for name in names if source.has_more and name_key(name) in telling)
+    constant = {look.name: look.texts[0] for look in looks if len(set(look.texts)) == 1}
+    pieces = [sample]
+    blocks = (block for part in source.parts if set(names) <= set(part.header) for block in part.blocks(names))
+    while constant and (block := next(blocks, None)) is not None:
+        wanted = np.zeros(len(block), dtype=bool)
+        for name, text in list(constant.items()):
+            codes, values = cells.distinct(block.columns[name])
+            other = np.array([(cell or "").strip() != text for cell in cells.as_text(values).to_pylist()], bool)[codes]
+            if other.any():
+                wanted[np.flatnonzero(other)[:_ADDED_ROWS]] = True
+                del constant[name]
+        pieces += [block.take(np.flatnonzero(wanted))] if wanted.any() else []
+    if len(pieces) == 1:
+        return source
+
+    def column(name: str) -> Column:
+        each = [cells.plain(piece.columns[name]) for piece in pieces]
+        return joined(each if len({piece.type for piece in each}) == 1 else list(map(cells.as_text, each)))
+
+    origin = replace(sample.origin, numbers=np.concatenate([piece.origin.numbers for piece in pieces]))
+    return replace(source, sample=Block({name: column(name) for name in names}, origin))
 
 
 @dataclass

@@ -51,6 +51,7 @@ def settle(survey: Survey, roles: Roles, source: str, options: Options) -> Schem
     )
     low, high = survey.score_range
     probabilities = scores != "none" and low >= 0 and high <= 1
+    ranges = {"reversed": (-high, -low), "difference": (low - high, high - low)}
     _check_options(task, scores, options)
 
     labels_from, threshold = _label_source(survey, roles, classes, multilabel, probabilities, options)
@@ -65,7 +66,7 @@ def settle(survey: Survey, roles: Roles, source: str, options: Options) -> Schem
         has_labels=labels_from != "nowhere",
         scores=scores,
         probabilities=probabilities,
-        score_range=(0, 1) if probabilities else (-high, -low) if choice.use == "reversed" else (low, high),
+        score_range=(0, 1) if probabilities else ranges.get(choice.use, (low, high)),
         threshold=threshold,
         weighted=roles.weight is not None,
         binned=columns > 0 and (survey.rows > limits.ROWS_AT_ONCE or held > limits.SCORES_AT_ONCE),
@@ -149,7 +150,7 @@ def convert(rows: Rows, scheme: Scheme, options: Options) -> Predictions:
         if scheme.labels_from == "top score":
             predicted = scores.argmax(axis=0)
         if positive is not None:
-            scores = scores[[positive]]
+            scores = scores[[positive]] - (scores[1 - positive] if scheme.choice.use == "difference" else 0)
     if positive is not None:
         truth = (truth == positive).view(np.uint8)
         predicted = None if predicted is None else (predicted == positive).view(np.uint8)

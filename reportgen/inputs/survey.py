@@ -43,6 +43,7 @@ class Survey:
     score_range: Range = NO_RANGE
     range_by_prediction: dict[str, Range] = field(default_factory=dict)  # of a single score column
     not_summing_to_one: int = 0
+    sum_range: Range = NO_RANGE  # of a row's two scores
     groups: dict[str, Values] = field(default_factory=dict)
     ids: list[Column] = field(default_factory=list)
     edges: list[EdgeRow] = field(default_factory=list)
@@ -55,6 +56,7 @@ class Survey:
         self.met_missing_words |= other.met_missing_words
         self.one_label_each &= other.one_label_each
         self.score_range = widened(self.score_range, other.score_range)
+        self.sum_range = widened(self.sum_range, other.sum_range)
         for label, found in other.range_by_prediction.items():
             self.range_by_prediction[label] = widened(self.range_by_prediction.get(label, NO_RANGE), found)
         self.ids = self.ids + other.ids if self.rows <= limits.ROWS_AT_ONCE else []
@@ -126,6 +128,9 @@ def survey_block(decoded: Rows, roles: Roles, words_are_missing: bool) -> Survey
         ]
     if rows.scores is not None:
         survey.score_range = float(rows.scores.min()), float(rows.scores.max())
+        if len(rows.scores) == 2:
+            sums = rows.scores.sum(axis=0)
+            survey.sum_range = float(sums.min()), float(sums.max())
         if len(rows.scores) > 1:
             survey.not_summing_to_one = _not_summing_to_one(rows.scores)
         elif single and len(survey.predicted) <= 8:

@@ -80,6 +80,7 @@ class Source:
     name: str
     parts: tuple[Part, ...]
     sample: Block
+    has_more: bool  # rows beyond the sample
 
     @property
     def header(self) -> Sequence[str]:
@@ -107,10 +108,12 @@ def source_of(name: str, parts: Sequence[Part]) -> Source:
     for index, part in enumerate(parts):
         columns = list(dict.fromkeys(part.header))
         rows = max(20, min(SAMPLE_ROWS, 200_000 // max(len(columns), 1)))
-        for block in part.blocks(columns, rows) if columns else ():
+        blocks = part.blocks(columns, rows) if columns else iter(())
+        for block in blocks:
             if len(block):
                 sample = block.take(np.arange(min(rows, len(block))))
-                return Source(name, tuple(p for p in parts[index:] if p.header), sample)
+                has_more = len(block) > rows or index + 1 < len(parts) or next(blocks, None) is not None
+                return Source(name, tuple(p for p in parts[index:] if p.header), sample, has_more)
     raise ReportError(f"{name} has no rows. A report needs a header and at least one row of predictions.")
 
 

@@ -90,7 +90,7 @@ def _stated(report: ReportData, name: str) -> str:
 def _better_metrics(report: ReportData) -> str:
     names = ["recall", "balanced accuracy"] if report.task == "binary" else ["each class's recall", "macro F1"]
     if report.value(_averaged(report, "average_precision")) is not None:
-        names.append("average precision")
+        names = [*(names if "accuracy" in report.metrics else []), "average precision"]
     return listing(names)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from reportgen.render import selection
@@ -27,6 +28,14 @@ _RARE = 0.03  # below this prevalence, a linear axis hides the positives
 Curve = tuple[str, float | None, Line | None]  # name, its area, its points
 
 
+def _bent(line: Line) -> tuple[Any, Any]:
+    """More points along the same straight segments, which a logarithmic axis must bend."""
+    along = np.arange(len(line.x))
+    sloped = np.flatnonzero((np.diff(line.x) > 0.2 * np.array(line.x[1:])) & (np.diff(line.y) > 0))
+    places = np.union1d(along, (sloped[:, None] + np.geomspace(0.002, 1, 16)).ravel())
+    return np.interp(places, along, line.x), np.interp(places, along, line.y)
+
+
 def curve_chart(
     kind: str,
     curves: Sequence[Curve],
@@ -41,7 +50,7 @@ def curve_chart(
         for index in range(len(curves))
     ]
     legend = [
-        (f"{canvas.fitted(name, 2.5)} {'' if area is None else number(area)}", style)
+        (f"{canvas.fitted(name, 2.5)} {'' if area is None else f'({number(area)})'}", style)
         for (name, area, _), style in zip(curves, styles, strict=True)
     ]
     is_roc = kind == "roc"
@@ -49,7 +58,7 @@ def curve_chart(
         legend.append(("Chance" if is_roc else f"Prevalence {percent(chance or 0)}", REFERENCE))
     x_title = "False positive rate" + (" (log scale)" if log_from else "")
     titles = (x_title, "Recall") if is_roc else ("Recall", "Precision")
-    long_names = any(canvas.text_width(name) > 0.98 for name, *_ in curves)
+    long_names = any(canvas.text_width(name) > 0.92 for name, *_ in curves)
     rows = math.ceil((len(curves) + 1 + len(marks)) / (1 if long_names else 2))
     figure, axes = canvas.plot_area(*titles, [*legend, *marks], rows=rows, one_column=long_names)
     canvas.as_shares(axes)
@@ -66,7 +75,8 @@ def curve_chart(
                 "drawstyle": "default" if is_roc else "steps-pre",
                 "linewidth": 1.6 if len(curves) < 4 else 1.2,
             }
-            axes.plot([max(x, log_from) for x in line.x], line.y, **style, **styles[index])
+            x, y = _bent(line) if log_from else (line.x, line.y)
+            axes.plot(np.maximum(x, log_from), y, **style, **styles[index])
     return figure, axes
 
 
