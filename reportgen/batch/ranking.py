@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import comb
 
 from reportgen.batch.jobs import Outcome
 from reportgen.errors import ReportError
@@ -82,9 +83,12 @@ def rank(outcomes: Mapping[str, Outcome], rank_by: str | None) -> Standings:
 
 
 def corrected(differences: Mapping[str, Difference | None]) -> dict[str, Difference]:
-    """The differences that have a test, with Holm's correction over all of them."""
+    """The differences that have a test, with Holm's correction.
+
+    It runs over every pair of models: the leader is picked on these rows, so any pair might have been tested.
+    """
     tested = {label: found for label, found in differences.items() if found and found.p_value is not None}
-    adjusted = holm([found.p_value or 0 for found in tested.values()])
+    adjusted = holm([found.p_value or 0 for found in tested.values()], comb(len(tested) + 1, 2))
     return {
         label: found.model_copy(update={"p_value": p})
         for (label, found), p in zip(tested.items(), adjusted, strict=True)

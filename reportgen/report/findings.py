@@ -10,21 +10,27 @@ from reportgen.wording import count, counted, listing, number, p_value, plain, q
 
 SEVERITIES: tuple[Severity, ...] = ("critical", "warning", "note")
 Said = tuple[str, str, str] | None  # title, message, advice
+Check = Callable[[ReportData], Said]
 
 
 @dataclass(frozen=True)
 class Rule:
     code: str
     severity: Severity
-    check: Callable[[ReportData], Said]
+    check: Check
 
 
 RULES: list[Rule] = []
 
 
-def rule(severity: Severity) -> Callable[[Callable[[ReportData], Said]], None]:
+def rule(severity: Severity) -> Callable[[Check], Check]:
     """Register a rule, whose code is its function's name."""
-    return lambda check: RULES.append(Rule(check.__name__.replace("_", "-"), severity, check))
+
+    def register(check: Check) -> Check:
+        RULES.append(Rule(check.__name__.replace("_", "-"), severity, check))
+        return check
+
+    return register
 
 
 def check_codes(codes: tuple[str, ...]) -> None:
@@ -94,9 +100,9 @@ def _better_metrics(report: ReportData) -> str:
     return listing(names)
 
 
-def _against_chance(report: ReportData) -> tuple[str, Estimate, float] | None:
+def _against_chance(report: ReportData, by_labels: bool = False) -> tuple[str, Estimate, float] | None:
     """The metric that says whether the model beats chance, and what chance gets."""
-    if report.value(name := _averaged(report, "roc_auc")) is not None:
+    if report.value(name := _averaged(report, "roc_auc")) is not None and not by_labels:
         chance = 0.5
     elif report.task == "multilabel":
         name, chance = "balanced_accuracy_macro", 0.5
@@ -144,6 +150,40 @@ def no_better_than_chance(report: ReportData) -> Said:
         "The model cannot be told apart from guessing",
         f"{_stated(report, name)}, and guessing gets {report.info(name).show(chance)}.",
         "Improve the model, or evaluate on more rows if the interval is wide.",
+    )
+
+
+@rule("warning")
+def labels_near_chance(report: ReportData) -> Said:
+    scores, labels = _against_chance(report), _against_chance(report, by_labels=True)
+    if not scores or not labels or (scores[1].low or 0) <= scores[2] or (labels[1].low or 0) > labels[2]:
+        return None
+    if class_never_predicted(report):  # which says it better
+        return None
+    return (
+        "The scores beat guessing, but the predicted labels may not",
+        f"{_stated(report, labels[0])}, and guessing gets {share(labels[2])}.",
+        "Check the threshold, and that the predicted labels use the same coding as the true ones.",
+    )
+
+
+@rule("warning")
+def class_mostly_missed(report: ReportData) -> Said:
+    if is_imbalanced(report):  # accuracy-misleading says it there
+        return None
+    guessing = 1 / (2 if report.task == "multilabel" else len(report.classes))
+    missed = [
+        (result.counts.tp, result)
+        for result in present(report)
+        if result.counts and result.counts.tp + result.counts.fp and (result.metrics["recall"].high or 0) < guessing / 2
+    ]
+    if not missed:
+        return None
+    cases = (f"{count(found)} of {count(result.support)} {quote(result.label)} rows" for found, result in missed)
+    return (
+        f"The model misses most of {_names([result for _, result in missed])}",
+        f"It finds {listing(cases, 3)}, where guessing would find {share(guessing)}.",
+        "Check the threshold, and which class it predicts for them instead.",
     )
 
 
@@ -234,17 +274,18 @@ def slice_gap(report: ReportData) -> Said:
 @rule("warning")
 def few_examples(report: ReportData) -> Said:
     judged = report.classes if report.task == "binary" else [result for result in report.classes if result.rows]
-    few = sorted((r for r in judged if r.rows < report.limits.few_examples), key=lambda result: result.rows)
+    few = sorted((r for r in judged if r.examples < report.limits.few_examples), key=lambda result: result.examples)
     if not few:
         return None
     fewest, recall = few[0], few[0].metrics.get("recall")
-    message = f"{quote(fewest.label)} has {'only ' + counted(fewest.rows, 'row') if fewest.rows else 'no rows'}"
+    has = "has" if fewest.examples == fewest.rows else "counts, with its weights, as"
+    message = f"{quote(fewest.label)} {has} {'only ' + counted(fewest.examples, 'row') if fewest.rows else 'no rows'}"
     if recall and recall.low is not None and recall.high is not None:
         message += f", so its recall could be anywhere from {share(recall.low)} to {share(recall.high)}"
     if len(few) > 1:
         others = counted(len(few) - 1, "other class has", "other classes have")
         message += f". {others} under {report.limits.few_examples} rows too"
-    if fewest.rows < report.limits.very_few_examples:
+    if fewest.examples < report.limits.very_few_examples:
         return (
             "Far too few examples to judge",
             f"{message}.",

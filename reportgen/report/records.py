@@ -74,12 +74,18 @@ class Line(Record):
 class ClassResult(Record):
     label: str
     rows: int
+    effective_rows: float | None = Field(default=None, description="Kish's sample size, with weights.")
     support: Amount
     share: float
     counts: Counts | None
     metrics: Metrics
     roc: Line | None = None
     precision_recall: Line | None = None
+
+    @property
+    def examples(self) -> int:
+        """The number of equally weighted rows that would say as much."""
+        return self.rows if self.effective_rows is None else round(self.effective_rows)
 
 
 class ConfusionCell(Record):

@@ -22,7 +22,7 @@ from reportgen.stats.intervals import estimate, z_value
 from reportgen.stats.paired_labels import Uncertainties, Uncertainty, baseline_labels, label_uncertainty
 from reportgen.stats.paired_scores import Errors, score_errors
 from reportgen.stats.significance import holm, normal_p
-from reportgen.wording import counted, quote
+from reportgen.wording import counted, listing, quote
 
 # Testing every metric would find a regression in noise; these few cover labels, ranking and probabilities.
 _DECIDING = {
@@ -33,8 +33,14 @@ _DECIDING = {
 _MEANS_OF_ROWS = ("log_loss", "brier", "brier_skill", "top_k_accuracy")
 _EXAMPLES = 5
 _ROUGH_BELOW = 30
+_LOPSIDED_WEIGHTS = 3
 
 Differences = dict[str, Difference]
+
+
+def _minus(first: float, second: float) -> float:
+    """Sums taken in another row order differ in their last digits, which is no difference."""
+    return 0.0 if math.isclose(first, second, rel_tol=1e-12, abs_tol=1e-15) else first - second
 
 
 def _from_errors(errors: Errors, own: Metrics, other: Metrics, size: float, options: Options) -> Uncertainties:
@@ -49,7 +55,7 @@ def _from_errors(errors: Errors, own: Metrics, other: Metrics, size: float, opti
         first, second = (metrics.get(name, Estimate()).value for metrics in (own, other))
         if first is None or second is None:
             continue
-        value, base = first - second, split_average(name)[0]
+        value, base = _minus(first, second), split_average(name)[0]
         quantile, p = z_value(options.confidence), normal_p(value, error)
         method = "paired-delong" if base == "roc_auc" else "paired-influence"
         if base in _MEANS_OF_ROWS and error > 0:
@@ -66,7 +72,7 @@ def _unpaired(own: Metrics, other: Metrics, confidence: tuple[float, float]) -> 
     for name in own.keys() & other.keys():
         ends = np.array([[e.low, e.value, e.high] for e in (own[name], other[name])], dtype=float)
         (own_below, own_above), (other_below, other_above) = np.diff(ends) * [[1], [rescale]]
-        value = ends[0, 1] - ends[1, 1]
+        value = _minus(ends[0, 1], ends[1, 1])
         below, above = math.hypot(own_below, other_above), math.hypot(own_above, other_below)
         p = normal_p(value, (below if value > 0 else above) / z_value(confidence[0]))
         found[name] = Uncertainty(value - below, value + above, "unpaired", p)
@@ -83,7 +89,9 @@ def _differences(own: Metrics, other: Metrics, uncertainty: Uncertainties) -> Di
                 undefined=f"Undefined for {side}. {own[name].undefined or other[name].undefined}"
             )
         elif known is not None:
-            result = estimate(first - second, known.low, known.high, known.method, standard_error=known.standard_error)
+            result = estimate(
+                _minus(first, second), known.low, known.high, known.method, standard_error=known.standard_error
+            )
             p = known.p_value if result.low is not None else None
             differences[name] = Difference(**vars(result), p_value=p)
     return differences
@@ -100,14 +108,23 @@ def paired_differences(
         overall, each = label_uncertainty(pair, options)
     errors, class_errors = ({}, {}) if of_labels else score_errors(pair, options)
     size = own.effective_rows or own.rows
-    overall |= _from_errors(errors, own.metrics, other.metrics, size, options)
+    typical = [result.support / result.rows for result in own.classes if result.support]
+    lopsided = max(typical, default=1) > _LOPSIDED_WEIGHTS * min(typical, default=1)
+
+    def of_scores(found: Errors, ours: Metrics, theirs: Metrics) -> Uncertainties:
+        paired = _from_errors(found, ours, theirs, size, options)
+        # Precision then hangs on a few heavy rows, whose influence understates the doubt.
+        fragile = {name: ours[name] for name in paired if lopsided and name.startswith("average_precision")}
+        return paired | _unpaired(fragile, theirs, (options.confidence, options.confidence))
+
+    overall |= of_scores(errors, own.metrics, other.metrics)
     if pair.model.problem.top_k != pair.baseline.problem.top_k:
         overall.pop("top_k_accuracy", None)
     changes = []
     for index, theirs in sorted(zip(pair.translation.tolist(), other.classes, strict=True), key=lambda p: p[0]):
         if index < len(own.classes):
             ours = own.classes[index]
-            scored = _from_errors(class_errors.get(index, {}), ours.metrics, theirs.metrics, size, options)
+            scored = of_scores(class_errors.get(index, {}), ours.metrics, theirs.metrics)
             changes.append(
                 _class_change(ours, theirs, _differences(ours.metrics, theirs.metrics, each[index] | scored))
             )
@@ -174,6 +191,10 @@ def _unpaired_differences(own: Results, other: Results) -> tuple[Differences, li
             f"The baseline was evaluated on other data ({counted(other.rows, 'row')}, against "
             f"{own.rows:,} here, or other class sizes), so a difference may come from the data."
         )
+    if own.task != "binary" and (odd := {result.label for result in own.classes} ^ theirs.keys()):
+        notes.append(f"Only one of the two has {listing(map(quote, sorted(odd)))}, so averages are not tested.")
+        untested = [key for key in differences if split_average(key)[1] or own.task == "multilabel"]
+        differences |= _without_p({key: differences[key] for key in untested})
     return differences, classes, notes
 
 
@@ -209,10 +230,10 @@ def compare(own: Results, other: Results, name: str, pair: Pair | None, options:
 
 
 def _roughness(classes: Sequence[ClassResult]) -> list[str]:
-    smallest = min((result for result in classes if result.rows), key=lambda result: result.rows, default=None)
-    if smallest is None or smallest.rows >= _ROUGH_BELOW:
+    smallest = min((result for result in classes if result.rows), key=lambda result: result.examples, default=None)
+    if smallest is None or smallest.examples >= _ROUGH_BELOW:
         return []
     return [
-        f"{quote(smallest.label)} has only {counted(smallest.rows, 'row')}. Under {_ROUGH_BELOW}, "
+        f"{quote(smallest.label)} counts for only {counted(smallest.examples, 'row')}. Under {_ROUGH_BELOW}, "
         "the paired intervals and p-values of score metrics are rough."
     ]

@@ -60,7 +60,7 @@ def _axis_range(ranking: Ranking, problem: Problem) -> tuple[float, float]:
 def sweep(ranking: Ranking, problem: Problem, marked: Sequence[float]) -> Sweep:
     """Figures along the thresholds, which include those in `marked`."""
     observed = np.union1d(*(_landmarks(pile, 60) for pile in ranking.piles))
-    even = np.round(np.linspace(*_axis_range(ranking, problem), 101), 12)
+    even = [round(step, 12) for step in np.linspace(*_axis_range(ranking, problem), 101).tolist()]
     short = [shortest_cut(score, ranking.next_below(score)) for score in np.union1d(observed, even)]
     thresholds = np.union1d(short, marked)[::-1]
     thresholds = thresholds[thresholds <= ranking.extent[1]]

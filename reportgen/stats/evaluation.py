@@ -1,7 +1,7 @@
 """Every metric of one tally, overall and for each class."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -64,7 +64,9 @@ def evaluate(
         for entry in averaged:
             overall |= _averages(entry, classes, support, problem)
         if problem.task == "multilabel":
-            pooled = _ranking_estimates(tally.scores.ranking(range(len(classes))), "a label", options)
+            pooled = _ranking_estimates(
+                _clustered(tally.scores.ranking(range(len(classes))), tally), "a label", options
+            )
             overall |= {f"{name}_micro": result for name, result in pooled.items()}
         if problem.task == "multiclass":
             overall |= {entry.name: entry.compute(tally, problem, options) for entry in metrics_of("tally")}
@@ -74,6 +76,16 @@ def evaluate(
         known = shares if problem.scores == "class" else None
         overall |= _forecast_estimates(Forecast(tally.losses[0], ranking, tally.size, known, True), options)
     return Evaluation(overall, classes)
+
+
+def _clustered(pooled: Ranking, tally: Tally) -> Ranking:
+    """All labels' cells together. Those of one row may move as one, so they count as one for the intervals."""
+    held, square = tally.outcomes.labels[0].sum(axis=0), tally.outcomes.square
+    positives, negatives = (
+        replace(pile, square=float(square @ cells**2))
+        for pile, cells in zip(pooled.piles, (held, tally.outcomes.classes - held), strict=True)
+    )
+    return Ranking(positives, negatives, pooled.error_bound)
 
 
 def _ranking_estimates(ranking: Ranking, label: str, options: Options) -> Metrics:

@@ -99,7 +99,9 @@ def average_of(members: Sequence[Estimate], weights: Sequence[float], *, share_r
 
     def reach(distances: Array) -> float:
         together = float(shares @ distances)
-        return together if share_rows else min(together, math.sqrt(2 * np.sum((shares * distances) ** 2)))
+        # Averaging cancels noise but not a small class's bias, which is of the order of its margin squared.
+        apart = math.sqrt(2 * np.sum((shares * distances) ** 2)) + float(shares @ distances**2)
+        return together if share_rows else min(together, apart)
 
     mean = np.average(value, weights=weights)
     method = "mean-of-limits" if share_rows else "combined-limits"

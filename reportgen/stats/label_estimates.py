@@ -147,8 +147,13 @@ def label_estimates(outcomes: Outcomes, problem: Problem, options: Options) -> t
             low, high, how = exact
         else:
             (low, high), how = np.clip(percentiles(draws[name], options.confidence), *entry.bounds), method
-        if high - low < 1e-12 and entry.info.get("better") != "neither":
-            low, high, how = _limits_without_variation(name, value, classes, tables, options)
+        flat = high - low < 1e-12 and entry.info.get("better") != "neither"
+        if flat or (how == "multinomial" and name.endswith(("_macro", "balanced_accuracy"))):
+            # Resampling never finds a fault in a class that shows none, yet the data leave room for some.
+            margins = _class_margins(name, classes, occurs)
+            below, above = margins.mean(axis=0) if flat else np.hypot.reduce(margins) / len(margins)
+            low, high = np.clip([np.minimum(low, value - below), np.maximum(high, value + above)], *entry.bounds)
+            how = "mean-of-limits" if flat else how
         overall[name] = estimate(value, low, high, how, trivial=trivials[name])
     return overall, classes
 
@@ -174,19 +179,9 @@ def _exact_limits(name: str, entry: Metric, tables: Counted, options: Options) -
     return None
 
 
-def _limits_without_variation(
-    name: str, value: Array, classes: list[Metrics], tables: Counted, options: Options
-) -> Limits:
-    """Resampling a faultless table never finds a fault, yet the data leave room for some."""
+def _class_margins(name: str, classes: list[Metrics], occurs: Array) -> Array:
+    """How far each class's own interval reaches below and above its value."""
     base = "recall" if name == "balanced_accuracy" else split_average(name)[0]
-    members = [metrics[base] for metrics, occurs in zip(classes, occurring(tables.weight), strict=True) if occurs]
-    ends = [
-        (m.value - m.low, m.high - m.value)
-        for m in members
-        if m.value is not None and m.low is not None and m.high is not None
-    ]
-    if not ends:
-        return None, None, ""
-    below, above = np.mean(ends, axis=0)
-    low, high = np.clip([value - below, value + above], *METRICS[base].bounds)
-    return low, high, "mean-of-limits"
+    members = (metrics[base] for metrics, counts in zip(classes, occurs, strict=True) if counts)
+    ends = np.array([[m.low, m.value, m.high] for m in members if m.low is not None], dtype=float)
+    return np.diff(ends) if len(ends) else np.full((1, 2), np.nan)

@@ -89,6 +89,7 @@ class Ranking:
     positives: Pile
     negatives: Pile
     error_bound: float = 0.0  # how far binning may have moved the AUC
+    weighted_rows: bool = False  # the piles hold rows, not bins, and they have weights
 
     @property
     def has_both(self) -> bool:
@@ -141,7 +142,7 @@ class Ranking:
 
     def mirrored(self) -> "Ranking":
         """The same rows with the other class as the positive one."""
-        mirror = Ranking(self.negatives.mirrored(), self.positives.mirrored(), self.error_bound)
+        mirror = Ranking(self.negatives.mirrored(), self.positives.mirrored(), self.error_bound, self.weighted_rows)
         tp, fp = self.corners
         vars(mirror)["corners"] = (self.negatives.total - fp[::-1], self.positives.total - tp[::-1])
         return mirror

@@ -1,6 +1,7 @@
 """Metrics of how well scores order the rows. Each is given a Ranking that holds both classes."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,6 +29,17 @@ def _area(tpr: Array, fpr: Array, ranking: Ranking) -> tuple[float, float]:
     return area, variance
 
 
+def _weighted_variance(ranking: Ranking) -> float:
+    """DeLong's variance row by row. Kish's size alone understates it where the weights follow the scores."""
+    variance = 0.0
+    for pile, other in (ranking.piles, ranking.piles[::-1]):
+        if ranking.weighted_rows and pile.weights is not None and pile.size > 1:
+            placement = (other.at_least(pile.scores) + other.more_than(pile.scores)) / (2 * other.total)
+            pull = (placement - placement @ pile.weights / pile.total) * pile.weights / pile.total
+            variance += pull @ pull * pile.size / (pile.size - 1)
+    return variance
+
+
 def rates(ranking: Ranking) -> tuple[Array, Array]:
     tp, fp = ranking.corners
     return tp / ranking.positives.total, fp / ranking.negatives.total
@@ -41,7 +53,7 @@ def roc_auc(ranking: Ranking, options: Options) -> Estimate:
     tp, fp = ranking.corners
     # From whole counts, so that a perfect or a constant score gives exactly 1 or 0.5.
     auc = min(float(np.diff(fp) @ (tp[:-1] + tp[1:])) / (2 * tp[-1] * fp[-1]), 1)
-    error = math.sqrt(_area(*rates(ranking), ranking)[1])
+    error = math.sqrt(max(_area(*rates(ranking), ranking)[1], _weighted_variance(ranking)))
     low, high = newcombe(auc, ranking.positives.size, ranking.negatives.size, options.confidence)
     if 0 < auc < 1 and error > 0:
         stretch = math.exp(min(z_value(options.confidence) * error / (auc * (1 - auc)), 700))
@@ -55,9 +67,20 @@ def roc_auc(ranking: Ranking, options: Options) -> Estimate:
     "Σ (gain in recall × precision), step by step",
 )  # fmt: skip
 def average_precision(ranking: Ranking, options: Options) -> Estimate:
-    total = sum(float(gain @ (tp / (tp + fp))) for _, gain, tp, fp in ranking.steps())
-    value = min(total / ranking.positives.total, 1)
+    def area(false_alarms: Callable[[Array], Array]) -> float:
+        total = sum(float(gain @ (tp / (tp + false_alarms(fp)))) for _, gain, tp, fp in ranking.steps())
+        return min(total / ranking.positives.total, 1)
+
+    value = least = most = area(lambda fp: fp)
+    positive_weight, negative_weight = (pile.square / pile.total for pile in ranking.piles)
+    if (excess := negative_weight - positive_weight) > 1e-9 * positive_weight:
+        # Each negative stands for many, as after down-sampling, so their count at a threshold is uncertain too.
+        reach = z_value(options.confidence) * math.sqrt(excess) / 2
+        least = area(lambda fp: (np.sqrt(fp) + reach) ** 2)
+        most = area(lambda fp: np.maximum(np.sqrt(fp) - reach, 0) ** 2)
     low, high = wilson(value, ranking.positives.size, options.confidence)
+    low = np.maximum(value - np.hypot(value - low, value - least), 0)
+    high = np.minimum(value + np.hypot(high - value, most - value), 1)
     return estimate(value, low, high, "wilson-positives", trivial=ranking.prevalence)
 
 

@@ -21,6 +21,7 @@ from reportgen.report.records import (
 from reportgen.stats import curves, groups, operating_points
 from reportgen.stats.catalog import glossary
 from reportgen.stats.evaluation import evaluate
+from reportgen.stats.intervals import kish
 from reportgen.stats.label_estimates import amount, counted_tables, counts_of
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.tally import Tally
@@ -74,12 +75,13 @@ def results_of(tally: Tally, problem: Problem, options: Options) -> Results:
     evaluation = evaluate(tally, problem, options, drawn.visit)
     table = counted_tables(tally.outcomes).weight
     rows, support = tally.by_class(tally.outcomes.rows), tally.by_class(tally.outcomes.weight)
-    total = tally.weight
+    total, sizes = tally.weight, kish(support, tally.by_class(tally.outcomes.square))
     classes = [
         ClassResult(
             label=label,
             rows=int(rows[index]),
             support=amount(support[index]),
+            effective_rows=float(sizes[index]) if problem.weighted else None,
             share=min(support[index] / total, 1),
             counts=counts_of(table, index) if problem.has_labels else None,
             metrics=evaluation.classes[index],
@@ -147,7 +149,8 @@ def _notes(tally: Tally, problem: Problem, classes: list[ClassResult], error_bou
     if problem.scores == "class" and (clipped := sum(losses.clipped for losses in tally.losses)):
         notes.append(
             f"Log loss clips probabilities at 2.2e-16. That touched {counted(clipped, 'prediction')} that gave "
-            "the truth no chance, and each adds about 36 to the sum."
+            "the truth no chance, and each adds about 36 to the sum. Scores of exactly 0 or 1 also sway "
+            "the calibration slope."
         )
     averaged = [
         result

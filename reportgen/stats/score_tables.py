@@ -45,7 +45,7 @@ class ExactScores:
             weighted = [weights[rows] for rows, _, weights in chosen if weights is not None]
             scores = _gather((rows, scores) for rows, scores, _ in chosen)
             piles.append(pile_of(scores, np.concatenate(weighted) if weighted else None))
-        return Ranking(piles[0], piles[1])
+        return Ranking(piles[0], piles[1], weighted_rows=piles[0].weights is not None)
 
 
 def _gather(pieces: Iterable[tuple[Array, Array]]) -> Array:

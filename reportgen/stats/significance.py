@@ -8,10 +8,11 @@ import numpy as np
 from reportgen.stats.intervals import z_value
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def holm(p_values: Sequence[float], tests: int = 0) -> list[float]:
+    """`tests` may exceed the p-values given; the others count as 1."""
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty(len(order))
-    scaled = np.asarray(p_values, dtype=float)[order] * np.arange(len(order), 0, -1)
+    scaled = np.asarray(p_values, dtype=float)[order] * (max(tests, len(order)) - np.arange(len(order)))
     adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
     return adjusted.tolist()
 

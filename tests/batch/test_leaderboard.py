@@ -39,7 +39,7 @@ def test_ranking_tests_and_documents(open_page):
 
     alone = [build(MODELS[n], baseline=MODELS[order[0]]).comparison.differences["average_precision"] for n in order[1:]]
     assert [models[n]["against_leader"]["p_value"] for n in order[1:]] == pytest.approx(
-        holm([d.p_value for d in alone])
+        holm([d.p_value for d in alone] + [1])[:2]
     )
 
     assert "Trivial" in pdf_pages("site/index.pdf")[0] and Report.load("site/models/poor.pdf").name == "poor"

@@ -12,6 +12,8 @@ FIRING = {
     "class-never-predicted": (from_counts(0, 0, 5, 95), {}),
     "no-better-than-chance": (from_counts(50, 50, 50, 51), {}),
     "worse-than-random": (SOUND.assign(y_score=1 - SOUND.y_score), {}),
+    "labels-near-chance": (SOUND.assign(y_pred=(SOUND.y_score < 0.5).astype(int)), {}),
+    "class-mostly-missed": (from_counts(30, 2, 470, 498), {}),
     "few-examples": (from_counts(90, 10, 9, 100), {}),
     "roc-flatters": (binary(30_000, 0.004, 2.2), {}),
     "miscalibrated": (SOUND.assign(y_score=SOUND.y_score**3), {}),
@@ -62,6 +64,10 @@ def test_the_wording_grows_with_the_imbalance(others, title):
 
 def test_a_good_model_on_imbalanced_data_has_nothing_critical():
     assert codes(reportgen.build(from_counts(190, 10, 10, 5000))) == {"class-imbalance"}
+
+
+def test_rows_of_no_weight_are_no_examples():
+    assert "few-examples" in codes(reportgen.build(SOUND.assign(w=(SOUND.index < 40) * 1), weight="w"))
 
 
 def test_limits_are_settings():

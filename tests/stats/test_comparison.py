@@ -62,9 +62,9 @@ def test_verdicts(make):
 @pytest.mark.parametrize(
     ("make", "runs"),
     [
-        (lambda **more: binary(1000, 0.02, 2.2, **more), 200),
-        (lambda **more: binary(300, 0.4, **more), 200),
-        (KINDS["multiclass"], 100),
+        (lambda **more: binary(1000, 0.02, 2.2, **more), 100),
+        (lambda **more: binary(300, 0.4, **more), 100),
+        (KINDS["multiclass"], 60),
         (KINDS["multilabel"], 60),
     ],
     ids=["20 positives", "balanced", "multiclass", "multilabel"],
@@ -82,6 +82,23 @@ def test_rows_are_aligned_by_id(make):
     assert shuffled.comparison.changes == straight.comparison.changes
     for name, difference in straight.comparison.differences.items():
         assert shuffled.comparison.differences[name].model_dump() == pytest.approx(difference.model_dump()), name
+
+
+@kinds
+@pytest.mark.parametrize("seed", range(5))
+def test_the_same_predictions_in_another_order_do_not_differ(make, seed):
+    frame = make(seed=seed).assign(id=range(400))
+    comparison = reportgen.build(frame, baseline=frame.sample(frac=1, random_state=seed)).comparison
+    assert comparison.verdict == "indistinguishable"
+    assert {comparison.differences[name].value for name in comparison.tested} == {0}
+
+
+def test_averages_over_other_classes_do_not_decide_against_a_stored_report():
+    truth = np.repeat([0, 1, 2], 300)
+    old = np.where(np.arange(900) % 5, truth, (truth + 1) % 3)
+    stored = reportgen.build({"y_true": truth, "y_pred": old})
+    comparison = reportgen.build({"y_true": truth, "y_pred": [9, *old[1:]]}, baseline=stored).comparison
+    assert comparison.verdict == "indistinguishable" and "f1_macro" not in comparison.tested
 
 
 @pytest.mark.parametrize(

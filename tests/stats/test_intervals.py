@@ -1,5 +1,7 @@
 """Intervals and tests against independent answers, and their coverage in seeded simulations."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from helpers import binary, from_counts, multiclass
@@ -68,15 +70,28 @@ def test_tango_limits_are_where_the_score_test_turns(gained, lost, pairs):
             300,
             "accuracy f1_macro mcc balanced_accuracy roc_auc_macro roc_auc_ovo average_precision_macro log_loss",
         ),
+        (
+            lambda: multiclass(400_000, tuple("abcde"), 3, shares=[0.8, 0.17, 0.01, 0.01, 0.01]),
+            500,
+            "balanced_accuracy recall_macro f1_macro",
+        ),
+        (lambda: multiclass(100_000, tuple("abcdefghijklmno")), 75, "average_precision_macro ks_macro roc_auc_macro"),
+        (
+            lambda: binary(400_000, 0.17, 2.5).assign(w=lambda f: np.where(f.y_true, 1, 100)),
+            1200,
+            "average_precision roc_auc recall",
+        ),
     ],
-    ids=["about 20 positives", "four classes"],
+    ids=["about 20 positives", "four classes", "rare classes without errors", "tiny classes", "down-sampled negatives"],
 )
 def test_coverage(population, rows, names):
     frame = population()
-    truth = reportgen.build(frame).metrics
-    samples = [reportgen.build(frame[start : start + rows]).metrics for start in range(0, 200 * rows, rows)]
+    build = partial(reportgen.build, weight="w" if "w" in frame else None)
+    truth = build(frame).metrics
+    samples = [build(frame[start : start + rows]).metrics for start in range(0, 200 * rows, rows)]
     for name in names.split():
         covered = np.mean(
             [s[name].low <= truth[name].value <= s[name].high for s in samples if s[name].low is not None]
         )
+        print(name, covered)
         assert covered >= 0.9, (name, covered)  # three standard errors under 95%
