@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, get_origin
 
@@ -25,13 +26,12 @@ Config = Annotated[Path | None, typer.Option(metavar="FILE", help="TOML file of 
 Outputs = Annotated[list[Path] | None, typer.Option("-o", "--output", metavar="PATH", help=_FORMATS)]
 
 
-def _add_flags(command: Any) -> None:
-    """Give a command a flag for each option. Values arrive as text, and are checked with the settings file's."""
+def _flags(command: Any) -> Iterator[inspect.Parameter]:
+    """A flag for each of a command's options. Values arrive as text, and are checked with the settings file's."""
     from reportgen.options import BatchOptions, Options, flag
 
     fields = (BatchOptions if command is batch else Options).model_fields
     names = ("templates", "paper") if command is render else [name for name in fields if fields[name].description]
-    parameters = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
     for name in names:
         field, spelt, text = fields[name], flag(name), fields[name].description
         annotation: Any = str | None
@@ -40,11 +40,7 @@ def _add_flags(command: Any) -> None:
         elif get_origin(field.annotation) is tuple and name != "classes":
             annotation, text = list[str] | None, f"{text} Repeatable."
         declared = typer.Option(None, spelt, metavar=field.title or None, help=text, show_default=False)
-        parameters.append(
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=annotation)
-        )
-    command.__signature__ = inspect.Signature(parameters)
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        yield inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=declared, annotation=annotation)
 
 
 def _given(flags: dict[str, Any]) -> dict[str, Any]:
@@ -162,9 +158,12 @@ def _app() -> typer.Typer:
     )
     commands: tuple[Any, ...] = (build, batch, render, verify, schema)
     for command in commands:
+        parameters = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
         # Importing the options would double the time of --help, so only a command that is named gets its flags.
         if command.__name__ in sys.argv and command in (build, batch, render):
-            _add_flags(command)
+            parameters += _flags(command)
+        command.__signature__ = inspect.Signature(parameters)
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         app.command()(command)
     return app
 

@@ -228,7 +228,7 @@ def _unclaimed_score(sample: Sample, layout: Layout, predicted: LabelField | Non
     families = [family for pattern in layout.class_scores[:-1] for family in sample.families(pattern)]
     columns = list(dict.fromkeys(column for family in families for column in family if sample[column].fractional))
     if len(columns) == 1 and columns == sample.free() and predicted is None:
-        if _NEGATED.search(columns[0]):
+        if _NEGATED.search(columns[0]) and "1_for_" not in columns[0]:  # MLJAR's prediction_0_for_no_1_for_yes
             question = f"{quote(columns[0])} may be the negative class's score."
             raise sample.ambiguous(question, [typed("--score", f"CLASS={columns[0]}")])
         sample.notes.append(f"{quote(columns[0])} names no class, and is taken as the positive class's score.")

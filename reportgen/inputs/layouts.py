@@ -33,7 +33,7 @@ LABEL_OR_SCORE = _names("y_pred prediction predictions pred preds y_hat y_predic
 IDS = _names("id row_id row_ids sample_id record_id example_id image_id case_id uid uuid")
 FOLDS = _names("fold cv_fold kfold fold_id")
 MODELS = _names("model model_name model_id classifier algorithm estimator learner learner_id")
-SPLITS = _names("split set subset partition dataset")
+SPLITS = _names("split set subset partition dataset phase")
 
 _GAP = r"(?:[_.:\s]+(?=-\d)|[_.:\s-]+)"  # the dash of p_-1 is a minus sign
 _SCORE_OF = rf"(?:y{_GAP})?(?:pred(?:ict(?:ed|ion))?{_GAP})?(?:p|prob|proba|probability|score|logit){_GAP}"

@@ -141,8 +141,11 @@ def _two_classes(seen: _Evidence, given: int | None) -> Choice:
         remedy = typed("--score", f"{classes.labels[by_labels]}={bare(seen.column)}")
         note = f"{other} is predicted where {show(seen.column)} is high. If it is that class's score, give {remedy}."
         return Choice(positive, "class", reason, [note])
-    shown = positive in (owner, by_labels, _obvious(classes, lone))
-    return Choice(positive, "class", reason, doubt=None if shown else doubt)
+    if positive in (owner, by_labels, _obvious(classes, lone)):
+        return Choice(positive, "class", reason)
+    remedy = typed("--score", f"{classes.labels[1 - positive]}={bare(seen.column)}")
+    note = f"{show(seen.column)} is taken as the score of {own}. If it is that of {other}, give {remedy}."
+    return Choice(positive, "class", reason, [note], doubt)
 
 
 def _many_classes(seen: _Evidence, given: int | None) -> Choice:

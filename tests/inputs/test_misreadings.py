@@ -25,6 +25,7 @@ def built(rows, other=None, role="truth_file", **options):
     [
         "score,Churn,prediction_label,prediction_score/700,0,0,0.9/500,1,1,0.8/650,0,0,0.7/550,1,1,0.9",
         'label,logits/0,"[5.5, 4]"/1,"[0, 1]"/0,"[3, 2]"/1,"[1, 2]"',
+        "target,prediction_0_for_no_1_for_yes/0,0.2/1,0.9",
         "y_true,p_-1/-1,0.8/1,0.1/-1,0.6",
         "y_true,p_-1,p_1/-1,0.8,0.2/1,0.1,0.9/-1,0.6,0.4",
         "predict,p-1,p1,churn/-1,0.8,0.2,-1/1,0.1,0.9,1",
