@@ -68,7 +68,7 @@ def _ids(sample: Sample, layout: Layout, options: Options) -> tuple[str | None, 
     return chosen[0], chosen[1] if sample.truth_source else None
 
 
-def _check_same_order(sample: Sample) -> None:
+def _check_same_order(sample: Sample, rows: int) -> None:
     """Before a join by position: what else the two files share must agree row by row."""
     own, theirs = ([c for c in sample.free(side) if not sample[c].fractional][:50] for side in (False, True))
     for first, second in product(own, theirs):
@@ -76,7 +76,7 @@ def _check_same_order(sample: Sample) -> None:
         shared = len(ours.keys & other.keys)
         keys = all(len(look.keys) > len(look.texts) / 2 for look in (ours, other))
         alike = name_key(first) == name_key(bare(second)) or (keys and shared > ours.numeric * len(ours.keys) / 2)
-        if alike and any(label_key(a) != label_key(b) for a, b in zip(ours.texts, other.texts, strict=False)):
+        if alike and any(label_key(a) != label_key(b) for a, b in zip(ours.texts[:rows], other.texts, strict=False)):
             raise ReportError(
                 f"{sample.source.name}: {show(first)} and {show(second)} differ row by row, so the files may be in "
                 "different orders. Name one id column of both with --id, or give --id none to join by position."
@@ -106,6 +106,8 @@ def _stacking(sample: Sample, layout: Layout) -> list[str]:
 
 def detect(source: Source, truth_source: Source | None, options: Options, compared: bool = False) -> Roles:
     """`compared` says that the rows will be matched with another model's."""
+    # Only these first rows stand side by side; those added for variety come from anywhere.
+    leading = min(len(source.sample), len((truth_source or source).sample))
     source, truth_source = with_variety(source), with_variety(truth_source) if truth_source else None
     sample = Sample(source, truth_source)
     layout = _layout(sample, options)
@@ -137,7 +139,7 @@ def detect(source: Source, truth_source: Source | None, options: Options, compar
     )
     uses_index = options.id is None and own_id is None and (compared or truth_source is not None)
     if uses_index and truth_source and not where:
-        _check_same_order(sample)
+        _check_same_order(sample, leading)
     elif uses_index and index is None and truth_source is None:
         index = next((c for c in sample.free() if sample[c].unique and not sample[c].numeric), None)
     roles = Roles(

@@ -66,6 +66,12 @@ def test_a_doubtful_file_gets_a_question(rows, truth, said):
         built(rows, truth)
 
 
+def test_a_long_sorted_pair_in_one_order_is_joined_by_position():
+    rows = np.arange(8000)
+    predictions, truth = {"site": rows % 7, "y_pred": rows >= 6000}, {"site": rows % 7, "y_true": rows >= 7000}
+    assert reportgen.build(predictions, truth_file=truth).value("accuracy") == 7 / 8
+
+
 def test_the_labels_of_a_multilabel_pair():
     truth = "id,target,insult,sex/1,1,0,0/2,0,1,1/3,1,1,1"
     assert len(built("id,target,insult/1,0.9,0.1/2,0.2,0.8/3,0.7,0.6", truth).classes) == 2
