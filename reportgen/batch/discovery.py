@@ -45,6 +45,14 @@ class Candidate:
     slug: str = ""  # its files' name
 
 
+def check_outside(inputs: Sequence[Path], output: Path) -> None:
+    for path in inputs:
+        if path.resolve().is_relative_to(output.resolve()):
+            raise ReportError(
+                f"{path} is in the output folder, which is never read. Write the batch to another folder."
+            )
+
+
 def _is_one_table(folder: Path) -> bool:
     files = data_files(folder)
     return bool(files) and all(path.parent == folder and path.name.startswith("part-") for path in files)
@@ -54,8 +62,7 @@ def _expand(given: str, output: Path) -> Iterator[Path]:
     path = Path(given)
     if given == STANDARD_INPUT:
         raise ReportError("A batch cannot read standard input. Save it to a file.")
-    if path.exists() and path.resolve().is_relative_to(output.resolve()):
-        raise ReportError(f"{path} is in the output folder, which is never read. Write the batch to another folder.")
+    check_outside([path] if path.exists() else [], output)
     matches = [path]
     if not path.exists() and re.search(r"[*?\[]", given):
         matches = sorted(map(Path, glob.glob(given, recursive=True)))  # noqa: PTH207  (patterns may be absolute)
@@ -124,10 +131,7 @@ def _from_manifest(manifest: Path, output: Path, options: BatchOptions) -> list[
                     raise ReportError(f"{block.origin.of(index)} has no path. Give each model's prediction file.")
     stated = [{roles[name]: cell for name, cell in row.items() if name in roles} for row in rows]
     paths = [(manifest.parent / row["path"]).absolute() for row in stated]
-    if inside := [path for path in paths if path.resolve().is_relative_to(output.resolve())]:
-        raise ReportError(
-            f"{inside[0]} is in the output folder, which is never read. Write the batch to another folder."
-        )
+    check_outside(paths, output)
     return [
         Candidate(
             known.get("name", label),

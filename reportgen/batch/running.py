@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from reportgen.batch import long_file, ranking
-from reportgen.batch.discovery import STATE_FOLDER, Candidate, discover
+from reportgen.batch.discovery import STATE_FOLDER, Candidate, check_outside, discover
 from reportgen.batch.index import leaderboard_of
 from reportgen.batch.jobs import REPORTS_FOLDER, Job, Match, Outcome, build_model, contest, positive_class
 from reportgen.batch.resuming import Keys, earlier_contest, earlier_outcome
@@ -160,11 +160,7 @@ def _sweep_up(folder: Path) -> None:
 
 
 def _prepare(folder: Path, suffixes: Sequence[str], options: BatchOptions) -> list[Path]:
-    inputs = [path for path in (options.truth_file, options.baseline, options.manifest) if path]
-    if inside := [path for path in inputs if path.resolve().is_relative_to(folder.resolve())]:
-        raise ReportError(
-            f"{inside[0]} is in the output folder, which is never read. Write the batch to another folder."
-        )
+    check_outside([path for path in (options.truth_file, options.baseline, options.manifest) if path], folder)
     try:
         for place in (REPORTS_FOLDER, STATE_FOLDER):
             (folder / place).mkdir(parents=True, exist_ok=True)

@@ -24,7 +24,7 @@ def _layout(sample: Sample, options: Options) -> Layout:
     if fits(PIPELINE, header) and not options.score:
         label, score = (sample[sample.called([name])[0]] for name in PIPELINE.signature)
         # The top probability of k classes is never under 1/k.
-        if score.unit and score.fractional and score.present.min() >= (0.5 if len(label.keys) <= 2 else 0):
+        if score.probabilities and score.present.min() >= (0.5 if len(label.keys) <= 2 else 0):
             truths = [options.truth] if options.truth else sample.called(PIPELINE.truth)
             if sample.truth_source or set(map(name_key, truths)) - {"label"}:
                 return PIPELINE

@@ -1,7 +1,7 @@
 """Interval methods that belong to no one metric. docs/methods.md gives the reasons."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from statistics import NormalDist
 from typing import Any
@@ -49,21 +49,23 @@ def newcombe_variance(auc: float, positives: float, negatives: float) -> float:
     return auc * (1 - auc) * (1 + shared * ((1 - auc) / (2 - auc) + auc / (1 + auc))) / (positives * negatives)
 
 
-def newcombe(auc: float, positives: float, negatives: float, confidence: float) -> tuple[float, float]:
-    """Newcombe's score interval for an AUC, by bisection."""
-    z_squared = z_value(confidence) ** 2
+def score_limits(plausible: Callable[[float], bool], value: float, lowest: float) -> tuple[float, float]:
+    """By bisection, how far figures stay plausible on either side of a value, within `lowest` and 1."""
 
     def limit(outside: float) -> float:
-        inside = auc
+        inside = value
         for _ in range(50):
             middle = (inside + outside) / 2
-            if (auc - middle) ** 2 <= z_squared * newcombe_variance(middle, positives, negatives):
-                inside = middle
-            else:
-                outside = middle
+            inside, outside = (middle, outside) if plausible(middle) else (inside, middle)
         return inside
 
-    return limit(0.0), limit(1.0)
+    return limit(lowest), limit(1.0)
+
+
+def newcombe(auc: float, positives: float, negatives: float, confidence: float) -> tuple[float, float]:
+    """Newcombe's score interval for an AUC."""
+    z_squared = z_value(confidence) ** 2
+    return score_limits(lambda t: (auc - t) ** 2 <= z_squared * newcombe_variance(t, positives, negatives), auc, 0.0)
 
 
 def finite(value: Any) -> float | None:

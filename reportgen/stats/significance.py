@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.stats.intervals import z_value
+from reportgen.stats.intervals import score_limits, z_value
 
 
 def holm(p_values: Sequence[float], tests: int = 0) -> list[float]:
@@ -45,7 +45,7 @@ def mcnemar_p(gained: float, lost: float) -> float:
 
 
 def tango(gained: float, lost: float, pairs: float, confidence: float) -> tuple[float, float]:
-    """Tango's score interval for the difference of two paired proportions, by bisection."""
+    """Tango's score interval for the difference of two paired proportions."""
     z_squared = z_value(confidence) ** 2
 
     def plausible(difference: float) -> bool:
@@ -55,11 +55,4 @@ def tango(gained: float, lost: float, pairs: float, confidence: float) -> tuple[
         variance = pairs * (2 * lost_rate + difference * (1 - difference))
         return (gained - lost - pairs * difference) ** 2 <= z_squared * variance
 
-    def limit(outside: float) -> float:
-        inside = (gained - lost) / pairs
-        for _ in range(50):
-            middle = (inside + outside) / 2
-            inside, outside = (middle, outside) if plausible(middle) else (inside, middle)
-        return inside
-
-    return limit(-1.0), limit(1.0)
+    return score_limits(plausible, (gained - lost) / pairs, -1.0)
