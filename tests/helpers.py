@@ -62,6 +62,14 @@ def same(metrics, within=1e-9):
     return {n: v if v is None else pytest.approx(v, rel=within, abs=within) for n, v in values(metrics).items()}
 
 
+def holds_all_of(loaded, stored):
+    if isinstance(stored, dict):
+        return all(holds_all_of(loaded[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return all(holds_all_of(own, value) for own, value in zip(loaded, stored, strict=True))
+    return loaded == stored
+
+
 def codes(report):
     return {finding.code for finding in report.findings}
 

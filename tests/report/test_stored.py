@@ -5,21 +5,13 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from helpers import KINDS, ROOT, binary, cli
+from helpers import KINDS, ROOT, binary, cli, holds_all_of
 
 import reportgen
 from reportgen import Report, ReportError
 from reportgen.report.stored import json_schema
 
 STORED = ROOT / "tests" / "stored"
-
-
-def holds_all_of(loaded, stored):
-    if isinstance(stored, dict):
-        return all(holds_all_of(loaded[key], value) for key, value in stored.items())
-    if isinstance(stored, list):
-        return all(holds_all_of(own, value) for own, value in zip(loaded, stored, strict=True))
-    return loaded == stored
 
 
 def test_a_format_1_report_opens_whole_and_verifies():

@@ -1,0 +1,73 @@
+"""What release 0.1.0 wrote, and what was written against it. The files in tests/stored are never rewritten."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pypdf
+import pytest
+from helpers import ROOT, cli, holds_all_of
+
+from reportgen import Report
+from reportgen.render.formats import Renderer, save_documents
+from reportgen.report.leaderboard import Leaderboard
+
+RELEASE = ROOT / "tests" / "stored" / "0.1.0"
+REPORTS = {
+    "audit.pdf": ["audit.csv", "--baseline", "audit-baseline.csv"],
+    "five.json": ["five.csv", "--baseline", "five-baseline.csv"],
+    "leaderboard/models/forest.json": ["models/forest.csv"],
+    "leaderboard/models/stump.json": ["models/stump.csv"],
+}
+
+
+def stored_json(path):
+    content = pypdf.PdfReader(path).attachments["report.json"][0] if path.suffix == ".pdf" else path.read_bytes()
+    return json.loads(content)
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_a_released_report_opens_whole_and_renders(name):
+    report = Report.load(RELEASE / name)
+    assert holds_all_of(report.model_dump(mode="json"), stored_json(RELEASE / name))
+    report.save("r.html", "r.md", "r.csv", "r.xml", "r.json")
+    assert Report.load("r.json") == report
+    assert report.verdict.summary.split("'")[0] in Path("r.html").read_text()
+
+
+@pytest.mark.parametrize("name", REPORTS)
+def test_a_released_report_verifies(name):
+    files = [word if word.startswith("--") else RELEASE / word for word in REPORTS[name]]
+    assert "Verified" in cli("verify", RELEASE / name, *files)
+
+
+def test_a_released_audit_renders_as_a_pdf_again():
+    cli("render", RELEASE / "audit.pdf", "-o", "again.pdf")
+    assert Report.load("again.pdf") == Report.load(RELEASE / "audit.pdf")
+
+
+@pytest.mark.parametrize("templates", [None, RELEASE / "all-templates"])
+def test_a_released_leaderboard_opens_whole_and_renders(templates):
+    stored = stored_json(RELEASE / "leaderboard" / "index.json")
+    board = Leaderboard.model_validate(stored)
+    assert holds_all_of(board.model_dump(mode="json"), stored)
+    save_documents(Renderer(board, templates), [Path("index.html"), Path("index.md")])
+    assert all("stump" in Path(name).read_text() for name in ("index.html", "index.md"))
+
+
+def test_a_released_template_folder_renders_a_new_report():
+    cli("build", RELEASE / "audit.csv", "--slice", "region", "--templates", RELEASE / "templates", "-o", "r.html")
+    page = Path("r.html").read_text()
+    assert "Our own section" in page and "#7a1f5c" in page and "north" in page
+
+
+def test_a_copy_of_every_released_template_renders_a_new_report():
+    options = ["--config", RELEASE / "audit.toml", "--templates", RELEASE / "all-templates"]
+    cli("build", RELEASE / "audit.csv", *options, "-o", "r.html", "-o", "r.md", "-o", "r.xml", status=1)
+    assert all("recall" in Path(name).read_text() for name in ("r.html", "r.md", "r.xml"))
+
+
+def test_a_program_written_against_the_release_runs():
+    done = subprocess.run([sys.executable, RELEASE / "program.py"], capture_output=True, text=True)
+    assert done.stdout == "The program ran.\n", done.stderr
