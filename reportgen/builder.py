@@ -11,10 +11,10 @@ from typing import Any, Literal
 
 from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, PartReader, Progress, no_progress, open_dataset
-from reportgen.inputs.files import Input, file_record, open_input, stem
-from reportgen.inputs.labels import label_key, match_keys
-from reportgen.inputs.pairing import pair_up
-from reportgen.inputs.scheme import Scheme
+from reportgen.inputs.formats.files import Input, file_record, open_input, stem
+from reportgen.inputs.join.pairing import pair_up
+from reportgen.inputs.settle.scheme import Scheme
+from reportgen.inputs.table.labels import label_key, match_keys
 from reportgen.options import Options
 from reportgen.predictions import Model
 from reportgen.provenance import card_of, provenance_of
@@ -23,10 +23,10 @@ from reportgen.report.gates import Check, gates_of, parse_gates
 from reportgen.report.records import Comparison, InputFile, ReportData, Results
 from reportgen.report.stored import load_report, looks_like_report
 from reportgen.report.verdict import headline_of, verdict_of
-from reportgen.stats.catalog import METRICS
-from reportgen.stats.comparison import compare
+from reportgen.stats.compare.comparison import compare
+from reportgen.stats.metrics.catalog import METRICS
 from reportgen.stats.results import results_of
-from reportgen.stats.tally import Tally, either, tally_block
+from reportgen.stats.tally.tally import Tally, either, tally_block
 from reportgen.wording import quote
 from reportgen.workers import Workers, open_workers
 

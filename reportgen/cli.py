@@ -66,7 +66,7 @@ def build(
 ) -> None:
     """Write one model's report."""
     from reportgen.api import evaluate
-    from reportgen.inputs.files import stem
+    from reportgen.inputs.formats.files import stem
     from reportgen.options import Options, resolve
 
     options = resolve(Options, _given({"output": output, **flags}), config)

@@ -7,7 +7,7 @@ from typing import Any
 
 from reportgen.builder import Inputs, build_report
 from reportgen.errors import ReportError
-from reportgen.inputs.files import file_record
+from reportgen.inputs.formats.files import file_record
 from reportgen.options import PATH_OPTIONS, Options, resolve
 from reportgen.report.records import InputFile, ReportData
 from reportgen.version import __version__

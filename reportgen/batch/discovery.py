@@ -12,13 +12,13 @@ from typing import Any
 
 from reportgen.batch.long_file import model_names
 from reportgen.errors import ReportError
-from reportgen.inputs.cells import as_text
-from reportgen.inputs.detect_predictions import classes_seen, holds_scores
-from reportgen.inputs.detect_truth import find_truth
-from reportgen.inputs.files import STANDARD_INPUT, data_files, open_input, stem
-from reportgen.inputs.layouts import GENERIC
-from reportgen.inputs.names import name_key
-from reportgen.inputs.sample import Sample
+from reportgen.inputs.detect.detect_predictions import classes_seen, holds_scores
+from reportgen.inputs.detect.detect_truth import find_truth
+from reportgen.inputs.detect.layouts import GENERIC
+from reportgen.inputs.detect.sample import Sample
+from reportgen.inputs.formats.files import STANDARD_INPUT, data_files, open_input, stem
+from reportgen.inputs.table.cells import as_text
+from reportgen.inputs.table.names import name_key
 from reportgen.options import NO_COLUMN, BatchOptions, Options
 from reportgen.wording import listing, quote
 

@@ -9,9 +9,9 @@ from reportgen.batch.long_file import Share
 from reportgen.builder import Inputs, build_report
 from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, open_dataset
-from reportgen.inputs.files import Input, open_input
-from reportgen.inputs.pairing import fingerprint, pair_up
-from reportgen.inputs.table import source_of
+from reportgen.inputs.formats.files import Input, open_input
+from reportgen.inputs.join.pairing import fingerprint, pair_up
+from reportgen.inputs.table.table import source_of
 from reportgen.options import Options
 from reportgen.outputs import write_files
 from reportgen.predictions import Model
@@ -19,7 +19,7 @@ from reportgen.render.formats import Renderer, save_documents
 from reportgen.report.findings import is_imbalanced
 from reportgen.report.records import Difference, Finding, Gate, InputFile, Metrics, Record, ReportData
 from reportgen.report.stored import load_report
-from reportgen.stats.comparison import paired_differences
+from reportgen.stats.compare.comparison import paired_differences
 
 REPORTS_FOLDER = "models"
 

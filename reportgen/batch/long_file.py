@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from reportgen import limits
 from reportgen.errors import ReportError
-from reportgen.inputs import cells
-from reportgen.inputs.labels import label_key, natural_order, written
-from reportgen.inputs.table import Block, Origin, Source, from_numpy, to_numpy, whole
+from reportgen.inputs.table import cells
+from reportgen.inputs.table.labels import label_key, natural_order, written
+from reportgen.inputs.table.table import Block, Origin, Source, from_numpy, to_numpy, whole
 from reportgen.wording import quote
 
 

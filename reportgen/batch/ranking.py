@@ -8,8 +8,8 @@ from math import comb
 from reportgen.batch.jobs import Outcome
 from reportgen.errors import ReportError
 from reportgen.report.records import Difference, Estimate, split_average
-from reportgen.stats.catalog import METRICS
-from reportgen.stats.significance import holm
+from reportgen.stats.metrics.catalog import METRICS
+from reportgen.stats.uncertainty.significance import holm
 
 # The first that every model has is used. Accuracy is never among them.
 _FOR_IMBALANCE = (

@@ -18,7 +18,7 @@ from reportgen.batch.resuming import Keys, earlier_contest, earlier_outcome
 from reportgen.builder import checks_of
 from reportgen.console import progress_bar, say
 from reportgen.errors import ReportError, describe
-from reportgen.inputs.files import open_input
+from reportgen.inputs.formats.files import open_input
 from reportgen.options import BatchOptions, Options
 from reportgen.outputs import STAGED_SUFFIX, check_target
 from reportgen.render import pdf
@@ -28,7 +28,7 @@ from reportgen.render.terminal import leaderboard_summary
 from reportgen.report.gates import check_metric
 from reportgen.report.leaderboard import Leaderboard
 from reportgen.report.records import Difference, split_average
-from reportgen.stats.catalog import METRICS, metrics_of
+from reportgen.stats.metrics.catalog import METRICS, metrics_of
 from reportgen.workers import Workers, cores, open_workers
 
 _VOTERS = 5  # models whose positive class decides the batch's

@@ -8,16 +8,17 @@ from functools import partial
 import numpy as np
 
 from reportgen.errors import ReportError
-from reportgen.inputs import checks, matching
-from reportgen.inputs.detect import detect
-from reportgen.inputs.labels import are_names, lookalikes
-from reportgen.inputs.roles import Roles, show_all
-from reportgen.inputs.rows import Rows, decode, screen
-from reportgen.inputs.sample import bare
-from reportgen.inputs.scheme import Scheme, convert, settle
-from reportgen.inputs.survey import Survey, survey_block
-from reportgen.inputs.table import Part, Source, joined
-from reportgen.inputs.truth_file import JoinedPart, join_truth
+from reportgen.inputs.detect.detect import detect
+from reportgen.inputs.detect.roles import Roles, show_all
+from reportgen.inputs.detect.sample import bare
+from reportgen.inputs.join import matching
+from reportgen.inputs.join.truth_file import JoinedPart, join_truth
+from reportgen.inputs.settle import checks
+from reportgen.inputs.settle.rows import Rows, decode, screen
+from reportgen.inputs.settle.scheme import Scheme, convert, settle
+from reportgen.inputs.settle.survey import Survey, survey_block
+from reportgen.inputs.table.labels import are_names, lookalikes
+from reportgen.inputs.table.table import Part, Source, joined
 from reportgen.limits import ROWS_AT_ONCE
 from reportgen.options import Options
 from reportgen.predictions import Model, Predictions, RowNames, concatenate

@@ -8,17 +8,18 @@ import numpy as np
 from reportgen.options import Options
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import Estimate, Metrics
-from reportgen.stats.catalog import Metric, metrics_of
-from reportgen.stats.intervals import average_of, estimate, wilson
-from reportgen.stats.label_estimates import label_estimates
-from reportgen.stats.ranking import Ranking
-from reportgen.stats.tally import Tally
+from reportgen.stats.metrics.catalog import Metric, metrics_of
+from reportgen.stats.tally.ranking import Ranking
+from reportgen.stats.tally.tally import Tally
+from reportgen.stats.uncertainty.intervals import average_of, estimate, wilson
+from reportgen.stats.uncertainty.label_estimates import label_estimates
 from reportgen.wording import quote
 
 # isort: off
 # Importing these registers their metrics, in the order that reports list them.
-from reportgen.stats import ranking_metrics, multiclass_metrics  # noqa: F401
-from reportgen.stats.probability_metrics import Forecast
+from reportgen.stats.metrics import ranking_metrics  # noqa: F401
+from reportgen.stats.metrics import multiclass_metrics  # noqa: F401
+from reportgen.stats.metrics.probability_metrics import Forecast
 
 # isort: on
 

@@ -18,13 +18,13 @@ from reportgen.report.records import (
     Results,
     split_average,
 )
-from reportgen.stats import curves, groups, operating_points
-from reportgen.stats.catalog import glossary
+from reportgen.stats.analyses import curves, groups, operating_points
 from reportgen.stats.evaluation import evaluate
-from reportgen.stats.intervals import kish
-from reportgen.stats.label_estimates import amount, counted_tables, counts_of
-from reportgen.stats.ranking import Ranking
-from reportgen.stats.tally import Tally
+from reportgen.stats.metrics.catalog import glossary
+from reportgen.stats.tally.ranking import Ranking
+from reportgen.stats.tally.tally import Tally
+from reportgen.stats.uncertainty.intervals import kish
+from reportgen.stats.uncertainty.label_estimates import amount, counted_tables, counts_of
 from reportgen.wording import count, counted, listing, quote
 
 TOP_SCORE = "top score"

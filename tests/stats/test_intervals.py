@@ -8,7 +8,7 @@ from helpers import binary, from_counts, multiclass
 from scipy import stats
 
 import reportgen
-from reportgen.stats.significance import fisher_p, holm, mcnemar_p, tango
+from reportgen.stats.uncertainty.significance import fisher_p, holm, mcnemar_p, tango
 
 
 @pytest.mark.parametrize(("hits", "misses", "level"), [(7, 1, 0.95), (0, 5, 0.95), (40, 0, 0.9), (81, 182, 0.99)])

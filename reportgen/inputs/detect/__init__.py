@@ -1,0 +1,1 @@
+"""Step 2: from a header and a sample to a role for each column."""

@@ -1,0 +1,1 @@
+"""Matching the rows of two files: predictions with their truth, or a model with its baseline."""

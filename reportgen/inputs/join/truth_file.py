@@ -1,0 +1,142 @@
+"""Joining a truth file to the predictions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen.errors import ReportError
+from reportgen.inputs.detect.roles import IN_TRUTH_FILE, Roles
+from reportgen.inputs.detect.sample import bare
+from reportgen.inputs.join import matching
+from reportgen.inputs.join.matching import Side, examples, places_in
+from reportgen.inputs.settle.rows import decode_labels, missing, selected
+from reportgen.inputs.table.cells import as_text, identifiers, plain
+from reportgen.inputs.table.labels import are_names
+from reportgen.inputs.table.table import Block, Column, Origin, Source, from_numpy, joined, take
+from reportgen.options import Options
+from reportgen.predictions import Array
+from reportgen.wording import counted
+
+
+@dataclass
+class JoinedPart:
+    """The predictions with the truth file's columns beside them."""
+
+    name: str
+    rows: list[Block] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unpredicted: int = 0  # labelled rows of the truth file that were left out
+    repeated: int = 0  # rows of the truth file that say again what an earlier one says
+    header: Sequence[str] = ()
+
+    def blocks(self, columns: Sequence[str], rows: int | None = None) -> Iterator[Block]:
+        return iter(self.rows)
+
+
+def _gather(source: Source, columns: list[str]) -> list[Block]:
+    blocks, rows = [], 0
+    for part in source.parts:
+        for block in part.blocks(columns):
+            blocks.append(block)
+            rows += len(block)
+            matching.check_size(rows, rows * len(columns), source.name)
+    return blocks
+
+
+def _truth_block(source: Source, columns: list[str]) -> Block:
+    blocks = _gather(source, [bare(column) for column in columns])
+    numbers = np.concatenate([block.origin.numbers for block in blocks])
+    origin = replace(blocks[0].origin, numbers=numbers)
+    if len(source.parts) > 1:
+        origin = Origin(source.name, "row", np.arange(1, len(numbers) + 1))
+    cells = {column: joined([plain(block.columns[bare(column)]) for block in blocks]) for column in columns}
+    return Block(cells, origin, joined={column: (origin, bare(column)) for column in columns})
+
+
+def _side(name: str, blocks: list[Block], ids: str | None, index: str | None) -> Side:
+    found = (None if c is None else identifiers(joined([plain(b.columns[c]) for b in blocks])) for c in (ids, index))
+    return Side(name, sum(map(len, blocks)), *found)
+
+
+def _check_repeats(truth: Block, ids: Column, roles: Roles, part: JoinedPart) -> Array:
+    """The first row with each row's id. Repeats must agree."""
+    first = places_in(ids, ids)
+    again = np.flatnonzero((first >= 0) & (first != np.arange(len(first))))
+    for column in roles.truth.columns if len(again) else ():
+        earlier, later = (as_text(take(truth.columns[column], rows)).to_pylist() for rows in (first[again], again))
+        if len(clashes := again[np.array(earlier, object) != np.array(later, object)]):
+            raise ReportError(
+                f"{truth.origin.of(clashes[0])} repeats an id with another true label "
+                f"({counted(len(clashes), 'duplicated id')}: {examples(ids, clashes)}). Keep one row for each id."
+            )
+    if len(again):
+        part.repeated = len(again)
+        part.notes.append(
+            f"The truth file repeats {counted(len(again), 'id')} with the same label: {examples(ids, again)}."
+        )
+    return np.where(first < 0, np.arange(len(first)), first)
+
+
+def _match_by_id(
+    ids: tuple[Column, Column], kept: Array, truth: Block, roles: Roles, options: Options, part: JoinedPart
+) -> Array:
+    own, theirs = ids
+    first = _check_repeats(truth, theirs, roles, part)
+    places = places_in(own, theirs)
+    if len(unmatched := np.flatnonzero((places < 0) & kept)) == np.count_nonzero(kept) > 0:
+        raise ReportError(
+            f"No id of {part.name} ({examples(own, unmatched)}) is in {truth.origin.file} "
+            f"({examples(theirs, np.arange(len(theirs)))}). Name a column of both with --id."
+        )
+    if len(unmatched):
+        part.notes.append(f"The truth file lacks {counted(len(unmatched), 'id')}: {examples(own, unmatched)}.")
+    # Where --where picks one of several stacked models, that model must itself cover every row.
+    found = places[places >= 0]
+    stacked = len(found) and np.bincount(found).max() > 1
+    covered = np.zeros(len(truth), dtype=bool)
+    covered[places[(places >= 0) & kept] if stacked else found] = True
+    wanted = selected(truth, [condition for condition in roles.where if condition[0] in truth.columns])
+    waiting = np.flatnonzero(~covered & wanted & (first == np.arange(len(truth))))
+    if len(waiting):
+        labels = decode_labels(truth, roles.truth, None, options)
+        waiting = waiting[~missing(labels, words_too=not are_names(labels.spellings))[waiting]]
+    if len(waiting):
+        lacking = f"{counted(len(waiting), 'labelled row')} of {truth.origin.file}"
+        if not options.drop_missing:
+            raise ReportError(
+                f"{part.name} has no prediction for {lacking} (ids: {examples(theirs, waiting)}; first on "
+                f"{truth.origin.unit} {truth.origin.numbers[waiting[0]]}). Leaving out a model's failures flatters it, "
+                "so predict them, or give --drop-missing to go on and have them counted."
+            )
+        part.unpredicted = len(waiting)
+        part.notes.append(f"There is no prediction for these ids of the truth file: {examples(theirs, waiting)}.")
+    return places
+
+
+def join_truth(source: Source, truth_source: Source, roles: Roles, options: Options) -> JoinedPart:
+    blocks = _gather(source, [column for column in roles.needed if not column.startswith(IN_TRUTH_FILE)])
+    truth = _truth_block(truth_source, [column for column in roles.needed if column.startswith(IN_TRUTH_FILE)])
+    own = _side(source.name, blocks, roles.id, roles.index)
+    theirs = _side(truth_source.name, [truth], roles.truth_id, roles.truth_index)
+    conditions = [condition for condition in roles.where if condition[0] not in truth.columns]
+    kept = np.concatenate([selected(block, conditions) for block in blocks])
+    part = JoinedPart(source.name)
+    if (ids := matching.keys_of(own, theirs)) is not None:
+        places = _match_by_id(ids, kept, truth, roles, options, part)
+    elif own.rows == theirs.rows:
+        places = np.arange(own.rows)
+    else:
+        matching.check_lengths(replace(own, rows=int(kept.sum())), theirs)
+        places = np.where(kept, np.cumsum(kept) - 1, -1)
+    part.notes.insert(0, f"The truth file is joined by {'position' if ids is None else 'id'}.")
+
+    start = 0
+    for block in blocks:
+        rows, start = places[start : start + len(block)], start + len(block)
+        indices = pa.array(rows, mask=rows < 0) if (rows < 0).any() else from_numpy(rows)
+        origin = truth.origin.take(np.maximum(rows, 0))
+        columns = block.columns | {name: column.take(indices) for name, column in truth.columns.items()}
+        part.rows.append(replace(block, columns=columns, joined={name: (origin, bare(name)) for name in truth.columns}))
+    return part

@@ -1,0 +1,168 @@
+"""Reading a column's cells as labels, numbers, vectors or ids."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reportgen import limits
+from reportgen.errors import ReportError
+from reportgen.inputs.table.labels import MISSING_WORDS
+from reportgen.inputs.table.table import Block, Column, filled, to_numpy
+from reportgen.predictions import Array
+from reportgen.wording import quote
+
+_FLOAT = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
+BLANK = r"^\s*(?i:|" + "|".join(re.escape(word) for word in sorted(MISSING_WORDS)) + r")\s*$"
+_WRAPPING = " \t\n\u00a0\u202f'\""
+
+
+def is_text(column: Column) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_large_string(column.type))
+
+
+def is_list(column: Column) -> bool:
+    return bool(pa.types.is_nested(column.type) and not pa.types.is_struct(column.type))
+
+
+def plain(column: Column) -> Column:
+    """A column without its storage's own encoding."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    return column.cast(pa.string()) if pa.types.is_string_view(column.type) else column
+
+
+def matches(column: Column, pattern: str) -> Array:
+    return filled(pc.match_substring_regex(column, pattern).cast(pa.uint8()), 0).astype(bool)
+
+
+def as_text(column: Column) -> Column:
+    column = plain(column)
+    if pa.types.is_nested(column.type):
+        return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
+    text = column.cast(pa.string())
+    return pc.utf8_capitalize(text) if pa.types.is_boolean(column.type) else text
+
+
+def check_length(block: Block, name: str, column: Column, most: int) -> None:
+    if is_text(column) and (lengths := filled(pc.binary_length(column), 0)).max(initial=0) > most:
+        lengths = filled(pc.utf8_length(column), 0)
+        if lengths.max() > most:
+            raise ReportError(
+                f"{block.cell(name, int(lengths.argmax()))} holds {lengths.max():,} characters; the limit is "
+                f"{most:,}. Check that this is the right column, and that its quotes are closed."
+            )
+
+
+def distinct(column: Column) -> tuple[Array, Column]:
+    """Each row's index into the column's distinct values, which are text."""
+    column = plain(column)
+    if pa.types.is_nested(column.type) or pa.types.is_null(column.type) or pa.types.is_float16(column.type):
+        column = as_text(column.cast(pa.float32()) if pa.types.is_float16(column.type) else column)
+    encoded = column.dictionary_encode(null_encoding="encode")
+    codes = to_numpy(encoded.indices).astype(np.min_scalar_type(max(len(encoded.dictionary) - 1, 0)))
+    return codes, encoded.dictionary
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One label per row, or with `owners`, any number of them."""
+
+    codes: Array
+    spellings: list[str]  # "" is an empty cell
+    owners: Array | None = None  # the row of each code
+    absent: Array | None = None  # with owners: the rows whose cell is missing
+
+    def counts(self) -> Counter[str]:
+        found: Counter[str] = Counter()
+        for spelling, times in zip(self.spellings, np.bincount(self.codes).tolist(), strict=False):
+            if times:
+                found[spelling] += times
+        return found
+
+    def take(self, rows: Array) -> "Labels":
+        """`rows` is a mask."""
+        if self.owners is None or self.absent is None:
+            return Labels(self.codes[rows], self.spellings)
+        kept = rows[self.owners]
+        return Labels(self.codes[kept], self.spellings, (np.cumsum(rows) - 1)[self.owners[kept]], self.absent[rows])
+
+
+def labels(block: Block, name: str, column: Column | None = None) -> Labels:
+    codes, values = distinct(block.columns[name] if column is None else column)
+    if len(values) > limits.CLASSES:
+        raise too_many_classes(block.column(name))
+    spellings = [spelling or "" for spelling in as_text(values).to_pylist()]
+    if column is None and max(map(len, spellings), default=0) > limits.LABEL_CHARACTERS:
+        check_length(block, name, as_text(block.columns[name]), limits.LABEL_CHARACTERS)
+    if pa.types.is_floating(values.type):
+        spellings = ["" if spelling == "nan" else spelling for spelling in spellings]
+    return Labels(codes, spellings)
+
+
+def too_many_classes(column: str) -> ReportError:
+    return ReportError(
+        f"{column} has over {limits.CLASSES:,} different values, which is the limit on classes. It looks like an "
+        "id, a score or a regression target. Name the class labels with --truth and --predicted."
+    )
+
+
+def numbers(block: Block, name: str, decimal: str | None, column: Column = None, owners: Any = None) -> Array:
+    """A column as float64, with NaN where a cell is missing. `column` may be its cells' items, with their rows."""
+    column = plain(block.columns[name] if column is None else column)
+
+    def refuse(item: int, why: str) -> ReportError:
+        row = item if owners is None else int(owners[item])
+        return ReportError(f"{block.cell(name, row)}: {quote(str(column[item].as_py()))} {why}")
+
+    if not (is_text(column) and decimal == ","):
+        try:
+            return filled(column.cast(pa.float64(), safe=False), np.nan)
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            if not is_text(column):
+                raise refuse(0, "is not a number. Check that this is the right column.") from None
+    check_length(block, name, column if owners is None else block.columns[name], limits.CELL_CHARACTERS)
+    text = pc.replace_substring(pc.utf8_trim(pc.utf8_normalize(column, "NFKC"), _WRAPPING), "−", "-")
+    text = pc.replace_substring_regex(pc.replace_substring_regex(text, BLANK, "nan"), r"^([^eE]*\d) ?%$", r"\1e-2")
+    commas, points = matches(text, ","), matches(text, r"\.")
+    if decimal is None and commas.any():
+        if points.any() or matches(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")[commas].all():
+            why = "may hold a decimal comma or a thousands separator. Name the decimal mark: --decimal , or --decimal ."
+            raise refuse(int(commas.argmax()), why)
+        decimal = ","
+    if decimal is not None:
+        grouping = re.escape("." if decimal == "," else ",")
+        grouped = matches(text, rf"^[-+]?[1-9]\d{{0,2}}({grouping}\d{{3}})+({re.escape(decimal)}\d*)?$")
+        if (stray := (points if decimal == "," else commas) & ~grouped).any():
+            raise refuse(int(stray.argmax()), f"is not a number whose decimal mark is '{decimal}'. Mend the cell.")
+        text = pc.replace_substring(pc.replace_substring_regex(text, grouping, ""), ",", ".")
+    if (wrong := ~matches(text, _FLOAT) & to_numpy(text.is_valid())).any():
+        why = "is not a number. Mend the cell, or delete the line if it holds units, totals or a second header."
+        raise refuse(int(wrong.argmax()), why)
+    return filled(text.cast(pa.float64()), np.nan)
+
+
+def identifiers(column: Column) -> Column:
+    """Ids as integers where they all are, which join quickly; otherwise as trimmed text, null where empty."""
+    column = plain(column)
+    if not is_text(column):
+        try:
+            return column.cast(pa.int64()) if not pa.types.is_temporal(column.type) else as_text(column)
+        except pa.ArrowException:
+            return as_text(column)
+    for tidied in (False, True):
+        if tidied:
+            column = pc.utf8_trim(pc.utf8_normalize(column.cast(pa.string()), "NFC"), _WRAPPING)
+            column = pc.replace_substring_regex(column, r"^(-?\d+)\.0+$", r"\1")
+        # 007 is a code, and must stay apart from 7.
+        leading = filled(pc.starts_with(column, "0").cast(pa.uint8()), 0) & (filled(pc.binary_length(column), 0) > 1)
+        if not leading.any():
+            try:
+                return column.cast(pa.int64())
+            except pa.ArrowInvalid:
+                pass
+    return pc.if_else(pc.match_substring_regex(column, "^$"), pa.nulls(len(column), pa.string()), column)

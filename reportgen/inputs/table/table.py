@@ -1,0 +1,159 @@
+"""What every format is read into: parts that yield blocks of Arrow columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from reportgen import limits
+from reportgen.errors import ReportError, suggestion
+from reportgen.inputs.table.names import name_key
+from reportgen.predictions import Array
+from reportgen.wording import quote
+
+Column = Any  # a pyarrow.Array
+SAMPLE_ROWS = 5_000
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where rows came from, for messages."""
+
+    file: str
+    unit: str  # "line" or "row"
+    numbers: Array
+
+    def of(self, row: int) -> str:
+        return f"{self.file}, {self.unit} {self.numbers[row]}"
+
+    def take(self, rows: Array) -> "Origin":
+        return replace(self, numbers=self.numbers[rows])
+
+
+@dataclass(frozen=True)
+class Block:
+    columns: dict[str, Column]
+    origin: Origin
+    done: float = 1.0  # the share of its part that has been read
+    # For columns joined from another file: that file's rows, and the column's name there.
+    joined: dict[str, tuple[Origin, str]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.origin.numbers)
+
+    def column(self, column: str) -> str:
+        origin, name = self.joined.get(column, (self.origin, column))
+        return f"{origin.file}, column {quote(name)}"
+
+    def cell(self, column: str, row: int) -> str:
+        origin, name = self.joined.get(column, (self.origin, column))
+        return f"{origin.of(row)}, column {quote(name)}"
+
+    def take(self, rows: Array) -> "Block":
+        return Block(
+            {name: take(column, rows) for name, column in self.columns.items()},
+            self.origin.take(rows),
+            self.done,
+            {key: (origin.take(rows), name) for key, (origin, name) in self.joined.items()},
+        )
+
+
+class Part(Protocol):
+    """One file, or one table in memory. Parts can be sent to other processes."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def header(self) -> Sequence[str]: ...
+    @property
+    def notes(self) -> Sequence[str]: ...
+    def blocks(self, columns: Sequence[str], rows: int | None = None) -> Iterator[Block]:
+        """These columns, block by block. With `rows`, a first block of about that size is enough."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table in one or more parts, with its first rows at hand for recognising the layout."""
+
+    name: str
+    parts: tuple[Part, ...]
+    sample: Block
+    has_more: bool  # rows beyond the sample
+
+    @property
+    def header(self) -> Sequence[str]:
+        return self.parts[0].header
+
+    def find(self, wanted: str) -> str | None:
+        """A column by its exact name, or else by the one name that differs only in case and spacing."""
+        if wanted in self.sample.columns:
+            return wanted
+        alike = [name for name in self.sample.columns if name and name_key(name) == name_key(wanted)]
+        return alike[0] if len(alike) == 1 else None
+
+    def missing(self, wanted: str, option: str) -> ReportError:
+        hint = suggestion(wanted, filter(None, self.header), "columns")
+        return ReportError(f"{self.name} has no column {quote(wanted)} (given to {option}). {hint}")
+
+
+def source_of(name: str, parts: Sequence[Part]) -> Source:
+    for part in parts:
+        if len(part.header) > limits.COLUMNS:
+            raise ReportError(
+                f"{part.name} has {len(part.header):,} columns; the limit is {limits.COLUMNS:,}. "
+                "Save the columns that the report needs in a file of their own."
+            )
+    for index, part in enumerate(parts):
+        columns = list(dict.fromkeys(part.header))
+        rows = max(20, min(SAMPLE_ROWS, 200_000 // max(len(columns), 1)))
+        blocks = part.blocks(columns, rows) if columns else iter(())
+        for block in blocks:
+            if len(block):
+                sample = block.take(np.arange(min(rows, len(block))))
+                has_more = len(block) > rows or index + 1 < len(parts) or next(blocks, None) is not None
+                return Source(name, tuple(p for p in parts[index:] if p.header), sample, has_more)
+    raise ReportError(f"{name} has no rows. A report needs a header and at least one row of predictions.")
+
+
+# pyarrow's own conversions to and from NumPy import pandas, which would add a fifth to a small report's time.
+
+
+def to_numpy(column: Column) -> Array:
+    """A numeric or boolean column without nulls."""
+    if pa.types.is_boolean(column.type):
+        return to_numpy(column.cast(pa.uint8())).view(bool)
+    kind = "f" if pa.types.is_floating(column.type) else "i" if pa.types.is_signed_integer(column.type) else "u"
+    dtype = np.dtype(f"{kind}{column.type.byte_width}")
+    if not len(column):
+        return np.empty(0, dtype)
+    return np.frombuffer(column.buffers()[1], dtype, len(column), column.offset * dtype.itemsize)
+
+
+def from_numpy(values: Array) -> Column:
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def filled(column: Column, blank: float) -> Array:
+    """A numeric column with a stand-in for its nulls."""
+    values = to_numpy(column)
+    return np.where(to_numpy(column.is_valid()), values, blank) if column.null_count else values
+
+
+def take(column: Column, rows: Array) -> Column:
+    return column.take(from_numpy(rows))
+
+
+def whole(column: Any) -> Column:
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def joined(columns: Sequence[Column]) -> Column:
+    """Blocks of one column as one array. Blocks that differ in type become text."""
+    types = {column.type for column in columns if not pa.types.is_null(column.type)} or {pa.null()}
+    common = types.pop() if len(types) == 1 else pa.string()
+    return whole(pa.chunked_array([column.cast(common) for column in columns], common))

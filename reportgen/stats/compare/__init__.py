@@ -1,0 +1,1 @@
+"""Step 5: two models, side by side."""

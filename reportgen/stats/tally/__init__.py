@@ -1,0 +1,1 @@
+"""Step 1: rows become counts, sums and score tables that add."""

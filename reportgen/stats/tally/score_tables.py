@@ -1,0 +1,131 @@
+"""The scores in a tally: exact while they fit, and in log-odds bins beyond that. Both kinds add."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+
+import numpy as np
+
+from reportgen.predictions import Array, Predictions, Problem
+from reportgen.stats.tally.ranking import Pile, Ranking, pile_of
+
+BINS_PER_LOG_ODDS = 256
+_MARGIN_BINS = 65_536
+
+
+def members(truth: Array, column: int, columns: int) -> Array:
+    """Which rows are the positives of a score column."""
+    if truth.ndim == 2:
+        return truth[column]
+    return truth == (1 if columns == 1 else column)
+
+
+@dataclass(frozen=True)
+class ExactScores:
+    """Blocks are only gathered; each column is sorted once, when it is asked for."""
+
+    blocks: tuple[Predictions, ...]
+    columns: int
+
+    def __add__(self, other: "ExactScores") -> "ExactScores":
+        return ExactScores(self.blocks + other.blocks, self.columns)
+
+    def ranking(self, columns: Sequence[int]) -> Ranking:
+        """One column's ranking, or several pooled."""
+        pieces = [
+            (members(block.truth, column, self.columns), block.scores[column], block.weights)
+            for block in self.blocks
+            if block.scores is not None
+            for column in columns
+        ]
+        piles = []
+        for wanted in (True, False):
+            chosen = [(member == wanted, scores, weights) for member, scores, weights in pieces]
+            weighted = [weights[rows] for rows, _, weights in chosen if weights is not None]
+            scores = _gather((rows, scores) for rows, scores, _ in chosen)
+            piles.append(pile_of(scores, np.concatenate(weighted) if weighted else None))
+        return Ranking(piles[0], piles[1], weighted_rows=piles[0].weights is not None)
+
+
+def _gather(pieces: Iterable[tuple[Array, Array]]) -> Array:
+    """The chosen values of every piece in one array, without holding them twice."""
+    sized = [(rows, values, int(np.count_nonzero(rows))) for rows, values in pieces]
+    gathered, start = np.empty(sum(size for *_, size in sized)), 0
+    for rows, values, size in sized:
+        gathered[start : start + size] = values[rows]
+        start += size
+    return gathered
+
+
+@dataclass(frozen=True)
+class Bins:
+    """The occupied bins of one column."""
+
+    keys: Array
+    lowest: Array
+    highest: Array
+    weights: Array  # (2, bins): positives, then negatives
+    squares: Array  # (2,)
+
+    def __add__(self, other: "Bins") -> "Bins":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        keys, lowest, highest, weights, _ = (np.concatenate(pair, axis=-1) for pair in pairs)
+        return _merged(keys, lowest, highest, weights, self.squares + other.squares)
+
+
+def _merged(keys: Array, lowest: Array, highest: Array, weights: Array, squares: Array) -> Bins:
+    first = keys.min()
+    place, size = keys - first, keys.max() - first + 1
+    low, high = np.full(size, np.inf), np.full(size, -np.inf)
+    np.minimum.at(low, place, lowest)
+    np.maximum.at(high, place, highest)
+    used = np.flatnonzero(low <= high)
+    sums = np.stack([np.bincount(place, side, size)[used] for side in weights])
+    return Bins(used + first, low[used], high[used], sums, squares)
+
+
+@dataclass(frozen=True)
+class BinnedScores:
+    bins: tuple[Bins, ...]
+
+    def __add__(self, other: "BinnedScores") -> "BinnedScores":
+        return BinnedScores(tuple(map(add, self.bins, other.bins)))
+
+    def ranking(self, columns: Sequence[int]) -> Ranking:
+        bins = reduce(add, (self.bins[column] for column in columns))
+        # A bin stands at its lowest score, so a reported threshold still cuts exactly there.
+        positives, negatives = (
+            Pile(bins.lowest[side > 0], side[side > 0], float(square))
+            for side, square in zip(bins.weights, bins.squares, strict=True)
+        )
+        # Only pairs that share a bin without being tied can be misjudged, each by one half.
+        doubtful = bins.weights.prod(axis=0)[bins.lowest < bins.highest].sum()
+        return Ranking(positives, negatives, float(doubtful and doubtful / 2 / positives.total / negatives.total))
+
+
+def log_odds(probabilities: Array, nearest: float = np.finfo(float).eps) -> Array:
+    clipped = np.clip(probabilities, nearest, 1 - np.finfo(float).eps)
+    return np.log(clipped / (1 - clipped))
+
+
+def _bin_keys(scores: Array, problem: Problem) -> Array:
+    if problem.probabilities:
+        return np.floor(log_odds(scores, 1e-300) * BINS_PER_LOG_ODDS).astype(np.int64)
+    # Margins have no natural unit; arcsinh keeps a few huge ones from crowding out the rest.
+    low, high = np.arcsinh(problem.score_range)
+    return ((np.arcsinh(scores) - low) * (_MARGIN_BINS / (high - low or 1))).astype(np.int64)
+
+
+ScoreTable = ExactScores | BinnedScores
+
+
+def score_table(truth: Array, scores: Array, weights: Array | None, problem: Problem) -> ScoreTable:
+    if not problem.binned:
+        return ExactScores((Predictions(truth, None, scores, weights),), len(scores))
+    bins = []
+    for column, values in enumerate(scores):
+        member = members(truth, column, len(scores))
+        sides = np.stack([member, ~member]) * (1.0 if weights is None else weights)
+        bins.append(_merged(_bin_keys(values, problem), values, values, sides, (sides**2).sum(axis=1)))
+    return BinnedScores(tuple(bins))

@@ -1,0 +1,1 @@
+"""Step 3: intervals and tests, which follow from a metric's influence."""
