@@ -23,6 +23,7 @@ from reportgen.report.gates import Check, gates_of, parse_gates
 from reportgen.report.records import Comparison, InputFile, ReportData, Results
 from reportgen.report.stored import load_report, looks_like_report
 from reportgen.report.verdict import headline_of, verdict_of
+from reportgen.stats.analyses.operating_points import check_goals
 from reportgen.stats.compare.comparison import compare
 from reportgen.stats.metrics.catalog import METRICS
 from reportgen.stats.results import results_of
@@ -57,15 +58,15 @@ def checks_of(options: Options, has_baseline: bool) -> list[Check]:
     return parse_gates(options, names, has_baseline)
 
 
-def _tally_part(reader: PartReader, scheme: Scheme, words_are_missing: bool) -> Tally | None:
+def _tally_part(reader: PartReader, scheme: Scheme, words_are_missing: bool, options: Options) -> Tally | None:
     tally = None
     for block, names in reader.predictions(scheme, words_are_missing):
-        tally = either(tally, tally_block(block, names, scheme.problem))
+        tally = either(tally, tally_block(block, names, scheme.problem, options))
     return tally
 
 
 def _results(dataset: Dataset, options: Options, workers: Workers | None, progress: Progress) -> Results:
-    each = partial(_tally_part, scheme=dataset.scheme, words_are_missing=dataset.words_are_missing)
+    each = partial(_tally_part, scheme=dataset.scheme, words_are_missing=dataset.words_are_missing, options=options)
     tally = None
     for done, part in enumerate(workers.in_order(each, dataset.readers) if workers else map(each, dataset.readers), 1):
         tally = either(tally, part)
@@ -75,7 +76,7 @@ def _results(dataset: Dataset, options: Options, workers: Workers | None, progre
 
 
 def results_of_model(model: Model, options: Options) -> Results:
-    tallies = (tally_block(block, names, model.problem) for block, names in model.blocks())
+    tallies = (tally_block(block, names, model.problem, options) for block, names in model.blocks())
     return results_of(reduce(add, tallies), model.problem, options)
 
 
@@ -130,6 +131,7 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
         workers = cleanup.enter_context(open_workers(options.scheduler)) if options.scheduler else None
         all_rows = keep_rows or other is not None
         dataset = open_dataset(source, truth, options, compared=all_rows, workers=workers, progress=progress)
+        check_goals(dataset.scheme.problem, options)
         model = dataset.whole() if all_rows else None
         comparison: Comparison | None = None
         if other is not None and model is not None:

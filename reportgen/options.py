@@ -41,8 +41,19 @@ Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_many)]
 
 
-def option(default: Any, metavar: str, description: str, **bounds: Any) -> Any:
-    return Field(default, title=metavar, description=description, **bounds)
+# The headings of `--help` and of docs/reference.md.
+COLUMNS = "Columns and classes"
+ROWS = "Rows"
+READING = "Reading"
+AUDITS = "Audits"
+CHECKS = "Checks"
+STATISTICS = "Statistics"
+BATCHES = "Batches"
+OTHER = "Other"
+
+
+def option(heading: str, default: Any, metavar: str, description: str, **bounds: Any) -> Any:
+    return Field(default, title=metavar, description=description, json_schema_extra={"heading": heading}, **bounds)
 
 
 class Settings(BaseModel):
@@ -81,74 +92,106 @@ class Card(Settings):
     sign_off: Texts = ()
 
 
-class Options(Settings):
-    truth: Text | None = option(None, "COL", "Column of true labels.")
-    predicted: Text | None = option(None, "COL", "Column of predicted labels, or 'none'.")
+class ReadingOptions(Settings):
+    """How one input is read."""
+
+    truth: Text | None = option(COLUMNS, None, "COL", "Column of true labels.")
+    predicted: Text | None = option(COLUMNS, None, "COL", "Column of predicted labels, or 'none'.")
     score: Texts = option(
-        (), "[CLASS=]COL", "The positive class's score, a vector per row, one column per class, or 'none'."
+        COLUMNS, (), "[CLASS=]COL", "The positive class's score, a vector per row, one column per class, or 'none'."
     )
-    top_score: Text | None = option(None, "COL", "Column that holds the predicted class's probability.")
-    positive: Text | None = option(None, "LABEL", "The positive class; on multiclass data, against the rest.")
-    threshold: float | None = option(None, "T", "Positive when score >= T. Replaces the predicted label.")
+    top_score: Text | None = option(COLUMNS, None, "COL", "Column that holds the predicted class's probability.")
+    positive: Text | None = option(COLUMNS, None, "LABEL", "The positive class; on multiclass data, against the rest.")
+    threshold: float | None = option(COLUMNS, None, "T", "Positive when score >= T. Replaces the predicted label.")
     classes: Annotated[tuple[Text, ...], BeforeValidator(_comma_separated)] = option(
-        (), "A,B,C", "Every class, in the order of a score vector."
+        COLUMNS, (), "A,B,C", "Every class, in the order of a score vector."
     )
-    truth_file: Path | None = option(None, "FILE", "Truth kept apart; joined by id, or else by position.")
-    id: Text | None = option(None, "COL", "Column that identifies a row, or 'none'.")
-    weight: Text | None = option(None, "COL", "Column of sample weights.")
-    fold: Text | None = option(None, "COL", "Column of cross-validation folds, or 'none'.")
-    where: Texts = option((), "COL=VALUE", "Keep only these rows.")
-    drop_missing: bool = option(False, "", "Leave out, and count, rows that have no prediction.")
-    pool: bool = option(False, "", "Evaluate a file that stacks several models or splits as one.")
-    encoding: str = option("utf-8-sig", "NAME", "Encoding of text files. Default: UTF-8.")
-    decimal: Literal[".", ","] | None = option(None, ".|,", "Decimal mark, where 1,234 could mean either.")
-    date_format: str | None = option(None, "FORMAT", "How a slice column writes dates, such as %d/%m/%Y.")
-    label_separator: str | None = option(None, "TEXT", "Splits a cell into several labels, or 'none'.")
-    sheet: Text | None = option(None, "NAME", "Worksheet of a spreadsheet.")
-
-    slice: Texts = option((), "COL[+COL]", "Metrics per group, or per intersection.")
-    slice_bins: int = option(4, "N", "Quantile bins for a numeric slice; 0 keeps values. Default: 4.", ge=0)
-    show: Texts = option((), "COL", "Column to show beside the most confident mistakes.")
-    baseline: Path | None = option(None, "FILE", "Another model's predictions, or an earlier JSON report.")
-    gate: Texts = option((), "EXPR", "A check such as 'recall[fraud].low >= 0.7'.")
-    slice_gate: Texts = option((), "EXPR", "A check that every group must pass.")
-    fail_on: Annotated[Severity | None, BeforeValidator(_lower)] = option(
-        None, "SEVERITY", "Fail on findings from this severity up: note, warning or critical."
+    class_name: Texts = option(COLUMNS, (), "LABEL=NAME", "Rename a class, such as 1=default.")
+    abstain: Texts = option(
+        COLUMNS, (), "VALUE", "An answer that is wrong and is no class; 'missing' for empty ones, 'unknown' for any."
     )
-    ignore: Texts = option((), "CODE", "Acknowledge a finding: it is listed, but fails nothing.")
+    logits: bool | None = option(COLUMNS, None, "", "Scores are logits. Default: if their column's name says so.")
+    lower_is_positive: bool = option(COLUMNS, False, "", "Low scores mean the positive class, as on a scorecard.")
 
-    min_recall: float | None = option(None, "R", "Find the best precision at this recall.", ge=0, le=1)
-    min_precision: float | None = option(None, "P", "Find the best recall at this precision.", ge=0, le=1)
-    max_fpr: float | None = option(None, "F", "Find the best recall within this FPR.", ge=0, le=1)
-    cost_fp: float | None = option(None, "C", "Cost of a false alarm.", ge=0)
-    cost_fn: float | None = option(None, "C", "Cost of a miss.", ge=0)
-    prevalence: float | None = option(None, "P", "Share of positives expected in deployment.", gt=0, lt=1)
+    truth_file: Path | None = option(ROWS, None, "FILE", "Truth kept apart; joined by id, or else by position.")
+    id: Text | None = option(ROWS, None, "COL", "Column that identifies a row, or 'none'.")
+    weight: Text | None = option(ROWS, None, "COL", "Column of sample weights.")
+    cluster: Text | None = option(ROWS, None, "COL", "Rows that belong together, such as one patient's.")
+    fold: Text | None = option(ROWS, None, "COL", "Column of cross-validation folds, or 'none'.")
+    where: Texts = option(ROWS, (), "COL=VALUE", "Keep only these rows.")
+    drop_missing: bool = option(ROWS, False, "", "Leave out, and count, rows that have no prediction.")
+    pool: bool = option(ROWS, False, "", "Evaluate a file that stacks several models or splits as one.")
 
-    confidence: float = option(0.95, "LEVEL", "Level of all intervals. Default: 0.95.", ge=0.5, le=0.999)
-    seed: int = option(0, "N", "Seed of the simulated intervals. Default: 0.", ge=0)
-    beta: float = option(2, "B", "Weight of recall in F-beta. Default: 2.", gt=0, le=1000)
-    partial_fpr: float = option(0.1, "F", "Partial AUC runs up to this FPR. Default: 0.1.", gt=0, le=1)
-    top_k: int | None = option(None, "K", "k of top-k accuracy. Default: 2, or 5 past ten classes.", ge=1)
+    no_header: bool = option(READING, False, "", "The first row is data. Columns are named 1, 2 and so on.")
+    encoding: str = option(READING, "utf-8-sig", "NAME", "Encoding of text files. Default: UTF-8.")
+    decimal: Literal[".", ","] | None = option(READING, None, ".|,", "Decimal mark, where 1,234 could mean either.")
+    date_format: str | None = option(READING, None, "FORMAT", "How a column writes dates, such as %d/%m/%Y.")
+    label_separator: str | None = option(READING, None, "TEXT", "Splits a cell into several labels, or 'none'.")
+    sheet: Text | None = option(READING, None, "NAME", "Worksheet of a spreadsheet.")
 
-    name: Text | None = option(None, "TEXT", "The model's name. Default: the file's stem.")
-    title: Text | None = option(None, "TEXT", "The report's title.")
-    audit: bool = option(False, "", "Add sign-off lines, and list what the model card leaves out.")
-    paper: Annotated[Paper, BeforeValidator(_lower)] = option("a4", "a4|letter", "Paper size. Default: a4.")
-    templates: Path | None = option(None, "DIR", "Folder whose templates or CSS replace the built-in ones.")
-    scheduler: str | None = option(None, "ADDRESS", "Run on a Dask cluster; 'local' starts one.")
-    output: Annotated[tuple[Path, ...], BeforeValidator(_many)] = ()
+    slice: Texts = option(AUDITS, (), "COL[+COL]", "Metrics per group, or per intersection.")
+    slice_bins: int = option(AUDITS, 4, "N", "Quantile bins for a numeric slice; 0 keeps values. Default: 4.", ge=0)
+    show: Texts = option(AUDITS, (), "COL", "Column to show beside the most confident mistakes.")
+
+
+class StatisticsOptions(Settings):
+    """What is computed from the rows, and how."""
+
+    min_recall: float | None = option(AUDITS, None, "R", "Find the best precision at this recall.", ge=0, le=1)
+    min_precision: float | None = option(AUDITS, None, "P", "Find the best recall at this precision.", ge=0, le=1)
+    max_fpr: float | None = option(AUDITS, None, "F", "Find the best recall within this FPR.", ge=0, le=1)
+    cost_fp: float | None = option(AUDITS, None, "C", "Cost of a false alarm.", ge=0)
+    cost_fn: float | None = option(AUDITS, None, "C", "Cost of a miss.", ge=0)
+    prevalence: float | None = option(AUDITS, None, "P", "Share of positives expected in deployment.", gt=0, lt=1)
+
+    confidence: float = option(STATISTICS, 0.95, "LEVEL", "Level of all intervals. Default: 0.95.", ge=0.5, le=0.999)
+    seed: int = option(STATISTICS, 0, "N", "Seed of the simulated intervals. Default: 0.", ge=0)
+    beta: float = option(STATISTICS, 2, "B", "Weight of recall in F-beta. Default: 2.", gt=0, le=1000)
+    partial_fpr: float = option(STATISTICS, 0.1, "F", "Partial AUC runs up to this FPR. Default: 0.1.", gt=0, le=1)
+    top_k: int | None = option(STATISTICS, None, "K", "k of top-k accuracy. Default: 2, or 5 past ten classes.", ge=1)
     limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
+
+    def top_k_for(self, classes: int) -> int:
+        return self.top_k or (2 if classes <= 10 else 5)
+
+
+class Options(StatisticsOptions, ReadingOptions):
+    """The public options, which are flat. Each stage is given its own part of them."""
+
+    audit: bool = option(AUDITS, False, "", "Add sign-off lines, and list what the model card leaves out.")
+
+    baseline: Path | None = option(CHECKS, None, "FILE", "Another model's predictions, or an earlier JSON report.")
+    gate: Texts = option(CHECKS, (), "EXPR", "A check such as 'recall[fraud].low >= 0.7'.")
+    slice_gate: Texts = option(CHECKS, (), "EXPR", "A check that every group must pass.")
+    fail_on: Annotated[Severity | None, BeforeValidator(_lower)] = option(
+        CHECKS, None, "SEVERITY", "Fail on findings from this severity up: note, warning or critical."
+    )
+    ignore: Texts = option(CHECKS, (), "CODE", "Acknowledge a finding: it is listed, but fails nothing.")
+
+    name: Text | None = option(OTHER, None, "TEXT", "The model's name. Default: the file's stem.")
+    title: Text | None = option(OTHER, None, "TEXT", "The report's title.")
+    paper: Annotated[Paper, BeforeValidator(_lower)] = option(OTHER, "a4", "a4|letter", "Paper size. Default: a4.")
+    templates: Path | None = option(OTHER, None, "DIR", "Folder whose templates or CSS replace the built-in ones.")
+    scheduler: str | None = option(OTHER, None, "ADDRESS", "Run on a Dask cluster; 'local' starts one.")
+    output: Annotated[tuple[Path, ...], BeforeValidator(_many)] = ()
     card: Card = Field(default_factory=Card)
+
+    def for_reading(self) -> ReadingOptions:
+        return ReadingOptions.model_construct(**{name: getattr(self, name) for name in ReadingOptions.model_fields})
+
+    def for_statistics(self) -> StatisticsOptions:
+        fields = StatisticsOptions.model_fields
+        return StatisticsOptions.model_construct(**{name: getattr(self, name) for name in fields})
 
 
 class BatchOptions(Options):
-    pdf: bool = option(False, "", "Also write PDFs.")
-    rank_by: str | None = option(None, "METRIC", "The ranking metric. Default: one that suits the data.")
-    manifest: Path | None = option(None, "FILE", "Table of each model's path, name, parameters and times.")
-    sweep: Text | None = option(None, "PARAM", "Plot metrics against this parameter.")
-    model_column: Text | None = option(None, "COL", "In one long file, the column that names the model.")
-    each: Texts = option((), "COL", "In one wide file, a model's column.")
-    jobs: int | None = option(None, "N", "Worker processes. Default: all cores.", ge=1)
+    pdf: bool = option(BATCHES, False, "", "Also write PDFs.")
+    rank_by: str | None = option(BATCHES, None, "METRIC", "The ranking metric. Default: one that suits the data.")
+    manifest: Path | None = option(BATCHES, None, "FILE", "Table of each model's path, name, parameters and times.")
+    sweep: Text | None = option(BATCHES, None, "PARAM", "Plot metrics against this parameter.")
+    model_column: Text | None = option(BATCHES, None, "COL", "In one long file, the column that names the model.")
+    each: Texts = option(BATCHES, (), "COL", "In one wide file, a model's column.")
+    jobs: int | None = option(BATCHES, None, "N", "Worker processes. Default: all cores.", ge=1)
 
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)

@@ -22,7 +22,7 @@ class Grouping:
 
     name: str
     labels: tuple[str, ...]
-    is_fold: bool = False
+    kind: Literal["slice", "fold"] = "slice"
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,14 @@ class Problem:
     threshold: float | None = None  # set when labels were made by cutting the scores
     weighted: bool = False
     binned: bool = False  # too many scores for exact tables
-    top_k: int = 2
+    abstains: bool = False  # a predicted index may be `no_answer`; never with multilabel data
+    lower_is_positive: bool = False  # scores and the threshold are the user's points, negated
     groupings: tuple[Grouping, ...] = ()
+
+    @property
+    def no_answer(self) -> int:
+        """The predicted index of an abstention."""
+        return len(self.classes)
 
     @property
     def positive(self) -> str | None:
@@ -107,6 +113,7 @@ class Model:
     problem: Problem
     rows: Predictions
     names: RowNames
+    clusters: Array | None = None  # with --cluster: each row's cluster, numbered from 0 without gaps
 
     def blocks(self) -> Iterator[tuple[Predictions, RowNames]]:
         """Views of the rows, in pieces that keep temporary arrays small."""

@@ -20,7 +20,7 @@ from reportgen.inputs.settle.survey import Survey, survey_block
 from reportgen.inputs.table.labels import are_names, lookalikes
 from reportgen.inputs.table.table import Part, Source, joined
 from reportgen.limits import ROWS_AT_ONCE
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.predictions import Model, Predictions, RowNames, concatenate
 from reportgen.report.records import Reading
 from reportgen.workers import Workers, ahead
@@ -46,7 +46,7 @@ class PartReader:
 
     part: Part
     roles: Roles
-    options: Options
+    options: ReadingOptions
     allowance: Allowance
     prefix: str  # names the part where there are several
     progress: Progress = no_progress
@@ -118,7 +118,7 @@ class Dataset:
 def open_dataset(
     source: Source,
     truth: Source | None,
-    options: Options,
+    options: ReadingOptions,
     *,
     compared: bool = False,
     workers: Workers | None = None,

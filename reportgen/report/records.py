@@ -64,6 +64,7 @@ class Counts(Record):
     fp: Amount
     fn: Amount
     tn: Amount
+    unanswered: Amount = Field(default=0, description="Rows outside the class with no answer. Those in it are in fn.")
 
 
 class Line(Record):
@@ -78,6 +79,7 @@ class ClassResult(Record):
     support: Amount
     share: float
     counts: Counts | None
+    unanswered: Amount = Field(default=0, description="Its rows that got no answer. No confusion cell holds them.")
     metrics: Metrics
     roc: Line | None = None
     precision_recall: Line | None = None
@@ -194,6 +196,20 @@ class Mistake(Record):
     cells: list[str] = []
 
 
+class StrayAnswer(Record):
+    """An answer that was taken as an abstention. An empty label is a missing answer."""
+
+    label: str
+    rows: int
+
+
+class RepeatedSubjects(Record):
+    """A column that names a subject, such as a patient, whose values repeat."""
+
+    column: str
+    subjects: int
+
+
 class Reading(Record):
     """How the input was understood, and what became of each row."""
 
@@ -210,6 +226,13 @@ class Reading(Record):
     score_range: tuple[float, float] | None = None
     probabilities: bool = False
     shown_columns: list[str] = []
+    unused: list[str] = Field(
+        default=[], description="Sentences on columns that look like predictions, and were not used."
+    )
+    truth_may_be_prediction: bool = Field(default=False, description="The scores determine the truth in every row.")
+    threshold_assumed: bool = Field(default=False, description="Labels come from a cut at 0.5 that nobody chose.")
+    stray_answers: list[StrayAnswer] = Field(default=[], description="The commonest abstentions, most frequent first.")
+    repeated_subjects: RepeatedSubjects | None = None
 
 
 class ClassChange(Record):
@@ -262,8 +285,11 @@ class Gate(Record):
 
 class Verdict(Record):
     level: Literal["sound", "caution", "unsound"]
-    headline: str
+    headline: str = Field(description="The first line: a failed gate, else the comparison, else the judgement.")
     summary: str
+    judgement: str | None = Field(
+        default=None, description="What the data says of the model, if that is not the headline."
+    )
 
 
 class InputFile(Record):
@@ -301,6 +327,11 @@ class Results(Record):
     positive: str | None
     rows: int
     effective_rows: float | None = Field(default=None, description="Kish's sample size, with weights.")
+    clusters: int | None = None
+    independent_rows: float | None = Field(
+        default=None, description="With clusters, how many such rows they are worth."
+    )
+    lower_is_positive: bool = Field(default=False, description="A row is positive at or under a threshold.")
     confidence: float
     metrics: Metrics
     classes: list[ClassResult]

@@ -49,6 +49,20 @@ def _summary(report: ReportData) -> str:
     return text
 
 
+def lead_of(report: ReportData) -> Verdict:
+    """The verdict as every format shows it. Release 0.1 stored the judgement alone, even beside a failed gate."""
+    assert report.verdict is not None
+    failed = [gate for gate in report.gates if not gate.passed]
+    if report.verdict.judgement is not None or not failed:
+        return report.verdict
+    return Verdict(
+        level="unsound" if report.verdict.level == "unsound" else "caution",
+        headline=f"Failed {len(failed)} of {counted(len(report.gates), 'gate')}",
+        summary=report.verdict.summary,
+        judgement=report.verdict.headline,
+    )
+
+
 def verdict_of(report: ReportData) -> Verdict:
     severities = [finding.severity for finding in report.findings]
     critical = {finding.code for finding in report.findings if finding.severity == "critical"}

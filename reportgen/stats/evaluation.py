@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import Estimate, Metrics
 from reportgen.stats.metrics.catalog import Metric, metrics_of
@@ -34,7 +34,7 @@ class Evaluation:
 
 
 def evaluate(
-    tally: Tally, problem: Problem, options: Options, visit: Visitor = lambda index, ranking: None
+    tally: Tally, problem: Problem, options: StatisticsOptions, visit: Visitor = lambda index, ranking: None
 ) -> Evaluation:
     if tally.weight == 0:
         return Evaluation({}, [{} for _ in problem.classes])
@@ -89,14 +89,14 @@ def _clustered(pooled: Ranking, tally: Tally) -> Ranking:
     return Ranking(positives, negatives, pooled.error_bound)
 
 
-def _ranking_estimates(ranking: Ranking, label: str, options: Options) -> Metrics:
+def _ranking_estimates(ranking: Ranking, label: str, options: StatisticsOptions) -> Metrics:
     if ranking.has_both:
         return {entry.name: entry.compute(ranking, options) for entry in metrics_of("ranking")}
     reason = f"{'Every' if ranking.positives.total else 'No'} row belongs to {label}, so there is nothing to rank."
     return {entry.name: Estimate(undefined=reason) for entry in metrics_of("ranking")}
 
 
-def _forecast_estimates(forecast: Forecast, options: Options) -> Metrics:
+def _forecast_estimates(forecast: Forecast, options: StatisticsOptions) -> Metrics:
     results = {entry.name: entry.compute(forecast, options) for entry in metrics_of("forecast")}
     return {name: result for name, result in results.items() if result is not None}
 

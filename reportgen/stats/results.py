@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from reportgen import limits
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Problem
 from reportgen.report.records import (
     CalibrationBin,
     ClassResult,
     ConfusionCell,
     Curves,
-    Line,
     OperatingPoint,
     Results,
     split_average,
@@ -36,9 +35,9 @@ class _Drawings:
 
     tally: Tally
     problem: Problem
-    options: Options
+    options: StatisticsOptions
     points: list[OperatingPoint]
-    lines: dict[int, dict[str, Line]] = field(default_factory=dict)
+    lines: dict[int, dict[str, Any]] = field(default_factory=dict)
     calibration: dict[str, list[CalibrationBin]] = field(default_factory=dict)
     others: dict[str, Any] = field(default_factory=dict)
     top_rows: list[OperatingPoint] = field(default_factory=list)
@@ -68,7 +67,7 @@ class _Drawings:
                 self.others["decision"] = curves.decision_curve(ranking)
 
 
-def results_of(tally: Tally, problem: Problem, options: Options) -> Results:
+def results_of(tally: Tally, problem: Problem, options: StatisticsOptions) -> Results:
     has_point = problem.task == "binary" and problem.has_labels
     in_use = [operating_points.point_in_use(tally, problem, options)] if has_point else []
     drawn = _Drawings(tally, problem, options, in_use)
@@ -91,8 +90,8 @@ def results_of(tally: Tally, problem: Problem, options: Options) -> Results:
     ]
 
     grouped = list(zip(problem.groupings, groups.evaluate_groups(tally, problem, options), strict=True))
-    folds = [group.result for grouping, found in grouped if grouping.is_fold for group in found]
-    slicings = [found for grouping, found in grouped if not grouping.is_fold]
+    folds = [group.result for grouping, found in grouped if grouping.kind == "fold" for group in found]
+    slicings = [found for grouping, found in grouped if grouping.kind == "slice"]
     disparities = [gap for found in slicings if has_point for gap in groups.disparities(found, options)]
 
     used = [evaluation.metrics, *evaluation.classes[:2], *(point.metrics for point in drawn.points)]

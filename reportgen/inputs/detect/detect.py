@@ -13,13 +13,13 @@ from reportgen.inputs.detect.sample import Sample, bare, with_variety
 from reportgen.inputs.table.labels import label_key
 from reportgen.inputs.table.names import is_unnamed, name_key
 from reportgen.inputs.table.table import Source
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.wording import quote
 
 _ID_ENDING = re.compile(r"(?i:[_ .-]id)$|[a-z](Id|ID)$")
 
 
-def _layout(sample: Sample, options: Options) -> Layout:
+def _layout(sample: Sample, options: ReadingOptions) -> Layout:
     header = list(sample.source.sample.columns)
     if fits(PIPELINE, header) and not options.score:
         label, score = (sample[sample.called([name])[0]] for name in PIPELINE.signature)
@@ -37,7 +37,7 @@ def _layout(sample: Sample, options: Options) -> Layout:
     return layout_of(header)
 
 
-def _ids(sample: Sample, layout: Layout, options: Options) -> tuple[str | None, str | None]:
+def _ids(sample: Sample, layout: Layout, options: ReadingOptions) -> tuple[str | None, str | None]:
     """The id column of the prediction file, and of the truth file."""
     sides = [False, True] if sample.truth_source else [False]
     if sample.declines(options.id):
@@ -104,7 +104,7 @@ def _stacking(sample: Sample, layout: Layout) -> list[str]:
     return sample.called(layout.models) + splits
 
 
-def detect(source: Source, truth_source: Source | None, options: Options, compared: bool = False) -> Roles:
+def detect(source: Source, truth_source: Source | None, options: ReadingOptions, compared: bool = False) -> Roles:
     """`compared` says that the rows will be matched with another model's."""
     # Only these first rows stand side by side; those added for variety come from anywhere.
     leading = min(len(source.sample), len((truth_source or source).sample))

@@ -12,14 +12,14 @@ from reportgen.inputs.detect.sample import Look, Sample, bare
 from reportgen.inputs.table import lists
 from reportgen.inputs.table.labels import label_key, match_keys
 from reportgen.inputs.table.names import name_key
-from reportgen.options import NO_COLUMN, Options
+from reportgen.options import NO_COLUMN, ReadingOptions
 from reportgen.wording import listing, quote, typed
 
 Family = dict[str, str]  # column: class
 _NEGATED = re.compile(r"(?i)(?<![a-z])(no|not|non\w*|neg|negative|false)(?![a-z])|(?<![\d.])0(?![\d.])")
 
 
-def classes_seen(sample: Sample, field: LabelField, options: Options) -> set[str]:
+def classes_seen(sample: Sample, field: LabelField, options: ReadingOptions) -> set[str]:
     look = sample[field.columns[0]]
     if field.form == "list":
         return set(map(label_key, lists.label_lists(look.block, look.name, options.label_separator).spellings))
@@ -37,7 +37,7 @@ def holds_scores(look: Look, classes: set[str], whole_numbers_too: bool) -> bool
     return len(foreign) > len(look.keys) / 2 or (bool(foreign) and not any("." in key for key in classes))
 
 
-def _score_field(sample: Sample, column: str, options: Options, by_user: bool = False) -> ScoreField:
+def _score_field(sample: Sample, column: str, options: ReadingOptions, by_user: bool = False) -> ScoreField:
     look = sample[sample.take(column)]
     if look.holds_lists:
         size = len(lists.vectors(look.block, look.name))
@@ -51,7 +51,7 @@ def _class_named_in(column: str, patterns: tuple[str, ...], classes: set[str]) -
     return next((label for label in labels if label and match_keys([label_key(label)], classes)), None)
 
 
-def _named_scores(sample: Sample, layout: Layout, classes: set[str], options: Options) -> ScoreField:
+def _named_scores(sample: Sample, layout: Layout, classes: set[str], options: ReadingOptions) -> ScoreField:
     family: Family = {}
     for given in options.score:
         # Either side may itself hold an equals sign.
@@ -135,7 +135,7 @@ def _only(sample: Sample, columns: list[str], what: str, option: str) -> str | N
 
 
 def _detected_scores(
-    sample: Sample, layout: Layout, families: list[Family], lone: list[str], options: Options
+    sample: Sample, layout: Layout, families: list[Family], lone: list[str], options: ReadingOptions
 ) -> ScoreField | None:
     several = [family for family in families if len(family) > 1]
     several = [family for family in several if _sums_to_one(sample, family)] or several
@@ -163,7 +163,7 @@ def _detected_scores(
 
 
 def find_predictions(
-    sample: Sample, layout: Layout, truth: LabelField, options: Options
+    sample: Sample, layout: Layout, truth: LabelField, options: ReadingOptions
 ) -> tuple[LabelField | None, ScoreField | None]:
     classes = classes_seen(sample, truth, options) | set(map(label_key, options.classes))
     predicted = score = None

@@ -11,11 +11,11 @@ from reportgen.inputs.detect.sample import Sample, bare
 from reportgen.inputs.table import lists
 from reportgen.inputs.table.labels import label_key, match_keys
 from reportgen.inputs.table.names import name_key
-from reportgen.options import NO_COLUMN, Options
+from reportgen.options import NO_COLUMN, ReadingOptions
 from reportgen.wording import listing, quote, typed
 
 
-def label_field(sample: Sample, column: str, options: Options) -> LabelField:
+def label_field(sample: Sample, column: str, options: ReadingOptions) -> LabelField:
     """How one column stores its labels."""
     look = sample[sample.take(column)]
     if options.label_separator == NO_COLUMN or not (look.holds_lists or options.label_separator):
@@ -28,7 +28,7 @@ def label_field(sample: Sample, column: str, options: Options) -> LabelField:
     return LabelField("list", (column,))
 
 
-def vector_names(size: int, column: str, options: Options) -> tuple[str, ...]:
+def vector_names(size: int, column: str, options: ReadingOptions) -> tuple[str, ...]:
     if options.classes and len(options.classes) != size:
         raise ReportError(
             f"--classes names {len(options.classes)} classes, but {show_all((column,))} holds {size} values "
@@ -37,7 +37,7 @@ def vector_names(size: int, column: str, options: Options) -> tuple[str, ...]:
     return options.classes or tuple(map(str, range(size)))
 
 
-def _predicted_classes(sample: Sample, layout: Layout, options: Options) -> tuple[set[str], bool]:
+def _predicted_classes(sample: Sample, layout: Layout, options: ReadingOptions) -> tuple[set[str], bool]:
     """The classes that the prediction columns show, and whether that is all of them."""
     for pattern in layout.class_scores[:-1] or layout.class_scores:
         for family in sample.families(pattern):
@@ -68,7 +68,7 @@ def _could_be_truth(sample: Sample, columns: list[str], classes: set[str], compl
     return [column for column, rank in ranks.items() if rank and rank == max(ranks.values())]
 
 
-def _label_columns(sample: Sample, has_predictions: bool, options: Options) -> LabelField | None:
+def _label_columns(sample: Sample, has_predictions: bool, options: ReadingOptions) -> LabelField | None:
     """Multilabel truth: true_X columns, or the truth file's 0/1 columns that the predictions also have."""
     for pattern in LABEL_TRUTHS:
         for family in sample.families(pattern, truth_side=True):
@@ -99,7 +99,7 @@ def _label_columns(sample: Sample, has_predictions: bool, options: Options) -> L
     return LabelField("columns", tuple(map(sample.take, labels)), tuple(map(bare, labels)))
 
 
-def find_truth(sample: Sample, layout: Layout, options: Options) -> LabelField:
+def find_truth(sample: Sample, layout: Layout, options: ReadingOptions) -> LabelField:
     if options.truth is not None:
         return label_field(sample, sample.named(options.truth, "--truth", truth_first=True), options)
     for column in sample.free() if layout.truth_in_name else ():

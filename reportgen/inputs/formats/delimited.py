@@ -21,7 +21,7 @@ from reportgen.inputs.formats import header as headers
 from reportgen.inputs.formats.streams import open_text, whole_lines, wrong_encoding
 from reportgen.inputs.table.names import name_key, tidy_name
 from reportgen.inputs.table.table import Block, Column, Origin, to_numpy, whole
-from reportgen.options import NO_COLUMN, Options
+from reportgen.options import NO_COLUMN, ReadingOptions
 from reportgen.predictions import Array
 from reportgen.wording import counted
 
@@ -56,7 +56,7 @@ class _BadQuote(Exception):
 class DelimitedPart:
     path: Path
     name: str
-    options: Options
+    options: ReadingOptions
     separator: str
     header: tuple[str, ...]
     fields: int  # cells in a typical line, empty ones at its end included
@@ -165,7 +165,7 @@ def _read_with(
     return merit, separator, records, found
 
 
-def open_delimited(path: Path, name: str, options: Options) -> DelimitedPart:
+def open_delimited(path: Path, name: str, options: ReadingOptions) -> DelimitedPart:
     with open_text(path, name, options.encoding) as (text, _):
         start = whole_lines(text, _SAMPLE_CHARACTERS, name)
         start += whole_lines(text, 0, name) + whole_lines(text, 0, name)

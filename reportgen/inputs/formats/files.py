@@ -21,7 +21,7 @@ from reportgen.inputs.formats.json_files import open_json
 from reportgen.inputs.formats.memory import open_memory
 from reportgen.inputs.formats.streams import DECOMPRESSORS, open_text, reading
 from reportgen.inputs.table.table import Block, Part, Source, source_of
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.report.records import InputFile
 from reportgen.wording import printable
 
@@ -126,7 +126,7 @@ def _suffix_by_start(path: Path, name: str) -> str:
     return next((suffix for magic, suffix in _SUFFIX_BY_START.items() if start.startswith(magic)), "")
 
 
-def _open_part(path: Path, name: str, options: Options) -> Part:
+def _open_part(path: Path, name: str, options: ReadingOptions) -> Part:
     kind = _kind(path) or _KINDS.get(_suffix_by_start(path, name))
     if kind is None:
         with open_text(path, name, options.encoding) as (text, _):
@@ -142,7 +142,7 @@ def _open_part(path: Path, name: str, options: Options) -> Part:
     return open_delimited(path, name, options)
 
 
-def _open_folder(folder: Path, options: Options) -> Input:
+def _open_folder(folder: Path, options: ReadingOptions) -> Input:
     name, files = stem(folder), data_files(folder)
     if not files:
         raise ReportError(f"The folder {folder} holds no data files. Name a prediction file, or a folder of its parts.")
@@ -165,7 +165,7 @@ def _spool(path: Path, name: str, cleanup: ExitStack) -> Path:
     return copy.rename(copy.with_suffix(_suffix_by_start(copy, name)))
 
 
-def open_input(data: Any, options: Options, cleanup: ExitStack, name: str = "data") -> Input:
+def open_input(data: Any, options: ReadingOptions, cleanup: ExitStack, name: str = "data") -> Input:
     """`name` is for data that has none of its own."""
     if isinstance(data, Input):
         return data

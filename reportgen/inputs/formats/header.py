@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.layouts import known_names
 from reportgen.inputs.table.names import name_key
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.wording import counted, quote
 
 Row = Sequence[str]
@@ -16,7 +16,7 @@ _NUMBER = re.compile(r"[-+.,\s]*\d[-+.,\deE\s]*")
 _SUMMARY = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|mean|avg|count)\s*:?", re.IGNORECASE)
 
 
-def expected_names(options: Options) -> frozenset[str]:
+def expected_names(options: ReadingOptions) -> frozenset[str]:
     named = [options.truth, options.predicted, options.top_score, options.id, options.weight, options.fold]
     named += [score.rpartition("=")[2] for score in options.score]
     return frozenset(known_names() | {name_key(name) for name in named if name})
@@ -69,7 +69,7 @@ def skipped_note(rows: Sequence[Row], header: int) -> tuple[str, ...]:
     return (f"Skipped {counted(skipped, 'line')} above the header.",) if skipped else ()
 
 
-def refuse_summary_row(last: Row, earlier_text: str, place: str, options: Options) -> None:
+def refuse_summary_row(last: Row, earlier_text: str, place: str, options: ReadingOptions) -> None:
     """A final row that starts with a word such as Total, which no other row holds, is not a prediction."""
     word = next((cell.strip() for cell in last if re.search(r"[^\W\d]", cell)), "")
     if _SUMMARY.fullmatch(word) and word not in options.classes and word not in earlier_text:

@@ -13,7 +13,7 @@ from reportgen.inputs.formats.memory import MemoryPart
 from reportgen.inputs.formats.streams import reading
 from reportgen.inputs.table.names import tidy_name
 from reportgen.inputs.table.table import Origin
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.wording import listing, quote
 
 
@@ -27,7 +27,7 @@ def _rows(workbook: CalamineWorkbook, sheet: str, most: int | None = None) -> li
     return [[_text(cell) for cell in row] for row in grid]
 
 
-def _choose_sheet(workbook: CalamineWorkbook, name: str, options: Options) -> str:
+def _choose_sheet(workbook: CalamineWorkbook, name: str, options: ReadingOptions) -> str:
     sheets = workbook.sheet_names
     if options.sheet is not None:
         if options.sheet in sheets:
@@ -49,7 +49,7 @@ def _choose_sheet(workbook: CalamineWorkbook, name: str, options: Options) -> st
     return likely[0]
 
 
-def open_spreadsheet(path: Path, name: str, options: Options) -> MemoryPart:
+def open_spreadsheet(path: Path, name: str, options: ReadingOptions) -> MemoryPart:
     if path.stat().st_size > limits.DOCUMENT_BYTES:
         raise ReportError(
             f"{name} is over {limits.DOCUMENT_BYTES // 10**6} MB, the limit for a workbook. Save it as CSV."

@@ -15,7 +15,7 @@ from reportgen.inputs.settle.rows import decode_labels, missing, selected
 from reportgen.inputs.table.cells import as_text, identifiers, plain
 from reportgen.inputs.table.labels import are_names
 from reportgen.inputs.table.table import Block, Column, Origin, Source, from_numpy, joined, take
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
 from reportgen.wording import counted
 
@@ -80,7 +80,7 @@ def _check_repeats(truth: Block, ids: Column, roles: Roles, part: JoinedPart) ->
 
 
 def _match_by_id(
-    ids: tuple[Column, Column], kept: Array, truth: Block, roles: Roles, options: Options, part: JoinedPart
+    ids: tuple[Column, Column], kept: Array, truth: Block, roles: Roles, options: ReadingOptions, part: JoinedPart
 ) -> Array:
     own, theirs = ids
     first = _check_repeats(truth, theirs, roles, part)
@@ -115,7 +115,7 @@ def _match_by_id(
     return places
 
 
-def join_truth(source: Source, truth_source: Source, roles: Roles, options: Options) -> JoinedPart:
+def join_truth(source: Source, truth_source: Source, roles: Roles, options: ReadingOptions) -> JoinedPart:
     blocks = _gather(source, [column for column in roles.needed if not column.startswith(IN_TRUTH_FILE)])
     truth = _truth_block(truth_source, [column for column in roles.needed if column.startswith(IN_TRUTH_FILE)])
     own = _side(source.name, blocks, roles.id, roles.index)

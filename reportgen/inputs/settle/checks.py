@@ -14,13 +14,13 @@ from reportgen.inputs.table.cells import as_text
 from reportgen.inputs.table.labels import as_number, is_coded, is_fraction, label_key, match_keys, tidy
 from reportgen.inputs.table.names import name_key
 from reportgen.inputs.table.table import joined, to_numpy
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.wording import counted, listing, quote, typed
 
 _UNIT = re.compile(r"\(.*\)|\[.*\]|[-–—=_]+|units?|labels?|class(es)?|category|text|str(ing)?", re.IGNORECASE)
 
 
-def check_rows(survey: Survey, roles: Roles, source: str, options: Options) -> None:
+def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOptions) -> None:
     if survey.first_without_prediction and not options.drop_missing:
         others = f" ({survey.no_prediction:,} rows lack a usable prediction)" if survey.no_prediction > 1 else ""
         raise ReportError(
@@ -71,7 +71,7 @@ def _by_key(spellings: Counter[str]) -> Counter[str]:
     return keys
 
 
-def check_labels(survey: Survey, roles: Roles, source: str, options: Options) -> None:
+def check_labels(survey: Survey, roles: Roles, source: str, options: ReadingOptions) -> None:
     """Labels that are really measurements, ids, scores, totals, units or another coding."""
     truth, predicted = _by_key(survey.truth), _by_key(survey.predicted)
     declared = set(map(label_key, (*options.classes, *(roles.score.names if roles.score else ()))))

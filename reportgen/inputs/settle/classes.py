@@ -9,7 +9,7 @@ from reportgen.inputs.detect.roles import Roles, ScoreField, show, show_all
 from reportgen.inputs.settle.survey import Survey
 from reportgen.inputs.table.cells import too_many_classes
 from reportgen.inputs.table.labels import OBVIOUS, Vocabulary, label_key, match_keys, natural_order, written
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.wording import listing, quote
 
 _OPPOSITES = OBVIOUS | {no: yes for yes, no in OBVIOUS.items()} | {"-1": "1", "true": "false", "false": "true"}
@@ -51,7 +51,7 @@ def _opposite(label: str) -> str:
     return word.upper() if label.isupper() else word.capitalize() if label.istitle() else word
 
 
-def settle_classes(survey: Survey, roles: Roles, multilabel: bool, source: str, options: Options) -> Classes:
+def settle_classes(survey: Survey, roles: Roles, multilabel: bool, source: str, options: ReadingOptions) -> Classes:
     vocabulary, notes = Vocabulary({}), []
     score_names = roles.score.names if roles.score else ()
     listed = vocabulary.add(Counter(options.classes))

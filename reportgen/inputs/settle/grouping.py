@@ -18,7 +18,7 @@ from reportgen.inputs.settle.survey import Values
 from reportgen.inputs.table import cells
 from reportgen.inputs.table.labels import MISSING_WORDS, Vocabulary, is_coded, label_key, natural_order, written
 from reportgen.inputs.table.table import Block, Column, Origin, joined, take
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.predictions import Array, Grouping
 from reportgen.wording import plain, quote, shortest_cut
 
@@ -37,7 +37,7 @@ class Cutter:
     edges: Array | None = None  # numbers, or days: where each group but the first begins
     date_format: str | None = None  # "" for ISO 8601 and for typed dates
 
-    def groups_of(self, values: Column, options: Options) -> Array:
+    def groups_of(self, values: Column, options: ReadingOptions) -> Array:
         absent = len(self.labels) - 1
         if self.by_key is not None:
             keys = (label_key(text or "") for text in cells.as_text(values).to_pylist())
@@ -51,7 +51,7 @@ class Cutter:
         return np.where(np.isnan(numbers), absent, np.searchsorted(self.edges, numbers, "right"))
 
 
-def _numbers(values: Column, column: str, options: Options) -> Array:
+def _numbers(values: Column, column: str, options: ReadingOptions) -> Array:
     origin = Origin("Among the groups", "value", np.arange(1, len(values) + 1))
     return cells.numbers(Block({bare(column): values}, origin), bare(column), options.decimal)
 
@@ -88,7 +88,7 @@ def too_many_groups(name: str, groups: int) -> ReportError:
     return ReportError(f"{name} makes {groups:,} groups; the limit is {limits.GROUPS:,}. Choose a coarser column.")
 
 
-def cutter_for(column: str, found: Values, options: Options, as_written: bool) -> Cutter:
+def cutter_for(column: str, found: Values, options: ReadingOptions, as_written: bool) -> Cutter:
     values, counts = joined([values for values, _ in found]), np.concatenate([counts for _, counts in found])
     if as_written or not options.slice_bins:
         return _categories(column, values)
@@ -117,4 +117,4 @@ def grouping_of(cutters: tuple[Cutter, ...], is_fold: bool) -> Grouping:
     if (size := prod(len(cutter.labels) - 1 for cutter in cutters)) > limits.GROUPS:
         raise too_many_groups(quote(name), size)
     levels = [[label if is_fold else f"{bare(c.column)}={label}" for label in c.labels] for c in cutters]
-    return Grouping(name, tuple(map("+".join, product(*levels))), is_fold)
+    return Grouping(name, tuple(map("+".join, product(*levels))), "fold" if is_fold else "slice")

@@ -10,7 +10,7 @@ from reportgen.inputs.detect.sample import bare
 from reportgen.inputs.settle.classes import Classes
 from reportgen.inputs.settle.survey import NO_RANGE, Range, Survey, widened
 from reportgen.inputs.table.labels import OBVIOUS
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.wording import listing, quote, typed
 
 Use = Literal[
@@ -39,7 +39,7 @@ class _Evidence:
     roles: Roles
     classes: Classes
     source: str
-    options: Options
+    options: ReadingOptions
 
     @property
     def probabilities(self) -> bool:
@@ -178,7 +178,9 @@ def _many_classes(seen: _Evidence, given: int | None) -> Choice:
     )
 
 
-def choose(survey: Survey, roles: Roles, classes: Classes, multilabel: bool, source: str, options: Options) -> Choice:
+def choose(
+    survey: Survey, roles: Roles, classes: Classes, multilabel: bool, source: str, options: ReadingOptions
+) -> Choice:
     seen = _Evidence(survey, roles, classes, source, options)
     if roles.score and roles.score.form == "top" and not seen.probabilities:
         raise ReportError(

@@ -12,7 +12,7 @@ from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.cells import Labels
 from reportgen.inputs.table.labels import MISSING_WORDS, label_key, tidy, without_prefix
 from reportgen.inputs.table.table import Block, Column, take
-from reportgen.options import Options
+from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
 from reportgen.wording import plain
 
@@ -69,7 +69,7 @@ def selected(block: Block, where: Iterable[tuple[str, str]]) -> Array:
     return kept
 
 
-def decode_labels(block: Block, field: LabelField, prefix: str | None, options: Options) -> Labels:
+def decode_labels(block: Block, field: LabelField, prefix: str | None, options: ReadingOptions) -> Labels:
     first = field.columns[0]
     if field.form == "single":
         found = cells.labels(block, first)
@@ -83,7 +83,7 @@ def decode_labels(block: Block, field: LabelField, prefix: str | None, options: 
     return lists.indicated(matrix, list(field.names), block, first)
 
 
-def _decode_scores(block: Block, field: ScoreField, options: Options) -> Array:
+def _decode_scores(block: Block, field: ScoreField, options: ReadingOptions) -> Array:
     if field.form == "vector":
         return lists.vectors(block, field.columns[0], len(field.names) or 1)
     scores = np.empty((len(field.columns), len(block)))
@@ -92,7 +92,7 @@ def _decode_scores(block: Block, field: ScoreField, options: Options) -> Array:
     return scores
 
 
-def decode(block: Block, roles: Roles, options: Options) -> Rows:
+def decode(block: Block, roles: Roles, options: ReadingOptions) -> Rows:
     read = len(block)
     if roles.where and not (kept := selected(block, roles.where)).all():
         block = block.take(np.flatnonzero(kept))

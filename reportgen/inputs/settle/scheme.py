@@ -14,12 +14,11 @@ from reportgen.inputs.settle.positive import Choice, choose
 from reportgen.inputs.settle.rows import Rows
 from reportgen.inputs.settle.survey import Survey
 from reportgen.inputs.table.cells import Labels
-from reportgen.options import Options, flag
+from reportgen.options import ReadingOptions
 from reportgen.predictions import Array, Grouping, Predictions, Problem
 from reportgen.wording import plain, quote
 
 _MOST_FOLDS = 100  # detected ones; more are leave-one-out, where a fold says nothing
-_THRESHOLD_OPTIONS = ("min_recall", "min_precision", "max_fpr", "cost_fp")
 LabelSource = Literal["file", "threshold", "top score", "nowhere"]
 
 
@@ -34,7 +33,7 @@ class Scheme:
     notes: list[str]
 
 
-def settle(survey: Survey, roles: Roles, source: str, options: Options) -> Scheme:
+def settle(survey: Survey, roles: Roles, source: str, options: ReadingOptions) -> Scheme:
     several = roles.truth.form != "single" or (roles.predicted is not None and roles.predicted.form != "single")
     # One-hot rows with probabilities that sum to one are one class per row, however they are stored.
     multilabel = several and not (survey.one_label_each and survey.not_summing_to_one <= survey.rows / 2)
@@ -52,7 +51,8 @@ def settle(survey: Survey, roles: Roles, source: str, options: Options) -> Schem
     low, high = survey.score_range
     probabilities = scores != "none" and low >= 0 and high <= 1
     ranges = {"reversed": (-high, -low), "difference": (low - high, high - low)}
-    _check_options(task, scores, options)
+    if options.threshold is not None:
+        _check_threshold(task, scores)
 
     labels_from, threshold = _label_source(survey, roles, classes, multilabel, probabilities, options)
     decisions.append(_how_labelled(labels_from, "A label" if multilabel else quote(labels[-1]), threshold, roles))
@@ -70,14 +70,13 @@ def settle(survey: Survey, roles: Roles, source: str, options: Options) -> Schem
         threshold=threshold,
         weighted=roles.weight is not None,
         binned=columns > 0 and (survey.rows > limits.ROWS_AT_ONCE or held > limits.SCORES_AT_ONCE),
-        top_k=options.top_k or (2 if len(labels) <= 10 else 5),
         groupings=tuple(groupings),
     )
     return Scheme(problem, classes, choice, labels_from, tuple(cutters), decisions, notes)
 
 
 def _label_source(
-    survey: Survey, roles: Roles, classes: Classes, multilabel: bool, probabilities: bool, options: Options
+    survey: Survey, roles: Roles, classes: Classes, multilabel: bool, probabilities: bool, options: ReadingOptions
 ) -> tuple[LabelSource, float | None]:
     """Where the predicted labels come from, and the threshold if they come from one."""
     if options.threshold is not None:
@@ -102,7 +101,7 @@ def _how_labelled(source: LabelSource, subject: str, threshold: float | None, ro
 
 
 def _groups(
-    survey: Survey, roles: Roles, notes: list[str], options: Options
+    survey: Survey, roles: Roles, notes: list[str], options: ReadingOptions
 ) -> tuple[list[tuple[Cutter, ...]], list[Grouping]]:
     cutters = [tuple(cutter_for(c, survey.groups[c], options, False) for c in columns) for columns in roles.slices]
     groupings = [grouping_of(each, is_fold=False) for each in cutters]
@@ -116,17 +115,14 @@ def _groups(
     return cutters, groupings
 
 
-def _check_options(task: str, scores: str, options: Options) -> None:
-    for name in ("threshold", *_THRESHOLD_OPTIONS, "prevalence"):
-        if getattr(options, name) is None:
-            continue
-        if task == "multiclass" or (task == "multilabel" and name != "threshold"):
-            remedy = "Name a class with --positive, or drop it." if task == "multiclass" else "Drop it."
-            raise ReportError(f"{flag(name)} needs one positive class, and this data is {task}. {remedy}")
-        if scores == "none" and name != "prevalence":
-            raise ReportError(
-                f"{flag(name)} needs scores, and there are only predicted labels. Name a column with --score."
-            )
+def _check_threshold(task: str, scores: str) -> None:
+    if task == "multiclass":
+        raise ReportError(
+            "--threshold needs one positive class, and this data is multiclass. "
+            "Name a class with --positive, or drop it."
+        )
+    if scores == "none":
+        raise ReportError("--threshold needs scores, and there are only predicted labels. Name a column with --score.")
 
 
 def _indices(labels: Labels, classes: dict[str, int], count: int, rows: int, multilabel: bool) -> Array:
@@ -138,7 +134,7 @@ def _indices(labels: Labels, classes: dict[str, int], count: int, rows: int, mul
     return matrix
 
 
-def convert(rows: Rows, scheme: Scheme, options: Options) -> Predictions:
+def convert(rows: Rows, scheme: Scheme, options: ReadingOptions) -> Predictions:
     problem, classes, positive = scheme.problem, scheme.classes, scheme.choice.positive
     shape = len(classes.keys), len(rows), problem.task == "multilabel"
     truth = _indices(rows.truth, classes.of_truth, *shape)

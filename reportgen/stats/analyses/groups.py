@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import Disparity, Estimate, Group, GroupGap, Spread
 from reportgen.stats.evaluation import evaluate
@@ -40,7 +40,7 @@ class TalliedGroup:
     tally: Tally
 
 
-def evaluate_groups(tally: Tally, problem: Problem, options: Options) -> list[list[TalliedGroup]]:
+def evaluate_groups(tally: Tally, problem: Problem, options: StatisticsOptions) -> list[list[TalliedGroup]]:
     """For each grouping, its non-empty groups."""
     groupings: list[list[TalliedGroup]] = [[] for _ in problem.groupings]
     for (index, code), part in sorted(tally.groups.items()):
@@ -74,7 +74,7 @@ def spread(folds: list[Group]) -> dict[str, Spread]:
     }
 
 
-def _proportions(groups: list[TalliedGroup], name: str, options: Options) -> tuple[list[str], Array]:
+def _proportions(groups: list[TalliedGroup], name: str, options: StatisticsOptions) -> tuple[list[str], Array]:
     """The groups that define a proportion, and their (hits, trials, squared weight of the trials)."""
     labels, rows = [], []
     for group in groups:
@@ -86,7 +86,7 @@ def _proportions(groups: list[TalliedGroup], name: str, options: Options) -> tup
     return labels, np.reshape(rows, (-1, 3)).T
 
 
-def disparities(groups: list[TalliedGroup], options: Options) -> list[Disparity]:
+def disparities(groups: list[TalliedGroup], options: StatisticsOptions) -> list[Disparity]:
     """Gaps between the extreme groups, with limits that hold for all groups at once (Bonferroni)."""
     by = groups[0].result.by
 
@@ -122,7 +122,7 @@ def disparities(groups: list[TalliedGroup], options: Options) -> list[Disparity]
     ]
 
 
-def _proportion_tests(groups: list[TalliedGroup], name: str, options: Options) -> list[GroupGap]:
+def _proportion_tests(groups: list[TalliedGroup], name: str, options: StatisticsOptions) -> list[GroupGap]:
     labels, sums = _proportions(groups, name, options)
     tests = []
     for index, label in enumerate(labels if len(labels) > 1 else []):
@@ -158,7 +158,9 @@ def _auc_tests(groups: list[TalliedGroup]) -> list[GroupGap]:
     return tests
 
 
-def gaps_beyond_chance(slicings: list[list[TalliedGroup]], problem: Problem, options: Options) -> list[GroupGap]:
+def gaps_beyond_chance(
+    slicings: list[list[TalliedGroup]], problem: Problem, options: StatisticsOptions
+) -> list[GroupGap]:
     """Groups that do worse than the other rows, after Holm's correction over every test made."""
     names = [] if not problem.has_labels else ["recall", "fpr"] if problem.task == "binary" else ["accuracy"]
     tests = []

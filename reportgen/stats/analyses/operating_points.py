@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.errors import ReportError
+from reportgen.options import StatisticsOptions, flag
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import Estimate, OperatingPoint
 from reportgen.stats.metrics.catalog import describe
@@ -36,7 +37,21 @@ class Goal:
     lowest_of_equals: bool = False
 
 
-def _goals(positives: float, negatives: float, options: Options) -> list[Goal]:
+def check_goals(problem: Problem, options: StatisticsOptions) -> None:
+    """Refuse targets for a threshold where the data has none to choose."""
+    for name in ("min_recall", "min_precision", "max_fpr", "cost_fp", "prevalence"):
+        if getattr(options, name) is None:
+            continue
+        if problem.task != "binary":
+            remedy = "Name a class with --positive, or drop it." if problem.task == "multiclass" else "Drop it."
+            raise ReportError(f"{flag(name)} needs one positive class, and this data is {problem.task}. {remedy}")
+        if problem.scores == "none" and name != "prevalence":
+            raise ReportError(
+                f"{flag(name)} needs scores, and there are only predicted labels. Name a column with --score."
+            )
+
+
+def _goals(positives: float, negatives: float, options: StatisticsOptions) -> list[Goal]:
     recall, precision, fpr = options.min_recall, options.min_precision, options.max_fpr
     cost_fp, cost_fn = options.cost_fp, options.cost_fn
     goals = [
@@ -83,7 +98,7 @@ def _tables_at(ranking: Ranking, threshold: float) -> Counted:
     return Counted(binary_table(*cells), binary_table(*squares))
 
 
-def _deployed_precision(tables: Counted, prevalence: float, options: Options) -> Estimate:
+def _deployed_precision(tables: Counted, prevalence: float, options: StatisticsOptions) -> Estimate:
     def precision(t: Table) -> Array:
         found = prevalence * ratio(t.tp, t.tp + t.fn)
         return ratio(found, found + (1 - prevalence) * ratio(t.fp, t.fp + t.tn))[..., 1]
@@ -94,7 +109,7 @@ def _deployed_precision(tables: Counted, prevalence: float, options: Options) ->
     return estimate(value, *percentiles(draws, options.confidence), "dirichlet")
 
 
-def _point(label: str, title: str, tables: Counted, problem: Problem, options: Options) -> OperatingPoint:
+def _point(label: str, title: str, tables: Counted, problem: Problem, options: StatisticsOptions) -> OperatingPoint:
     metrics = class_estimates(tables, problem.classes, options)[1]
     if options.prevalence is not None:
         metrics["deployed_precision"] = _deployed_precision(tables, options.prevalence, options)
@@ -105,7 +120,7 @@ def _point(label: str, title: str, tables: Counted, problem: Problem, options: O
 
 
 def _point_at(
-    label: str, title: str, threshold: float, ranking: Ranking, problem: Problem, options: Options
+    label: str, title: str, threshold: float, ranking: Ranking, problem: Problem, options: StatisticsOptions
 ) -> OperatingPoint:
     point = _point(label, title, _tables_at(ranking, threshold), problem, options)
     # Binning hides the score just below, so no digit can be spared.
@@ -113,7 +128,7 @@ def _point_at(
     return point.model_copy(update={"threshold": threshold, "short_threshold": short})
 
 
-def point_in_use(tally: Tally, problem: Problem, options: Options) -> OperatingPoint:
+def point_in_use(tally: Tally, problem: Problem, options: StatisticsOptions) -> OperatingPoint:
     point = _point("in-use", "In use", counted_tables(tally.outcomes), problem, options)
     below, lowest = tally.boundary
     if problem.threshold is not None:
@@ -129,7 +144,7 @@ def point_in_use(tally: Tally, problem: Problem, options: Options) -> OperatingP
     return point.model_copy(update={"threshold": threshold, "short_threshold": short})
 
 
-def best_points(ranking: Ranking, problem: Problem, options: Options) -> list[OperatingPoint]:
+def best_points(ranking: Ranking, problem: Problem, options: StatisticsOptions) -> list[OperatingPoint]:
     goals = _goals(ranking.positives.total, ranking.negatives.total, options)
     best = dict.fromkeys(goals, (-np.inf, np.inf))
     # Lowering a threshold past negatives alone helps no goal, so only positives' scores are tried.
@@ -151,7 +166,7 @@ def best_points(ranking: Ranking, problem: Problem, options: Options) -> list[Op
     return points
 
 
-def top_rows(ranking: Ranking, rows: int, problem: Problem, options: Options) -> list[OperatingPoint]:
+def top_rows(ranking: Ranking, rows: int, problem: Problem, options: StatisticsOptions) -> list[OperatingPoint]:
     """Figures for reviewing only the highest-scoring rows. Ties at the edge are taken whole."""
     points = []
     for top in TOP_SHARES:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Pair
 from reportgen.report.records import (
     Changes,
@@ -43,7 +43,9 @@ def _minus(first: float, second: float) -> float:
     return 0.0 if math.isclose(first, second, rel_tol=1e-12, abs_tol=1e-15) else first - second
 
 
-def _from_errors(errors: Errors, own: Metrics, other: Metrics, size: float, options: Options) -> Uncertainties:
+def _from_errors(
+    errors: Errors, own: Metrics, other: Metrics, size: float, options: StatisticsOptions
+) -> Uncertainties:
     from scipy.special import stdtr, stdtrit  # slow to import, and only comparisons need it
 
     for name in [name for name in errors if split_average(name)[0] == "brier"]:
@@ -98,7 +100,7 @@ def _differences(own: Metrics, other: Metrics, uncertainty: Uncertainties) -> Di
 
 
 def paired_differences(
-    pair: Pair, own: Results, other: Results, options: Options, only: str | None = None
+    pair: Pair, own: Results, other: Results, options: StatisticsOptions, only: str | None = None
 ) -> tuple[Differences, list[ClassChange]]:
     """Overall and by class. With `only`, just what that one metric needs is computed."""
     of_labels = only is not None and own.info(only).family == "labels"
@@ -118,7 +120,7 @@ def paired_differences(
         return paired | _unpaired(fragile, theirs, (options.confidence, options.confidence))
 
     overall |= of_scores(errors, own.metrics, other.metrics)
-    if pair.model.problem.top_k != pair.baseline.problem.top_k:
+    if options.top_k_for(len(own.classes)) != options.top_k_for(len(other.classes)):
         overall.pop("top_k_accuracy", None)
     changes = []
     for index, theirs in sorted(zip(pair.translation.tolist(), other.classes, strict=True), key=lambda p: p[0]):
@@ -198,7 +200,7 @@ def _unpaired_differences(own: Results, other: Results) -> tuple[Differences, li
     return differences, classes, notes
 
 
-def compare(own: Results, other: Results, name: str, pair: Pair | None, options: Options) -> Comparison:
+def compare(own: Results, other: Results, name: str, pair: Pair | None, options: StatisticsOptions) -> Comparison:
     """Paired when both models' rows are at hand; otherwise from the two reports' figures."""
     if pair is not None:
         differences, classes = paired_differences(pair, own, other, options)

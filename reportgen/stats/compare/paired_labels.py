@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Pair
 from reportgen.stats.metrics.catalog import Metric, metrics_of
 from reportgen.stats.metrics.label_figures import Figures, per_class, stacked, summary
@@ -39,7 +39,7 @@ def baseline_labels(pair: Pair) -> Array:
 class _Joint:
     outcomes: Outcomes
     binary: bool
-    options: Options
+    options: StatisticsOptions
 
     @cached_property
     def tabulators(self) -> list[Tabulator]:
@@ -114,7 +114,7 @@ def _mcnemar(entry: Metric, joint: _Joint, by_class: bool) -> list[Uncertainty |
     ]
 
 
-def label_uncertainty(pair: Pair, options: Options) -> tuple[Uncertainties, list[Uncertainties]]:
+def label_uncertainty(pair: Pair, options: StatisticsOptions) -> tuple[Uncertainties, list[Uncertainties]]:
     """Overall, and by class."""
     rows, problem = pair.model.rows, pair.model.problem
     assert rows.predicted is not None

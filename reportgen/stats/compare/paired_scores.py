@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Model, Pair
 from reportgen.stats.tally.losses import events, top_k_credit
 from reportgen.stats.tally.score_tables import members
@@ -38,7 +38,7 @@ def _differences(first: Influences, second: Influences, rows: int) -> Influences
             yield own[0], np.subtract(own[1], other[1], out=own[1])
 
 
-def _class_influences(model: Model, column: int, forecasts: bool, options: Options) -> Influences:
+def _class_influences(model: Model, column: int, forecasts: bool, options: StatisticsOptions) -> Influences:
     rows, problem = model.rows, model.problem
     assert rows.scores is not None
     member, scores = members(rows.truth, column, len(rows.scores)), rows.scores[column]
@@ -54,11 +54,14 @@ def _class_influences(model: Model, column: int, forecasts: bool, options: Optio
         yield from forecast_influences(rows, problem, member, scores)
 
 
-def _whole_model_influences(model: Model, ranked: bool, forecasts: bool, options: Options) -> Influences:
+def _whole_model_influences(model: Model, ranked: bool, forecasts: bool, options: StatisticsOptions) -> Influences:
     rows, problem = model.rows, model.problem
     assert rows.scores is not None
     if problem.task == "multiclass" and ranked:
-        yield "top_k_accuracy", mean_influence(top_k_credit(rows, problem.top_k), rows.weights)
+        yield (
+            "top_k_accuracy",
+            mean_influence(top_k_credit(rows, options.top_k_for(len(problem.classes))), rows.weights),
+        )
     if problem.task == "multiclass" and forecasts:
         happened, chance = events(rows, problem)
         yield from forecast_influences(rows, problem, happened[0], chance[0])
@@ -77,7 +80,7 @@ def _shared_columns(pair: Pair) -> Iterator[tuple[int, int, int]]:
         yield from ((own, own, other) for other, own in enumerate(pair.translation.tolist()) if own < classes)
 
 
-def score_errors(pair: Pair, options: Options) -> tuple[Errors, dict[int, Errors]]:
+def score_errors(pair: Pair, options: StatisticsOptions) -> tuple[Errors, dict[int, Errors]]:
     """Standard errors overall, and by class."""
     model, baseline = pair.model, pair.baseline
     problem, rows = model.problem, model.rows

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Problem
 from reportgen.report.records import MetricInfo
 from reportgen.wording import plain, share
@@ -61,8 +61,12 @@ def metrics_of(*sources: Source) -> list[Metric]:
     return [entry for entry in METRICS.values() if entry.source in sources]
 
 
-def glossary(names: set[str], problem: Problem, options: Options) -> dict[str, MetricInfo]:
-    settings = {"beta": plain(options.beta), "k": problem.top_k, "fpr": share(options.partial_fpr)}
+def glossary(names: set[str], problem: Problem, options: StatisticsOptions) -> dict[str, MetricInfo]:
+    settings = {
+        "beta": plain(options.beta),
+        "k": options.top_k_for(len(problem.classes)),
+        "fpr": share(options.partial_fpr),
+    }
     entries = {}
     for name, entry in METRICS.items():
         if name in names:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array
 from reportgen.stats.metrics import label_metrics  # noqa: F401  (registers the metrics)
 from reportgen.stats.metrics.catalog import Metric, metrics_of
@@ -19,12 +19,12 @@ _MICRO = {"precision", "recall", "f1", "fbeta", "jaccard"}
 _WHOLE_ROWS = {"accuracy", "error_rate", "hamming_loss"}
 
 
-def value_of(entry: Metric, table: Table, options: Options) -> Array:
+def value_of(entry: Metric, table: Table, options: StatisticsOptions) -> Array:
     result = entry.compute(table, options)
     return ratio(*result) if entry.proportion else result
 
 
-def per_class(table: Table, options: Options) -> Figures:
+def per_class(table: Table, options: StatisticsOptions) -> Figures:
     """Every label metric for each class against the rest."""
     apart = table.two_by_two()
     return {
@@ -38,7 +38,7 @@ def occurring(table: Table) -> Array:
     return (table.tp + table.fp + table.fn > 0) | table.multilabel
 
 
-def summary(table: Table, options: Options, occurs: Array | None = None) -> Figures:
+def summary(table: Table, options: StatisticsOptions, occurs: Array | None = None) -> Figures:
     """The figures that describe all classes together."""
     figures: Figures = {}
     shares = {"macro": occurring(table) if occurs is None else occurs, "weighted": table.tp + table.fn}

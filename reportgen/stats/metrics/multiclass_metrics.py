@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Predictions, Problem, concatenate
 from reportgen.report.records import Estimate
 from reportgen.stats.metrics.catalog import metric
@@ -16,7 +16,7 @@ from reportgen.stats.uncertainty.intervals import average_of, estimate, kish, ne
     "tally", "ROC AUC, one against one", "ROC AUC averaged over all pairs of classes, whatever their sizes.",
     "Hand and Till's M",
 )  # fmt: skip
-def roc_auc_ovo(tally: Tally, problem: Problem, options: Options) -> Estimate:
+def roc_auc_ovo(tally: Tally, problem: Problem, options: StatisticsOptions) -> Estimate:
     if not isinstance(tally.scores, ExactScores):
         return Estimate(undefined="It needs exact score tables, and this many scores are binned.")
     support = tally.by_class(tally.outcomes.weight)
@@ -47,8 +47,8 @@ def roc_auc_ovo(tally: Tally, problem: Problem, options: Options) -> Estimate:
     "tally", "Top-{k} accuracy", "The share of rows whose true class is among the {k} highest scores.",
     "rows with the truth in the top k / rows", percent=True,
 )  # fmt: skip
-def top_k_accuracy(tally: Tally, problem: Problem, options: Options) -> Estimate:
+def top_k_accuracy(tally: Tally, problem: Problem, options: StatisticsOptions) -> Estimate:
     value = min(tally.in_top_k / tally.weight, 1)
-    commonest = np.sort(tally.by_class(tally.outcomes.weight))[-problem.top_k :].sum()
+    commonest = np.sort(tally.by_class(tally.outcomes.weight))[-options.top_k_for(len(problem.classes)) :].sum()
     low, high = wilson(value, tally.size, options.confidence)
     return estimate(value, low, high, "wilson", trivial=commonest / tally.weight)

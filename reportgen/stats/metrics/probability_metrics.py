@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array
 from reportgen.report.records import Estimate
 from reportgen.stats.metrics.catalog import metric
@@ -35,7 +35,7 @@ class Forecast:
         return float(self.shares @ (1 - self.shares)) / (1 if self.summed_over_classes else 2)
 
 
-def _mean_loss(sums: Array, forecast: Forecast, options: Options, trivial: float, most: float) -> Estimate:
+def _mean_loss(sums: Array, forecast: Forecast, options: StatisticsOptions, trivial: float, most: float) -> Estimate:
     mean, mean_square = sums / forecast.losses.bins[0].sum()
     if forecast.size <= 1 or mean <= 0:
         return estimate(mean, None, None, "", trivial=trivial)
@@ -49,7 +49,7 @@ def _mean_loss(sums: Array, forecast: Forecast, options: Options, trivial: float
     "forecast", "Log loss", "The penalty for giving the true class a low probability; harsh on confident errors.",
     "mean of −ln(probability of the true class)", better="lower", highest=None,
 )  # fmt: skip
-def log_loss(forecast: Forecast, options: Options) -> Estimate | None:
+def log_loss(forecast: Forecast, options: StatisticsOptions) -> Estimate | None:
     if forecast.shares is None:
         return None
     shares = forecast.shares[forecast.shares > 0]
@@ -60,7 +60,7 @@ def log_loss(forecast: Forecast, options: Options) -> Estimate | None:
     "forecast", "Brier score", "The mean squared error of the probabilities.",
     "mean of (probability − outcome)²; summed over the classes past two", better="lower", highest=None,
 )  # fmt: skip
-def brier(forecast: Forecast, options: Options) -> Estimate | None:
+def brier(forecast: Forecast, options: StatisticsOptions) -> Estimate | None:
     if forecast.shares is None:
         return None
     most = math.inf if forecast.summed_over_classes else 1
@@ -71,7 +71,7 @@ def brier(forecast: Forecast, options: Options) -> Estimate | None:
     "forecast", "Brier skill", "How much of a constant forecast's Brier score the model removes.",
     "1 − Brier / Brier of the class shares", lowest=None,
 )  # fmt: skip
-def brier_skill(forecast: Forecast, options: Options) -> Estimate | None:
+def brier_skill(forecast: Forecast, options: StatisticsOptions) -> Estimate | None:
     if (score := brier(forecast, options)) is None:
         return None
     if forecast.trivial_brier <= 0:
@@ -84,7 +84,7 @@ def brier_skill(forecast: Forecast, options: Options) -> Estimate | None:
     "forecast", "Calibration error", "The mean distance between stated probability and observed rate (ECE).",
     "Σ share of rows × |observed − stated|, over 10 equal-width bins", better="lower",
 )  # fmt: skip
-def ece(forecast: Forecast, options: Options) -> Estimate:
+def ece(forecast: Forecast, options: StatisticsOptions) -> Estimate:
     weight, stated, observed = forecast.losses.bins[:, forecast.losses.bins[0] > 0]
     value = np.abs(observed - stated).sum() / weight.sum()
     rows = weight / weight.sum() * forecast.size
@@ -97,7 +97,7 @@ def ece(forecast: Forecast, options: Options) -> Estimate:
     return estimate(value, max(value - below, 0), min(value + reach, 1), "binwise-normal")
 
 
-def _coefficient(fit: Fit | None, index: int, forecast: Forecast, options: Options) -> Estimate:
+def _coefficient(fit: Fit | None, index: int, forecast: Forecast, options: StatisticsOptions) -> Estimate:
     if not forecast.events.has_both:
         return Estimate(undefined="Every row has the same outcome, so there is nothing to fit.")
     if fit is None or fit.inverse_information[index, index] <= 0:
@@ -112,7 +112,7 @@ def _coefficient(fit: Fit | None, index: int, forecast: Forecast, options: Optio
     "forecast", "Calibration slope", "Ideally 1. Below 1 the probabilities are too extreme; above, too timid.",
     "b in logit(outcome) = a + b·logit(probability)", better="neither", lowest=None, highest=None,
 )  # fmt: skip
-def calibration_slope(forecast: Forecast, options: Options) -> Estimate:
+def calibration_slope(forecast: Forecast, options: StatisticsOptions) -> Estimate:
     return _coefficient(forecast.fits[1], 1, forecast, options)
 
 
@@ -120,5 +120,5 @@ def calibration_slope(forecast: Forecast, options: Options) -> Estimate:
     "forecast", "Calibration intercept", "Ideally 0. Below 0 the probabilities are too high; above, too low.",
     "a in logit(outcome) = a + logit(probability)", better="neither", lowest=None, highest=None,
 )  # fmt: skip
-def calibration_intercept(forecast: Forecast, options: Options) -> Estimate:
+def calibration_intercept(forecast: Forecast, options: StatisticsOptions) -> Estimate:
     return _coefficient(forecast.fits[0], 0, forecast, options)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array
 from reportgen.report.records import Estimate
 from reportgen.stats.metrics.catalog import metric
@@ -49,7 +49,7 @@ def rates(ranking: Ranking) -> tuple[Array, Array]:
     "ranking", "ROC AUC", "The chance that a random positive row scores above a random negative one.",
     "area under recall against false positive rate",
 )  # fmt: skip
-def roc_auc(ranking: Ranking, options: Options) -> Estimate:
+def roc_auc(ranking: Ranking, options: StatisticsOptions) -> Estimate:
     tp, fp = ranking.corners
     # From whole counts, so that a perfect or a constant score gives exactly 1 or 0.5.
     auc = min(float(np.diff(fp) @ (tp[:-1] + tp[1:])) / (2 * tp[-1] * fp[-1]), 1)
@@ -66,7 +66,7 @@ def roc_auc(ranking: Ranking, options: Options) -> Estimate:
     "ranking", "Average precision", "Precision averaged over all levels of recall. It stays honest on rare classes.",
     "Σ (gain in recall × precision), step by step",
 )  # fmt: skip
-def average_precision(ranking: Ranking, options: Options) -> Estimate:
+def average_precision(ranking: Ranking, options: StatisticsOptions) -> Estimate:
     def area(false_alarms: Callable[[Array], Array]) -> float:
         total = sum(float(gain @ (tp / (tp + false_alarms(fp)))) for _, gain, tp, fp in ranking.steps())
         return min(total / ranking.positives.total, 1)
@@ -101,7 +101,7 @@ def early_stretch(ranking: Ranking, limit: float) -> tuple[Array, Array]:
     "ranking", "Partial AUC", "ROC AUC for false positive rates up to {fpr} only; 0.5 is chance.",
     "that part of the area, rescaled by McClish's rule",
 )  # fmt: skip
-def partial_auc(ranking: Ranking, options: Options) -> Estimate:
+def partial_auc(ranking: Ranking, options: StatisticsOptions) -> Estimate:
     limit = options.partial_fpr
     area, variance = _area(*early_stretch(ranking, limit), ranking)
     recall, size = min(area / limit, 1), ranking.positives.size
@@ -115,7 +115,7 @@ def partial_auc(ranking: Ranking, options: Options) -> Estimate:
     "ranking", "Kolmogorov–Smirnov", "The widest gap between the two classes' score distributions (KS).",
     "max |recall − false positive rate|",
 )  # fmt: skip
-def ks(ranking: Ranking, options: Options) -> Estimate:
+def ks(ranking: Ranking, options: StatisticsOptions) -> Estimate:
     tpr, fpr = rates(ranking)
     value = float(np.abs(tpr - fpr).max())
     spread = 1 / ranking.positives.size + 1 / ranking.negatives.size

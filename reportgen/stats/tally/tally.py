@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Predictions, Problem, RowNames
 from reportgen.stats.tally.losses import Losses, events, sum_losses, top_k_credit
 from reportgen.stats.tally.mistakes import WorstRows, worst_rows
@@ -63,7 +64,7 @@ class Tally:
         return np.bincount(truth, amounts, self.outcomes.classes)
 
 
-def tally_rows(block: Predictions, problem: Problem) -> Tally:
+def tally_rows(block: Predictions, problem: Problem, options: StatisticsOptions) -> Tally:
     predicted = block.truth if block.predicted is None else block.predicted
     tally = Tally(count_outcomes([block.truth, predicted], len(problem.classes), block.weights))
     if block.scores is None:
@@ -77,20 +78,20 @@ def tally_rows(block: Predictions, problem: Problem) -> Tally:
         if problem.task == "multiclass":
             tally = replace(tally, top_scores=score_table(happened, chance, block.weights, problem))
     if problem.task == "multiclass" and problem.scores == "class":
-        credit = top_k_credit(block, problem.top_k)
+        credit = top_k_credit(block, options.top_k_for(len(problem.classes)))
         tally = replace(tally, in_top_k=float(np.sum(credit if block.weights is None else credit * block.weights)))
     return tally
 
 
-def tally_block(block: Predictions, names: RowNames, problem: Problem) -> Tally:
+def tally_block(block: Predictions, names: RowNames, problem: Problem, options: StatisticsOptions) -> Tally:
     """A block's tally, with its groups' tallies and its worst rows."""
     groups = {}
     for grouping, codes in enumerate(block.groups):
         order = np.argsort(codes, kind="stable")
         for code, rows in enumerate(np.split(order, np.cumsum(np.bincount(codes))[:-1])):
             if len(rows):
-                groups[grouping, code] = tally_rows(block.take(rows), problem)
-    tally = replace(tally_rows(block, problem), groups=groups, worst=worst_rows(block, names, problem))
+                groups[grouping, code] = tally_rows(block.take(rows), problem, options)
+    tally = replace(tally_rows(block, problem, options), groups=groups, worst=worst_rows(block, names, problem))
     if problem.task == "binary" and block.scores is not None and block.predicted is not None:
         called, scores = block.predicted == 1, block.scores[0]
         boundary = np.where(called, -np.inf, scores).max(), np.where(called, scores, np.inf).min()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Predictions, Problem
 from reportgen.stats.metrics.logistic import fit_calibration
 from reportgen.stats.tally.losses import ECE_BINS, ece_bin, row_losses, surprise
@@ -49,7 +49,7 @@ def _from_top(amounts: Array) -> Array:
     return np.cumsum(amounts[..., ::-1], axis=-1)[..., ::-1]
 
 
-def ranking_influences(rows: Standing, weights: Array | None, options: Options) -> Influences:
+def ranking_influences(rows: Standing, weights: Array | None, options: StatisticsOptions) -> Influences:
     sums = rows.sums(weights)
     totals = sums.sum(axis=1, keepdims=True)
     sizes = totals if weights is None else kish(totals, rows.sums(weights**2).sum(axis=1, keepdims=True))

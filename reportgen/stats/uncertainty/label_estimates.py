@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reportgen.options import Options
+from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import Counts, Estimate, Metrics, split_average
 from reportgen.stats.metrics.catalog import METRICS, Metric, metrics_of
@@ -60,13 +60,13 @@ def trivial_table(outcomes: Outcomes, table: Table) -> Table:
     return Tabulator(truth, np.broadcast_to(answer, truth.shape), outcomes.classes)(outcomes.weight)
 
 
-def proportion_of(entry: Metric, tables: Counted, options: Options) -> tuple[Array, Array]:
+def proportion_of(entry: Metric, tables: Counted, options: StatisticsOptions) -> tuple[Array, Array]:
     """A proportion and the effective number of rows beneath it."""
     hits, trials = entry.compute(tables.weight, options)
     return ratio(hits, trials), kish(trials, entry.compute(tables.square, options)[1])
 
 
-def _wilson_limits(entry: Metric, tables: Counted, options: Options) -> Limits | None:
+def _wilson_limits(entry: Metric, tables: Counted, options: StatisticsOptions) -> Limits | None:
     if entry.limits_from:
         name, mapped = entry.limits_from
         low, high = wilson(*proportion_of(METRICS[name], tables, options), options.confidence)
@@ -77,7 +77,7 @@ def _wilson_limits(entry: Metric, tables: Counted, options: Options) -> Limits |
 
 
 def class_estimates(
-    tables: Counted, labels: tuple[str, ...], options: Options, trivial: Table | None = None
+    tables: Counted, labels: tuple[str, ...], options: StatisticsOptions, trivial: Table | None = None
 ) -> list[Metrics]:
     values = per_class(tables.weight, options)
     trivials = per_class(trivial, options) if trivial else {}
@@ -105,7 +105,7 @@ def class_estimates(
     return results
 
 
-def _dirichlet_limits(entries: list[Metric], tables: Counted, options: Options) -> dict[str, Limits]:
+def _dirichlet_limits(entries: list[Metric], tables: Counted, options: StatisticsOptions) -> dict[str, Limits]:
     random = np.random.default_rng(options.seed)
     classes = len(tables.weight.tp)
     draws = int(np.clip(400_000 // classes, 400, _DRAWS))
@@ -118,7 +118,7 @@ def _dirichlet_limits(entries: list[Metric], tables: Counted, options: Options) 
     return {name: (pairs[:, 0], pairs[:, 1], "dirichlet") for name, pairs in stacked(batches).items()}
 
 
-def label_estimates(outcomes: Outcomes, problem: Problem, options: Options) -> tuple[Metrics, list[Metrics]]:
+def label_estimates(outcomes: Outcomes, problem: Problem, options: StatisticsOptions) -> tuple[Metrics, list[Metrics]]:
     """The overall metrics, and each class's."""
     tables = counted_tables(outcomes)
     trivial = trivial_table(outcomes, tables.weight)
@@ -166,7 +166,7 @@ def recentred(draws: Figures, values: Figures) -> Figures:
     }
 
 
-def _exact_limits(name: str, entry: Metric, tables: Counted, options: Options) -> Limits | None:
+def _exact_limits(name: str, entry: Metric, tables: Counted, options: StatisticsOptions) -> Limits | None:
     """Wilson's limits for the summaries that are a proportion of rows, or a function of one."""
     if tables.weight.multilabel and name not in ("accuracy", "error_rate"):
         return None
