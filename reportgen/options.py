@@ -50,6 +50,7 @@ CHECKS = "Checks"
 STATISTICS = "Statistics"
 BATCHES = "Batches"
 OTHER = "Other"
+HEADINGS = (COLUMNS, ROWS, READING, AUDITS, CHECKS, STATISTICS, BATCHES, OTHER)
 
 
 def option(heading: str, default: Any, metavar: str, description: str, **bounds: Any) -> Any:

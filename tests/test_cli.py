@@ -2,11 +2,14 @@ import os
 import re
 from pathlib import Path
 
+import click
 import pytest
 from helpers import ROOT, binary, cli, saved
 
 import reportgen
-from reportgen.options import BatchOptions, Card, Limits, flag
+from reportgen.cli import app
+from reportgen.flags import CommandWithFlags, given
+from reportgen.options import BatchOptions, Card, Limits, ReadingOptions, flag
 from reportgen.report.findings import RULES
 
 
@@ -85,11 +88,40 @@ def test_an_unknown_setting_is_an_error(text, said):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [("--help", "numpy|pyarrow|jinja2"), ("build p.csv -o r.json -o r.md", "matplotlib|weasyprint|sklearn")],
+    [("--help", "numpy|pyarrow|jinja2|pydantic"), ("build p.csv -o r.json -o r.md", "matplotlib|weasyprint|sklearn")],
 )
 def test_nothing_is_imported_that_the_job_does_not_need(arguments, unwanted):
     said = cli(*arguments.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "| reportgen.cli" in said and not re.search(rf"\| +({unwanted})\b", said)
+
+
+@pytest.mark.parametrize(
+    ("typed", "parsed"),
+    [
+        ("", {}),
+        ("--no-header --logits --pool", {"no_header": True, "logits": True, "pool": True}),
+        ("--no-logits --no-audit --no-drop-missing", {"logits": False, "audit": False, "drop_missing": False}),
+        ("--abstain a --abstain b --classes x,y", {"abstain": ("a", "b"), "classes": "x,y"}),
+        ("--threshold -1.5 --seed 1 --seed 0", {"threshold": "-1.5", "seed": "0"}),
+    ],
+)
+def test_only_the_flags_that_were_typed_are_passed_on(typed, parsed):
+    context = app.commands["build"].make_context("build", ["p.csv", *typed.split()])
+    assert given(context.params) == {"file": Path("p.csv"), **parsed}
+
+
+def test_a_command_can_take_the_reading_options_alone():
+    command = CommandWithFlags("look", flags_of="ReadingOptions")
+    assert set(command.make_context("look", []).params) == set(ReadingOptions.model_fields)
+    with pytest.raises(click.NoSuchOption):
+        command.make_context("look", ["--no-no-header"])
+
+
+def test_help_groups_the_options_as_the_reference_does():
+    reference = (ROOT / "docs" / "reference.md").read_text().partition("## Options")[2]
+    headings = re.findall(r"^\| \[?([A-Z][a-z ]+)\b.*\n\|---", reference.partition("\n## ")[0], re.MULTILINE)
+    shown = re.findall(r"^([A-Z][a-z ]+):$", cli("build", "--help"), re.MULTILINE)
+    assert shown == ["Options", *map(str.strip, headings)]
 
 
 def test_the_python_api():
