@@ -10,7 +10,6 @@ import numpy as np
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.detect import detect
 from reportgen.inputs.detect.roles import Roles, show_all
-from reportgen.inputs.detect.sample import bare
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.truth_file import JoinedPart, join_truth
 from reportgen.inputs.settle import checks
@@ -61,7 +60,7 @@ class PartReader:
                 self.progress(stage, rows.places.done)
             return
         keeping: deque[Rows] | None = None if last_time else deque()
-        for block in ahead(self.part.blocks(self.roles.needed)):
+        for block in ahead(self.part.blocks(self.roles.needed_names())):
             if len(block):
                 rows = decode(block, self.roles, self.options)
                 self.allowance.bytes_left -= rows.size
@@ -83,8 +82,10 @@ class PartReader:
             if len(rows := screen(decoded, self.roles, words_are_missing).rows):
                 origin = rows.places.origin
                 place = np.broadcast_to(np.uint8(0), len(rows))
-                names = RowNames((self.prefix + origin.unit,), place, origin.numbers, rows.ids, rows.index, rows.shown)
-                yield convert(rows, scheme, self.options), names
+                ids, index = rows.identifiers(self.roles.id), rows.identifiers(self.roles.index)
+                shown = tuple(map(rows.texts, self.roles.shown))
+                names = RowNames((self.prefix + origin.unit,), place, origin.numbers, ids, index, shown)
+                yield convert(rows, self.roles, scheme, self.options), names
 
 
 @dataclass(frozen=True)
@@ -191,5 +192,5 @@ def _reading(
         rows_not_summing_to_one=survey.not_summing_to_one if exclusive else 0,
         score_range=survey.score_range if used else None,
         probabilities=problem.probabilities,
-        shown_columns=[bare(column) for column in roles.shown],
+        shown_columns=[column.name for column in roles.shown],
     )

@@ -8,10 +8,11 @@ from reportgen.errors import ReportError
 from reportgen.inputs.detect.detect_predictions import find_predictions
 from reportgen.inputs.detect.detect_truth import find_truth
 from reportgen.inputs.detect.layouts import PIPELINE, SPLITS, Layout, fits, keys_of, layout_of
-from reportgen.inputs.detect.roles import IN_TRUTH_FILE, Roles, show
-from reportgen.inputs.detect.sample import Sample, bare, with_variety
+from reportgen.inputs.detect.roles import Roles, show
+from reportgen.inputs.detect.sample import IN_TRUTH_FILE, Sample, bare, ref, refs, with_variety
+from reportgen.inputs.detect.subjects import could_be_subjects, names_subject
 from reportgen.inputs.table.labels import label_key
-from reportgen.inputs.table.names import is_unnamed, name_key
+from reportgen.inputs.table.names import ColumnRef, is_unnamed, name_key
 from reportgen.inputs.table.table import Source
 from reportgen.options import ReadingOptions
 from reportgen.wording import quote
@@ -78,8 +79,9 @@ def _check_same_order(sample: Sample, rows: int) -> None:
         alike = name_key(first) == name_key(bare(second)) or (keys and shared > ours.numeric * len(ours.keys) / 2)
         if alike and any(label_key(a) != label_key(b) for a, b in zip(ours.texts[:rows], other.texts, strict=False)):
             raise ReportError(
-                f"{sample.source.name}: {show(first)} and {show(second)} differ row by row, so the files may be in "
-                "different orders. Name one id column of both with --id, or give --id none to join by position."
+                f"{sample.source.name}: {show(ref(first))} and {show(ref(second))} differ row by row, so the files "
+                "may be in different orders. Name one id column of both with --id, or give --id none to join by "
+                "position."
             )
 
 
@@ -104,6 +106,23 @@ def _stacking(sample: Sample, layout: Layout) -> list[str]:
     return sample.called(layout.models) + splits
 
 
+def _subject(sample: Sample) -> str | None:
+    columns = dict.fromkeys((*sample.columns(), *sample.columns(truth_side=True)))
+    named = [column for column in columns if names_subject(bare(column))]
+    found = [
+        column
+        for column in named
+        if could_be_subjects(len(sample[column].keys))
+        and not (sample[column].fractional or sample[column].holds_lists)
+        and all(list(part.header).count(bare(column)) == 1 for part in sample.source_of(column).parts)
+    ]
+    return min(found, key=lambda column: len(sample[column].keys), default=None)
+
+
+def _ref(column: str | None) -> ColumnRef | None:
+    return None if column is None else ref(column)
+
+
 def detect(source: Source, truth_source: Source | None, options: ReadingOptions, compared: bool = False) -> Roles:
     """`compared` says that the rows will be matched with another model's."""
     # Only these first rows stand side by side; those added for variety come from anywhere.
@@ -126,6 +145,9 @@ def detect(source: Source, truth_source: Source | None, options: ReadingOptions,
     sample.taken.update([fold] if fold else [])
     if options.fold is not None:
         fold = None if sample.declines(options.fold) else sample.named(options.fold, "--fold")
+    cluster = None if options.cluster is None else _aside(sample, options.cluster, "--cluster")
+    if cluster and not sample[cluster].unique and not truth_source:
+        sample.taken.add(cluster)
     own_id, truth_id = _ids(sample, layout, options)
     stacking = _stacking(sample, layout)
     sample.taken.update(stacking)
@@ -147,19 +169,21 @@ def detect(source: Source, truth_source: Source | None, options: ReadingOptions,
         truth=truth,
         predicted=predicted,
         score=score,
-        id=own_id,
-        truth_id=truth_id,
-        index=index if uses_index else None,
-        truth_index=truth_index if uses_index and truth_source else None,
-        weight=weight,
-        fold=fold,
-        slices=slices,
-        where=where,
-        shown=shown,
-        stacking=() if options.pool else tuple(c for c in stacking if c not in settled),
+        id=_ref(own_id),
+        truth_id=_ref(truth_id),
+        index=_ref(index) if uses_index else None,
+        truth_index=_ref(truth_index) if uses_index and truth_source else None,
+        weight=_ref(weight),
+        fold=_ref(fold),
+        cluster=_ref(cluster),
+        subject=_ref(_subject(sample)) if cluster is None else None,
+        slices=tuple(map(refs, slices)),
+        where=tuple((ref(column), value) for column, value in where),
+        shown=refs(shown),
+        stacking=() if options.pool else refs(c for c in stacking if c not in settled),
         parameters=()
         if options.pool
-        else tuple(c for c in parameters if c not in settled and len(sample[c].keys) <= 100),
+        else refs(c for c in parameters if c not in settled and len(sample[c].keys) <= 100),
         notes=tuple(sample.notes),
     )
     _check_columns(roles, sample)
@@ -169,9 +193,8 @@ def detect(source: Source, truth_source: Source | None, options: ReadingOptions,
 def _check_columns(roles: Roles, sample: Sample) -> None:
     if roles.predicted and roles.predicted.columns == roles.truth.columns:
         raise ReportError("--truth and --predicted name the same column. Give each its own.")
-    needed = roles.needed
-    for source, prefix in ((sample.source, ""), (sample.truth_source, IN_TRUTH_FILE)):
-        names = [bare(column) for column in needed if column.startswith(IN_TRUTH_FILE) == bool(prefix)]
+    for source, in_truth_file in ((sample.source, False), (sample.truth_source, True)):
+        names = roles.needed_names(in_truth_file)
         for part in source.parts if source else ():
             times = Counter(part.header)
             if twice := [name for name in names if times[name] > 1 and name]:

@@ -7,8 +7,8 @@ import numpy as np
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.detect_truth import label_field, vector_names
 from reportgen.inputs.detect.layouts import LABEL_PREDICTIONS, Layout, captured, keys_of
-from reportgen.inputs.detect.roles import LabelField, ScoreField, show_all
-from reportgen.inputs.detect.sample import Look, Sample, bare
+from reportgen.inputs.detect.roles import LabelField, ScoreField
+from reportgen.inputs.detect.sample import Look, Sample, bare, key_of, refs, show_all
 from reportgen.inputs.table import lists
 from reportgen.inputs.table.labels import label_key, match_keys
 from reportgen.inputs.table.names import name_key
@@ -20,7 +20,7 @@ _NEGATED = re.compile(r"(?i)(?<![a-z])(no|not|non\w*|neg|negative|false)(?![a-z]
 
 
 def classes_seen(sample: Sample, field: LabelField, options: ReadingOptions) -> set[str]:
-    look = sample[field.columns[0]]
+    look = sample[key_of(field.columns[0])]
     if field.form == "list":
         return set(map(label_key, lists.label_lists(look.block, look.name, options.label_separator).spellings))
     return look.keys if field.form == "single" else set(map(label_key, field.names))
@@ -42,8 +42,8 @@ def _score_field(sample: Sample, column: str, options: ReadingOptions, by_user: 
     if look.holds_lists:
         size = len(lists.vectors(look.block, look.name))
         names = vector_names(size, column, options) if size > 1 else ()
-        return ScoreField("vector", (column,), names, by_user)
-    return ScoreField("lone", (column,), (), by_user)
+        return ScoreField("vector", refs((column,)), names, by_user)
+    return ScoreField("lone", refs((column,)), (), by_user)
 
 
 def _class_named_in(column: str, patterns: tuple[str, ...], classes: set[str]) -> str | None:
@@ -69,7 +69,7 @@ def _named_scores(sample: Sample, layout: Layout, classes: set[str], options: Re
         if column in family:
             raise ReportError(f"--score gives {show_all((column,))} to two classes. Each needs its own column.")
         family[column] = label
-    return ScoreField("columns" if len(family) > 1 else "lone", tuple(family), tuple(family.values()), True)
+    return ScoreField("columns" if len(family) > 1 else "lone", refs(family), tuple(family.values()), True)
 
 
 def _sums_to_one(sample: Sample, columns: list[str] | Family, within: float = 0.03) -> bool:
@@ -145,7 +145,7 @@ def _detected_scores(
         pairs = ([typed("--score", f"{label}={column}") for column, label in family.items()] for family in several)
         raise sample.ambiguous(question, (" ".join(pair[:3]) + " …" * (len(pair) > 3) for pair in pairs))
     if several:
-        return ScoreField("columns", tuple(map(sample.take, several[0])), tuple(several[0].values()))
+        return ScoreField("columns", refs(map(sample.take, several[0])), tuple(several[0].values()))
     named = {column: label for family in families for column, label in family.items()}
     candidates = [*named, *lone]
     # Beside a probability, a logit or a feature such as a credit score is not the one meant.
@@ -155,11 +155,11 @@ def _detected_scores(
         question = f"the scores could be in {quote(likely[0])} or {quote(tops[0])}."
         raise sample.ambiguous(question, (typed("--score", likely[0]), typed("--top-score", tops[0])))
     if (column := _only(sample, likely, "the scores", "--score")) in named:
-        return ScoreField("lone", (column,), (named[column],))
+        return ScoreField("lone", refs((column,)), (named[column],))
     if column is not None:
         return _score_field(sample, column, options)
     top = _only(sample, tops, "the predicted class's probability", "--top-score")
-    return None if top is None else ScoreField("top", (top,))
+    return None if top is None else ScoreField("top", refs((top,)))
 
 
 def find_predictions(
@@ -171,7 +171,7 @@ def find_predictions(
     if options.predicted is not None and wants_labels:
         predicted = label_field(sample, sample.named(options.predicted, "--predicted"), options)
     if options.top_score is not None:
-        score = ScoreField("top", (sample.named(options.top_score, "--top-score"),), named_by_user=True)
+        score = ScoreField("top", refs([sample.named(options.top_score, "--top-score")]), named_by_user=True)
     elif options.score and options.score != (NO_COLUMN,):
         score = _named_scores(sample, layout, classes, options)
 
@@ -188,7 +188,7 @@ def find_predictions(
     either = [column for column in either if name_key(column) not in keys_of((*layout.top_score, *of_a_class))]
     if sample.truth_source and len(truth.columns) == 1 and not (labels or lone or either or predicted or score):
         # Kaggle: the prediction has the target's own name.
-        either = sample.called([bare(truth.columns[0])]) or (sample.free() if len(sample.free()) == 1 else [])
+        either = sample.called([truth.columns[0].name]) or (sample.free() if len(sample.free()) == 1 else [])
     for column in either:
         is_score = name_key(column) in keys_of(layout.score_or_label)
         if holds_scores(sample[column], classes, is_score) or (is_score and (labels or predicted)):
@@ -206,7 +206,7 @@ def find_predictions(
     if truth.form != "single":
         families = [family for family in families if family not in decisions]
         if decisions and predicted is None and wants_labels:
-            predicted = LabelField("columns", tuple(map(sample.take, decisions[0])), tuple(decisions[0].values()))
+            predicted = LabelField("columns", refs(map(sample.take, decisions[0])), tuple(decisions[0].values()))
     elif predicted or lone:
         # Bare 0/1 columns named after the classes are likely the truth, one-hot encoded.
         families = [f for f in families if f not in decisions or list(f) != list(f.values())]
@@ -232,7 +232,7 @@ def _unclaimed_score(sample: Sample, layout: Layout, predicted: LabelField | Non
             question = f"{quote(columns[0])} may be the negative class's score."
             raise sample.ambiguous(question, [typed("--score", f"CLASS={columns[0]}")])
         sample.notes.append(f"{quote(columns[0])} names no class, and is taken as the positive class's score.")
-        return ScoreField("lone", (sample.take(columns[0]),))
+        return ScoreField("lone", refs((sample.take(columns[0]),)))
     if columns:
         remedy = typed("--score", columns[0]) if len(columns) == 1 else "--score CLASS=COL"
         sample.notes.append(f"Did not use {show_all(tuple(columns))}. For scores there, give {remedy}.")

@@ -6,8 +6,8 @@ import numpy as np
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.layouts import LABEL_TRUTHS, TRUTH, WEAK_TRUTH, Layout, captured
-from reportgen.inputs.detect.roles import LabelField, show_all
-from reportgen.inputs.detect.sample import Sample, bare
+from reportgen.inputs.detect.roles import LabelField
+from reportgen.inputs.detect.sample import Sample, bare, refs, show_all
 from reportgen.inputs.table import lists
 from reportgen.inputs.table.labels import label_key, match_keys
 from reportgen.inputs.table.names import name_key
@@ -19,13 +19,13 @@ def label_field(sample: Sample, column: str, options: ReadingOptions) -> LabelFi
     """How one column stores its labels."""
     look = sample[sample.take(column)]
     if options.label_separator == NO_COLUMN or not (look.holds_lists or options.label_separator):
-        return LabelField("single", (column,))
+        return LabelField("single", refs((column,)))
     items = lists.label_lists(look.block, look.name, options.label_separator)
     assert items.owners is not None and items.absent is not None
     sizes = np.bincount(items.owners, minlength=len(items.absent))[~items.absent]
     if len(sizes) and sizes.min() == sizes.max() > 1 and set(map(label_key, items.spellings)) <= {"0", "1"}:
-        return LabelField("vector", (column,), vector_names(int(sizes[0]), column, options))
-    return LabelField("list", (column,))
+        return LabelField("vector", refs((column,)), vector_names(int(sizes[0]), column, options))
+    return LabelField("list", refs((column,)))
 
 
 def vector_names(size: int, column: str, options: ReadingOptions) -> tuple[str, ...]:
@@ -73,7 +73,7 @@ def _label_columns(sample: Sample, has_predictions: bool, options: ReadingOption
     for pattern in LABEL_TRUTHS:
         for family in sample.families(pattern, truth_side=True):
             if len(family) > 1 and all(sample[column].indicator for column in family):
-                return LabelField("columns", tuple(map(sample.take, family)), tuple(family.values()))
+                return LabelField("columns", refs(map(sample.take, family)), tuple(family.values()))
     if sample.truth_source is None or has_predictions:
         return None
     endings = {name_key(re.sub(r"(?i)^(p|prob|proba|pred|score)[_.]", "", column)) for column in sample.free()}
@@ -96,7 +96,7 @@ def _label_columns(sample: Sample, has_predictions: bool, options: ReadingOption
             labels = [c for c in shared if c in labels or c == odd]  # a bad cell, which reading will name
     if unscored := [c for c in sample.free(truth_side=True) if c not in shared and sample[c].keys == {"0", "1"}]:
         sample.notes.append(f"Left out {show_all(tuple(unscored))}: the predictions have no such column.")
-    return LabelField("columns", tuple(map(sample.take, labels)), tuple(map(bare, labels)))
+    return LabelField("columns", refs(map(sample.take, labels)), tuple(map(bare, labels)))
 
 
 def find_truth(sample: Sample, layout: Layout, options: ReadingOptions) -> LabelField:

@@ -1,30 +1,40 @@
 """Which column is what."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from reportgen.inputs.detect.layouts import Layout
+from reportgen.inputs.table.names import ColumnRef
 from reportgen.wording import listing, quote
 
-# Keeps the truth file's columns apart from the prediction file's.
-IN_TRUTH_FILE = "\0"
+# How a column's cells travel beside the labels and scores. settle/rows.py decodes each form.
+Form = Literal["identifiers", "numbers", "texts", "categories"]
 
 
-def show(column: str) -> str:
-    name = column.removeprefix(IN_TRUTH_FILE)
-    return (quote(name) if name else "the unnamed first column") + (" in the truth file" if name != column else "")
+def show(column: ColumnRef) -> str:
+    name = quote(column.name) if column.name else "the unnamed first column"
+    return name + _side(column)
 
 
-def show_all(columns: tuple[str, ...]) -> str:
-    names = listing((quote(column.removeprefix(IN_TRUTH_FILE)) for column in columns), most=4)
-    return names + (" in the truth file" if columns[0].startswith(IN_TRUTH_FILE) else "")
+def show_all(columns: Sequence[ColumnRef]) -> str:
+    return listing((quote(column.name) for column in columns), most=4) + _side(columns[0])
+
+
+def _side(column: ColumnRef) -> str:
+    return " in the truth file" if column.in_truth_file else ""
+
+
+class Carried(NamedTuple):
+    column: ColumnRef
+    form: Form
 
 
 @dataclass(frozen=True)
 class LabelField:
     # One label per cell; a list of them; a vector of 0 and 1; or a column of 0 and 1 for each label.
     form: Literal["single", "list", "vector", "columns"]
-    columns: tuple[str, ...]
+    columns: tuple[ColumnRef, ...]
     names: tuple[str, ...] = ()  # of a vector's items, or of the columns' labels
 
 
@@ -32,7 +42,7 @@ class LabelField:
 class ScoreField:
     # One class's score; the predicted class's probability; a vector per row; or a column per class.
     form: Literal["lone", "top", "vector", "columns"]
-    columns: tuple[str, ...]
+    columns: tuple[ColumnRef, ...]
     names: tuple[str, ...] = ()  # the classes, where the file or the user names them
     named_by_user: bool = False
 
@@ -43,29 +53,49 @@ class Roles:
     truth: LabelField
     predicted: LabelField | None
     score: ScoreField | None
-    id: str | None = None
-    truth_id: str | None = None
-    index: str | None = None  # an unnamed first column, or other text that may identify rows
-    truth_index: str | None = None
-    weight: str | None = None
-    fold: str | None = None
-    slices: tuple[tuple[str, ...], ...] = ()
-    where: tuple[tuple[str, str], ...] = ()
-    shown: tuple[str, ...] = ()
-    stacking: tuple[str, ...] = ()  # columns that may tell several models, or splits, apart
-    parameters: tuple[str, ...] = ()  # likewise, but only if ids repeat
+    id: ColumnRef | None = None
+    truth_id: ColumnRef | None = None
+    index: ColumnRef | None = None  # an unnamed first column, or other text that may identify rows
+    truth_index: ColumnRef | None = None
+    weight: ColumnRef | None = None
+    fold: ColumnRef | None = None
+    cluster: ColumnRef | None = None  # from --cluster
+    subject: ColumnRef | None = None  # without --cluster: names a patient, a customer or the like; it may not repeat
+    slices: tuple[tuple[ColumnRef, ...], ...] = ()
+    where: tuple[tuple[ColumnRef, str], ...] = ()
+    shown: tuple[ColumnRef, ...] = ()
+    stacking: tuple[ColumnRef, ...] = ()  # columns that may tell several models, or splits, apart
+    parameters: tuple[ColumnRef, ...] = ()  # likewise, but only if ids repeat
     notes: tuple[str, ...] = ()
 
     @property
-    def grouped(self) -> list[str]:
+    def grouped(self) -> list[ColumnRef]:
         """Columns whose distinct values are surveyed."""
-        columns = (*(c for columns in self.slices for c in columns), self.fold, *self.stacking, *self.parameters)
+        sliced = (column for columns in self.slices for column in columns)
+        columns = (*sliced, self.fold, *self.stacking, *self.parameters)
         return list(dict.fromkeys(column for column in columns if column is not None))
 
     @property
-    def needed(self) -> list[str]:
+    def carried(self) -> list[Carried]:
+        """Every column that travels with the rows. A new per-row role needs only its place in this table."""
+        by_form: dict[Form, Sequence[ColumnRef | None]] = {
+            "identifiers": (self.id, self.index, self.cluster, self.subject),
+            "numbers": (self.weight,),
+            "texts": self.shown,
+            "categories": self.grouped,
+        }
+        found = (Carried(column, form) for form, columns in by_form.items() for column in columns if column)
+        return list(dict.fromkeys(found))
+
+    @property
+    def needed(self) -> list[ColumnRef]:
         fields = (self.truth, self.predicted, self.score)
         columns = [column for field in fields if field for column in field.columns]
-        others = (self.id, self.truth_id, self.index, self.truth_index, self.weight, *self.shown, *self.grouped)
-        columns += [column for column in others if column is not None] + [column for column, _ in self.where]
+        columns += [carried.column for carried in self.carried]
+        columns += [column for column in (self.truth_id, self.truth_index) if column]
+        columns += [column for column, _ in self.where]
         return list(dict.fromkeys(columns))
+
+    def needed_names(self, in_truth_file: bool = False) -> list[str]:
+        """What to read from one of the two files."""
+        return [column.name for column in self.needed if column.in_truth_file == in_truth_file]

@@ -9,16 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportError
+from reportgen.inputs.detect import roles
 from reportgen.inputs.detect.layouts import FOLDS, IDS, SPLITS, captured, keys_of, known_names, surroundings
-from reportgen.inputs.detect.roles import IN_TRUTH_FILE
 from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.labels import MISSING_WORDS, label_key, without_prefix
-from reportgen.inputs.table.names import is_unnamed, name_key
+from reportgen.inputs.table.names import ColumnRef, is_unnamed, name_key
 from reportgen.inputs.table.table import Block, Column, Source, filled, joined
 from reportgen.options import NO_COLUMN
 from reportgen.predictions import Array
 
 _ADDED_ROWS = 200
+IN_TRUTH_FILE = "\0"
 
 
 @dataclass
@@ -184,6 +185,22 @@ class Sample:
     def ambiguous(self, question: str, options: Iterable[str], truth_side: bool = False) -> ReportError:
         name = ((truth_side and self.truth_source) or self.source).name
         return ReportError(f"{name}: {question} Say which with {' or '.join(list(options)[:8])}.")
+
+
+def ref(column: str) -> ColumnRef:
+    return ColumnRef(bare(column), column.startswith(IN_TRUTH_FILE))
+
+
+def refs(columns: Iterable[str]) -> tuple[ColumnRef, ...]:
+    return tuple(map(ref, columns))
+
+
+def key_of(column: ColumnRef) -> str:
+    return IN_TRUTH_FILE * column.in_truth_file + column.name
+
+
+def show_all(columns: Iterable[str]) -> str:
+    return roles.show_all(refs(columns))
 
 
 def bare(column: str) -> str:

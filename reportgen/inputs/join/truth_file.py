@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.roles import IN_TRUTH_FILE, Roles
-from reportgen.inputs.detect.sample import bare
+from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.matching import Side, examples, places_in
 from reportgen.inputs.settle.rows import decode_labels, missing, selected
 from reportgen.inputs.table.cells import as_text, identifiers, plain
 from reportgen.inputs.table.labels import are_names
+from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, Origin, Source, from_numpy, joined, take
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
@@ -46,18 +46,22 @@ def _gather(source: Source, columns: list[str]) -> list[Block]:
 
 
 def _truth_block(source: Source, columns: list[str]) -> Block:
-    blocks = _gather(source, [bare(column) for column in columns])
+    blocks = _gather(source, columns)
     numbers = np.concatenate([block.origin.numbers for block in blocks])
     origin = replace(blocks[0].origin, numbers=numbers)
     if len(source.parts) > 1:
         origin = Origin(source.name, "row", np.arange(1, len(numbers) + 1))
-    cells = {column: joined([plain(block.columns[bare(column)]) for block in blocks]) for column in columns}
-    return Block(cells, origin, joined={column: (origin, bare(column)) for column in columns})
+    cells = {column: joined([plain(block.columns[column]) for block in blocks]) for column in columns}
+    return Block(cells, origin)
 
 
-def _side(name: str, blocks: list[Block], ids: str | None, index: str | None) -> Side:
-    found = (None if c is None else identifiers(joined([plain(b.columns[c]) for b in blocks])) for c in (ids, index))
-    return Side(name, sum(map(len, blocks)), *found)
+def _side(name: str, blocks: list[Block], ids: ColumnRef | None, index: ColumnRef | None) -> Side:
+    def gathered(column: ColumnRef | None) -> Column | None:
+        if column is None:
+            return None
+        return identifiers(joined([plain(block.columns[column.name]) for block in blocks]))
+
+    return Side(name, sum(map(len, blocks)), gathered(ids), gathered(index))
 
 
 def _check_repeats(truth: Block, ids: Column, roles: Roles, part: JoinedPart) -> Array:
@@ -65,7 +69,7 @@ def _check_repeats(truth: Block, ids: Column, roles: Roles, part: JoinedPart) ->
     first = places_in(ids, ids)
     again = np.flatnonzero((first >= 0) & (first != np.arange(len(first))))
     for column in roles.truth.columns if len(again) else ():
-        earlier, later = (as_text(take(truth.columns[column], rows)).to_pylist() for rows in (first[again], again))
+        earlier, later = (as_text(take(truth.columns[column.name], rows)).to_pylist() for rows in (first[again], again))
         if len(clashes := again[np.array(earlier, object) != np.array(later, object)]):
             raise ReportError(
                 f"{truth.origin.of(clashes[0])} repeats an id with another true label "
@@ -97,7 +101,7 @@ def _match_by_id(
     stacked = len(found) and np.bincount(found).max() > 1
     covered = np.zeros(len(truth), dtype=bool)
     covered[places[(places >= 0) & kept] if stacked else found] = True
-    wanted = selected(truth, [condition for condition in roles.where if condition[0] in truth.columns])
+    wanted = selected(truth, [condition for condition in roles.where if condition[0].in_truth_file])
     waiting = np.flatnonzero(~covered & wanted & (first == np.arange(len(truth))))
     if len(waiting):
         labels = decode_labels(truth, roles.truth, None, options)
@@ -116,11 +120,11 @@ def _match_by_id(
 
 
 def join_truth(source: Source, truth_source: Source, roles: Roles, options: ReadingOptions) -> JoinedPart:
-    blocks = _gather(source, [column for column in roles.needed if not column.startswith(IN_TRUTH_FILE)])
-    truth = _truth_block(truth_source, [column for column in roles.needed if column.startswith(IN_TRUTH_FILE)])
+    blocks = _gather(source, roles.needed_names())
+    truth = _truth_block(truth_source, roles.needed_names(in_truth_file=True))
     own = _side(source.name, blocks, roles.id, roles.index)
     theirs = _side(truth_source.name, [truth], roles.truth_id, roles.truth_index)
-    conditions = [condition for condition in roles.where if condition[0] not in truth.columns]
+    conditions = [condition for condition in roles.where if not condition[0].in_truth_file]
     kept = np.concatenate([selected(block, conditions) for block in blocks])
     part = JoinedPart(source.name)
     if (ids := matching.keys_of(own, theirs)) is not None:
@@ -137,6 +141,6 @@ def join_truth(source: Source, truth_source: Source, roles: Roles, options: Read
         rows, start = places[start : start + len(block)], start + len(block)
         indices = pa.array(rows, mask=rows < 0) if (rows < 0).any() else from_numpy(rows)
         origin = truth.origin.take(np.maximum(rows, 0))
-        columns = block.columns | {name: column.take(indices) for name, column in truth.columns.items()}
-        part.rows.append(replace(block, columns=columns, joined={name: (origin, bare(name)) for name in truth.columns}))
+        columns = {name: column.take(indices) for name, column in truth.columns.items()}
+        part.rows.append(replace(block, truth=Block(columns, origin)))
     return part

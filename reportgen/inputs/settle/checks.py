@@ -8,11 +8,10 @@ import pyarrow.compute as pc
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles, show
-from reportgen.inputs.detect.sample import bare
 from reportgen.inputs.settle.survey import Survey
 from reportgen.inputs.table.cells import as_text
 from reportgen.inputs.table.labels import as_number, is_coded, is_fraction, label_key, match_keys, tidy
-from reportgen.inputs.table.names import name_key
+from reportgen.inputs.table.names import ColumnRef, name_key
 from reportgen.inputs.table.table import joined, to_numpy
 from reportgen.options import ReadingOptions
 from reportgen.wording import counted, listing, quote, typed
@@ -34,10 +33,8 @@ def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOption
             )
         conditions = " ".join(typed("--where", condition) for condition in options.where)
         raise ReportError(f"{source} has no rows that match {conditions}. Check the value's spelling.")
-    if not survey.weight:
-        raise ReportError(
-            f"{source}: every weight in {show(roles.weight or '')} is zero, so there is nothing to evaluate."
-        )
+    if roles.weight and not survey.weight:
+        raise ReportError(f"{source}: every weight in {show(roles.weight)} is zero, so there is nothing to evaluate.")
 
 
 def repeated_ids(survey: Survey) -> int:
@@ -56,7 +53,7 @@ def check_stacking(survey: Survey, roles: Roles, source: str, repeats: int) -> N
         texts = joined([as_text(values) for values, _ in survey.groups[column]])
         values = sorted({tidy(text or "") for text in pc.unique(texts)[:1000].to_pylist()})
         if len(values) > 1:
-            name = bare(column)
+            name = column.name
             raise ReportError(
                 f"{source} stacks several models or splits: {show(column)} holds {listing(map(quote, values))}. "
                 f"Pick one with {typed('--where', f'{name}={values[0]}')}, compare them with "
@@ -97,7 +94,7 @@ def check_labels(survey: Survey, roles: Roles, source: str, options: ReadingOpti
     if (scores := [key for key in foreign if is_fraction(key)]) and not fractions:
         raise ReportError(
             f"{source}, column {show(column)} holds {quote(scores[0])}, which is no class. "
-            f"If it holds scores, give {typed('--score', bare(column))}."
+            f"If it holds scores, give {typed('--score', column.name)}."
         )
     if not declared and foreign:
         _check_codes(truth, predicted, foreign, source, column)
@@ -109,7 +106,9 @@ def check_labels(survey: Survey, roles: Roles, source: str, options: ReadingOpti
         )
 
 
-def _check_codes(truth: Counter[str], predicted: Counter[str], foreign: list[str], source: str, column: str) -> None:
+def _check_codes(
+    truth: Counter[str], predicted: Counter[str], foreign: list[str], source: str, column: ColumnRef
+) -> None:
     """Whole numbers that overlap the classes by accident: scores, or the classes counted from another start."""
     if not all(re.fullmatch(r"-?\d+", key) for key in (*truth, *predicted)):
         return
@@ -118,7 +117,7 @@ def _check_codes(truth: Counter[str], predicted: Counter[str], foreign: list[str
     scattered = len(own) == 2 and len(foreign) > 2 and sum(predicted[key] for key in foreign) > predicted.total() / 2
     if shifted or scattered or sorted([own, said]) == [[-1, 1], [0, 1]]:
         remedy = (
-            f"If they are scores, give {typed('--score', bare(column))}" if scattered else "Write both in one coding"
+            f"If they are scores, give {typed('--score', column.name)}" if scattered else "Write both in one coding"
         )
         raise ReportError(
             f"{source}: the true labels are {listing(map(str, own))}, but {show(column)} holds "
@@ -142,7 +141,7 @@ def _check_stray_rows(
     remedy = "Delete it, or if that is a class, list every class with --classes."
     if roles.predicted and len(truth) > 2:
         headings = [
-            {key for key in keys if name_key(key) == name_key(bare(field.columns[0]))} - declared
+            {key for key in keys if name_key(key) == name_key(field.columns[0].name)} - declared
             for keys, field in ((truth, roles.truth), (predicted, roles.predicted))
         ]
         if all(headings):

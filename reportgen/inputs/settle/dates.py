@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import show
 from reportgen.inputs.table import cells
+from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Column
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
@@ -39,7 +40,7 @@ def days_of(values: Column, date_format: str) -> Array:
     return np.where(dates.isna(), np.nan, numbers)[codes]
 
 
-def _date_format(values: Column, column: str, options: ReadingOptions) -> str:
+def _date_format(values: Column, column: ColumnRef, options: ReadingOptions) -> str:
     given = options.date_format
     try:
         readings = {form: days_of(values, form) for form in ([given] if given else ["", *_DAY_FORMATS])}
@@ -64,7 +65,7 @@ def _date_format(values: Column, column: str, options: ReadingOptions) -> str:
     return first
 
 
-def periods(values: Column, column: str, options: ReadingOptions) -> tuple[list[str], Array, str]:
+def periods(values: Column, column: ColumnRef, options: ReadingOptions) -> tuple[list[str], Array, str]:
     """The periods' names, the day on which each but the first begins, and the dates' format."""
     if "%H" not in (options.date_format or ""):
         values = pc.unique(pc.replace_substring_regex(values, _TIME, ""))

@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import show
-from reportgen.inputs.detect.sample import bare
 from reportgen.inputs.settle import dates
 from reportgen.inputs.settle.survey import Values
 from reportgen.inputs.table import cells
 from reportgen.inputs.table.labels import MISSING_WORDS, Vocabulary, is_coded, label_key, natural_order, written
+from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, Origin, joined, take
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array, Grouping
@@ -31,7 +31,7 @@ _NUMERIC = r"^\s*[-+−]?((0|[1-9]\d*)([.,]\d*)*|\.\d+)([eE][-+]?\d+)?\s*%?$"
 class Cutter:
     """Gives each of a column's values a group. Missing values are the last group."""
 
-    column: str
+    column: ColumnRef
     labels: tuple[str, ...]
     by_key: dict[str, int] | None = None
     edges: Array | None = None  # numbers, or days: where each group but the first begins
@@ -51,12 +51,12 @@ class Cutter:
         return np.where(np.isnan(numbers), absent, np.searchsorted(self.edges, numbers, "right"))
 
 
-def _numbers(values: Column, column: str, options: ReadingOptions) -> Array:
+def _numbers(values: Column, column: ColumnRef, options: ReadingOptions) -> Array:
     origin = Origin("Among the groups", "value", np.arange(1, len(values) + 1))
-    return cells.numbers(Block({bare(column): values}, origin), bare(column), options.decimal)
+    return cells.numbers(Block({column.name: values}, origin), column.name, options.decimal)
 
 
-def _quantile_bins(column: str, numbers: Array, counts: Array, bins: int) -> Cutter:
+def _quantile_bins(column: ColumnRef, numbers: Array, counts: Array, bins: int) -> Cutter:
     order = np.argsort(numbers)
     numbers, reached = numbers[order], np.cumsum(counts[order])
     cuts = numbers[np.searchsorted(reached, reached[-1] * np.arange(1, bins) / bins, "right")]
@@ -72,7 +72,7 @@ def _quantile_bins(column: str, numbers: Array, counts: Array, bins: int) -> Cut
     return Cutter(column, (*labels, MISSING), edges=np.array(edges))
 
 
-def _categories(column: str, values: Column) -> Cutter:
+def _categories(column: ColumnRef, values: Column) -> Cutter:
     texts = pc.unique(cells.as_text(values))
     if len(texts) > 2 * limits.GROUPS:
         raise too_many_groups(show(column), len(texts))
@@ -88,7 +88,7 @@ def too_many_groups(name: str, groups: int) -> ReportError:
     return ReportError(f"{name} makes {groups:,} groups; the limit is {limits.GROUPS:,}. Choose a coarser column.")
 
 
-def cutter_for(column: str, found: Values, options: ReadingOptions, as_written: bool) -> Cutter:
+def cutter_for(column: ColumnRef, found: Values, options: ReadingOptions, as_written: bool) -> Cutter:
     values, counts = joined([values for values, _ in found]), np.concatenate([counts for _, counts in found])
     if as_written or not options.slice_bins:
         return _categories(column, values)
@@ -113,8 +113,8 @@ def cutter_for(column: str, found: Values, options: ReadingOptions, as_written: 
 
 
 def grouping_of(cutters: tuple[Cutter, ...], is_fold: bool) -> Grouping:
-    name = "+".join(bare(cutter.column) for cutter in cutters)
+    name = "+".join(cutter.column.name for cutter in cutters)
     if (size := prod(len(cutter.labels) - 1 for cutter in cutters)) > limits.GROUPS:
         raise too_many_groups(quote(name), size)
-    levels = [[label if is_fold else f"{bare(c.column)}={label}" for label in c.labels] for c in cutters]
+    levels = [[label if is_fold else f"{c.column.name}={label}" for label in c.labels] for c in cutters]
     return Grouping(name, tuple(map("+".join, product(*levels))), "fold" if is_fold else "slice")

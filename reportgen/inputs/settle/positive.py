@@ -6,10 +6,10 @@ from typing import Literal
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.layouts import GENERIC, PIPELINE
 from reportgen.inputs.detect.roles import Roles, show
-from reportgen.inputs.detect.sample import bare
 from reportgen.inputs.settle.classes import Classes
 from reportgen.inputs.settle.survey import NO_RANGE, Range, Survey, widened
 from reportgen.inputs.table.labels import OBVIOUS
+from reportgen.inputs.table.names import ColumnRef
 from reportgen.options import ReadingOptions
 from reportgen.wording import listing, quote, typed
 
@@ -46,7 +46,7 @@ class _Evidence:
         return self.survey.score_range[0] >= 0 and self.survey.score_range[1] <= 1
 
     @property
-    def column(self) -> str:
+    def column(self) -> ColumnRef:
         assert self.roles.score is not None
         return self.roles.score.columns[0]
 
@@ -71,7 +71,7 @@ class _Evidence:
         return None
 
     def two_readings(self) -> ReportError:
-        name = bare(self.column)
+        name = self.column.name
         return ReportError(
             f"{self.source}: {show(self.column)} could be the positive class's score, or the probability of "
             f"whichever class was predicted. Say which with {typed('--score', name)} or {typed('--top-score', name)}."
@@ -138,12 +138,12 @@ def _two_classes(seen: _Evidence, given: int | None) -> Choice:
         how = "1 − p" if seen.probabilities else "its negative"
         return Choice(positive, "reversed", reason, [f"{show(seen.column)} scores {other}, so {own} gets {how}."])
     if by_labels is not None and by_labels != positive:
-        remedy = typed("--score", f"{classes.labels[by_labels]}={bare(seen.column)}")
+        remedy = typed("--score", f"{classes.labels[by_labels]}={seen.column.name}")
         note = f"{other} is predicted where {show(seen.column)} is high. If it is that class's score, give {remedy}."
         return Choice(positive, "class", reason, [note])
     if positive in (owner, by_labels, _obvious(classes, lone)):
         return Choice(positive, "class", reason)
-    remedy = typed("--score", f"{classes.labels[1 - positive]}={bare(seen.column)}")
+    remedy = typed("--score", f"{classes.labels[1 - positive]}={seen.column.name}")
     note = f"{show(seen.column)} is taken as the score of {own}. If it is that of {other}, give {remedy}."
     return Choice(positive, "class", reason, [note], doubt)
 
@@ -174,7 +174,7 @@ def _many_classes(seen: _Evidence, given: int | None) -> Choice:
     raise ReportError(
         f"{seen.source} has {len(classes.keys):,} classes ({listing(map(quote, classes.labels))}) but one score, "
         f"{show(seen.column)}. Give {owner} to evaluate its class against the rest, "
-        f"{typed('--top-score', bare(seen.column))} if it is the predicted class's probability, or --score none."
+        f"{typed('--top-score', seen.column.name)} if it is the predicted class's probability, or --score none."
     )
 
 

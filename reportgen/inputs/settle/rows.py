@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pyarrow as pa
 
 from reportgen import limits
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.roles import LabelField, Roles, ScoreField
+from reportgen.inputs.detect.roles import Carried, LabelField, Roles, ScoreField
 from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.cells import Labels
 from reportgen.inputs.table.labels import MISSING_WORDS, label_key, tidy, without_prefix
-from reportgen.inputs.table.table import Block, Column, take
+from reportgen.inputs.table.names import ColumnRef
+from reportgen.inputs.table.table import Block, Column, from_numpy, take, to_numpy
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
 from reportgen.wording import plain
@@ -23,54 +25,61 @@ class Rows:
     truth: Labels
     predicted: Labels | None
     scores: Array | None  # (columns, rows)
-    weights: Array | None
-    groups: dict[str, tuple[Array, Column]]  # each row's index into the column's distinct values
-    ids: Column | None
-    index: Column | None
-    shown: tuple[Column, ...]
+    carried: dict[Carried, Column]  # see Roles.carried; the four methods below read it
     filtered: int = 0  # rows that --where removed
 
     def __len__(self) -> int:
         return len(self.places)
 
+    def cell(self, column: ColumnRef, row: int) -> str:
+        return self.places.side(column).cell(column.name, row)
+
+    def identifiers(self, column: ColumnRef | None) -> Column | None:
+        return None if column is None else self.carried[Carried(column, "identifiers")]
+
+    def numbers(self, column: ColumnRef | None) -> Array | None:
+        return None if column is None else to_numpy(self.carried[Carried(column, "numbers")])
+
+    def texts(self, column: ColumnRef) -> Column:
+        return self.carried[Carried(column, "texts")]
+
+    def categories(self, column: ColumnRef) -> tuple[Array, Column]:
+        """Each row's index into the column's distinct values, and those values."""
+        encoded = self.carried[Carried(column, "categories")]
+        return to_numpy(encoded.indices), encoded.dictionary
+
     @property
     def size(self) -> int:
         """Roughly, in bytes."""
-        arrays = [self.scores, self.weights, self.ids, self.index, self.truth.owners, *self.shown]
-        arrays += [part for group in self.groups.values() for part in group]
+        arrays = [self.scores, self.truth.owners, *self.carried.values()]
         return 8 * len(self) + sum(array.nbytes for array in arrays if array is not None)
 
     def keep(self, wanted: Array) -> "Rows":
         rows = np.flatnonzero(wanted)
-        ids, index = (None if column is None else take(column, rows) for column in (self.ids, self.index))
         return replace(
             self,
             places=self.places.take(rows),
             truth=self.truth.take(wanted),
             predicted=self.predicted and self.predicted.take(wanted),
             scores=None if self.scores is None else self.scores.take(rows, axis=1),
-            weights=None if self.weights is None else self.weights[rows],
-            groups={name: (codes[rows], values) for name, (codes, values) in self.groups.items()},
-            ids=ids,
-            index=index,
-            shown=tuple(take(column, rows) for column in self.shown),
+            carried={key: take(column, rows) for key, column in self.carried.items()},
         )
 
 
-def selected(block: Block, where: Iterable[tuple[str, str]]) -> Array:
+def selected(block: Block, where: Iterable[tuple[ColumnRef, str]]) -> Array:
     """The rows that --where keeps: any of a column's values, in all of the columns."""
-    wanted: dict[str, set[str]] = {}
+    wanted: dict[ColumnRef, set[str]] = {}
     for column, value in where:
         wanted.setdefault(column, set()).add(label_key(value))
     kept = np.ones(len(block), dtype=bool)
     for column, keys in wanted.items():
-        codes, values = cells.distinct(block.columns[column])
+        codes, values = cells.distinct(block.side(column).columns[column.name])
         kept &= np.array([label_key(text or "") in keys for text in cells.as_text(values).to_pylist()], bool)[codes]
     return kept
 
 
 def decode_labels(block: Block, field: LabelField, prefix: str | None, options: ReadingOptions) -> Labels:
-    first = field.columns[0]
+    block, first = block.side(field.columns[0]), field.columns[0].name
     if field.form == "single":
         found = cells.labels(block, first)
         return replace(found, spellings=[without_prefix(spelling, prefix) for spelling in found.spellings])
@@ -79,40 +88,51 @@ def decode_labels(block: Block, field: LabelField, prefix: str | None, options: 
     if field.form == "vector":
         matrix = lists.vectors(block, first, len(field.names))
     else:
-        matrix = np.array([lists.indicator(block, column) for column in field.columns])
+        matrix = np.array([lists.indicator(block, column.name) for column in field.columns])
     return lists.indicated(matrix, list(field.names), block, first)
 
 
 def _decode_scores(block: Block, field: ScoreField, options: ReadingOptions) -> Array:
     if field.form == "vector":
-        return lists.vectors(block, field.columns[0], len(field.names) or 1)
+        return lists.vectors(block.side(field.columns[0]), field.columns[0].name, len(field.names) or 1)
     scores = np.empty((len(field.columns), len(block)))
     for index, column in enumerate(field.columns):
-        scores[index] = cells.numbers(block, column, options.decimal)
+        scores[index] = cells.numbers(block.side(column), column.name, options.decimal)
     return scores
+
+
+def _decode_carried(block: Block, carried: Carried, options: ReadingOptions) -> Column:
+    block, name = block.side(carried.column), carried.column.name
+    if carried.form == "numbers":
+        return from_numpy(cells.numbers(block, name, options.decimal))
+    column = cells.plain(block.columns[name])
+    cells.check_length(block, name, column, limits.CELL_CHARACTERS)
+    if carried.form == "identifiers":
+        return cells.identifiers(column)
+    if carried.form == "texts":
+        return cells.as_text(column)
+    codes, values = cells.distinct(column)
+    return pa.DictionaryArray.from_arrays(from_numpy(codes), values, safe=False)
+
+
+def _places(block: Block) -> Block:
+    """Where the rows came from, in little memory."""
+    numbers = block.origin.numbers
+    origin = replace(block.origin, numbers=numbers.astype(np.min_scalar_type(numbers.max(initial=0))))
+    return Block({}, origin, block.done, None if block.truth is None else _places(block.truth))
 
 
 def decode(block: Block, roles: Roles, options: ReadingOptions) -> Rows:
     read = len(block)
     if roles.where and not (kept := selected(block, roles.where)).all():
         block = block.take(np.flatnonzero(kept))
-    for column in (roles.id, *roles.shown, *roles.grouped):
-        if column is not None:
-            cells.check_length(block, column, cells.plain(block.columns[column]), limits.CELL_CHARACTERS)
     prefix = roles.layout.label_prefix
-    ids, index = (None if name is None else cells.identifiers(block.columns[name]) for name in (roles.id, roles.index))
-    numbers = block.origin.numbers
-    origin = replace(block.origin, numbers=numbers.astype(np.min_scalar_type(numbers.max(initial=0))))
     return Rows(
-        places=replace(block, columns={}, origin=origin),
+        places=_places(block),
         truth=decode_labels(block, roles.truth, prefix, options),
         predicted=decode_labels(block, roles.predicted, prefix, options) if roles.predicted else None,
         scores=_decode_scores(block, roles.score, options) if roles.score else None,
-        weights=None if roles.weight is None else cells.numbers(block, roles.weight, options.decimal),
-        groups={column: cells.distinct(block.columns[column]) for column in roles.grouped},
-        ids=ids,
-        index=index,
-        shown=tuple(cells.as_text(block.columns[column]) for column in roles.shown),
+        carried={carried: _decode_carried(block, carried, options) for carried in roles.carried},
         filtered=read - len(block),
     )
 
@@ -136,12 +156,13 @@ class Screened:
 
 def screen(rows: Rows, roles: Roles, words_are_missing: bool) -> Screened:
     no_truth = missing(rows.truth, words_are_missing)
-    if roles.weight is not None and rows.weights is not None:
-        wrong = ~no_truth & ~((rows.weights >= 0) & np.isfinite(rows.weights))
+    weights = rows.numbers(roles.weight)
+    if roles.weight is not None and weights is not None:
+        wrong = ~no_truth & ~((weights >= 0) & np.isfinite(weights))
         if wrong.any():
-            weight = rows.weights[wrong.argmax()]
+            weight = weights[wrong.argmax()]
             raise ReportError(
-                f"{rows.places.cell(roles.weight, int(wrong.argmax()))}: the weight is "
+                f"{rows.cell(roles.weight, int(wrong.argmax()))}: the weight is "
                 f"{'missing' if np.isnan(weight) else plain(weight)}. Every weight must be zero or a positive number."
             )
     no_label = missing(rows.predicted, words_are_missing) if rows.predicted else np.zeros_like(no_truth)
@@ -151,12 +172,12 @@ def screen(rows: Rows, roles: Roles, words_are_missing: bool) -> Screened:
     if no_prediction.any():
         row = int(no_prediction.argmax())
         if roles.predicted and no_label[row]:
-            first = f"{rows.places.cell(roles.predicted.columns[0], row)}: the predicted label is missing"
+            first = f"{rows.cell(roles.predicted.columns[0], row)}: the predicted label is missing"
         elif roles.score and rows.scores is not None:
             place = int(np.isfinite(rows.scores[:, row]).argmin())
             column = roles.score.columns[place if roles.score.form == "columns" else 0]
             fault = "missing" if np.isnan(rows.scores[place, row]) else "infinite"
-            first = f"{rows.places.cell(column, row)}: the score is {fault}"
+            first = f"{rows.cell(column, row)}: the score is {fault}"
     elif not no_truth.any():
         return Screened(rows)
     return Screened(rows.keep(~no_truth & ~no_prediction), int(no_truth.sum()), int(no_prediction.sum()), first)

@@ -134,7 +134,7 @@ def _indices(labels: Labels, classes: dict[str, int], count: int, rows: int, mul
     return matrix
 
 
-def convert(rows: Rows, scheme: Scheme, options: ReadingOptions) -> Predictions:
+def convert(rows: Rows, roles: Roles, scheme: Scheme, options: ReadingOptions) -> Predictions:
     problem, classes, positive = scheme.problem, scheme.classes, scheme.choice.positive
     shape = len(classes.keys), len(rows), problem.task == "multilabel"
     truth = _indices(rows.truth, classes.of_truth, *shape)
@@ -163,7 +163,7 @@ def convert(rows: Rows, scheme: Scheme, options: ReadingOptions) -> Predictions:
     for cutters, grouping in zip(scheme.cutters, problem.groupings, strict=True):
         codes = np.zeros(len(rows), np.min_scalar_type(len(grouping.labels)))
         for cutter in cutters:
-            places, values = rows.groups[cutter.column]
+            places, values = rows.categories(cutter.column)
             codes = codes * len(cutter.labels) + cutter.groups_of(values, options).astype(codes.dtype).take(places)
         groups.append(codes)
-    return Predictions(truth, predicted, scores, rows.weights, tuple(groups))
+    return Predictions(truth, predicted, scores, rows.numbers(roles.weight), tuple(groups))

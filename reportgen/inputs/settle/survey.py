@@ -11,6 +11,7 @@ from reportgen.inputs.detect.roles import Roles, show
 from reportgen.inputs.settle.rows import Rows, screen
 from reportgen.inputs.table.cells import Labels, too_many_classes
 from reportgen.inputs.table.labels import MISSING_WORDS, tidy
+from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Column, take
 from reportgen.predictions import Array
 
@@ -44,7 +45,7 @@ class Survey:
     range_by_prediction: dict[str, Range] = field(default_factory=dict)  # of a single score column
     not_summing_to_one: int = 0
     sum_range: Range = NO_RANGE  # of a row's two scores
-    groups: dict[str, Values] = field(default_factory=dict)
+    groups: dict[ColumnRef, Values] = field(default_factory=dict)
     ids: list[Column] = field(default_factory=list)
     edges: list[EdgeRow] = field(default_factory=list)
 
@@ -114,8 +115,9 @@ def survey_block(decoded: Rows, roles: Roles, words_are_missing: bool) -> Survey
     survey.truth = rows.truth.counts()
     survey.predicted = rows.predicted.counts() if rows.predicted else Counter()
     survey.one_label_each = _one_each(rows.truth, len(rows)) and _one_each(rows.predicted, len(rows))
-    survey.weight = len(rows) if rows.weights is None else float(rows.weights.sum())
-    survey.ids = [] if rows.ids is None else [rows.ids]
+    weights, ids = rows.numbers(roles.weight), rows.identifiers(roles.id)
+    survey.weight = len(rows) if weights is None else float(weights.sum())
+    survey.ids = [] if ids is None else [ids]
     single = rows.predicted if rows.predicted and rows.predicted.owners is None else None
     if rows.truth.owners is None:
         survey.edges = [
@@ -138,7 +140,8 @@ def survey_block(decoded: Rows, roles: Roles, words_are_missing: bool) -> Survey
                 if len(scores := rows.scores[0, single.codes == code]):
                     found = float(scores.min()), float(scores.max())
                     survey.range_by_prediction[label] = widened(survey.range_by_prediction.get(label, NO_RANGE), found)
-    for column, (codes, values) in rows.groups.items():
+    for column in roles.grouped:
+        codes, values = rows.categories(column)
         counts = np.bincount(codes)
         used = np.flatnonzero(counts)
         survey.groups[column] = [(take(values, used), counts[used])]

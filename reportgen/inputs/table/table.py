@@ -1,7 +1,7 @@
 """What every format is read into: parts that yield blocks of Arrow columns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from reportgen import limits
 from reportgen.errors import ReportError, suggestion
-from reportgen.inputs.table.names import name_key
+from reportgen.inputs.table.names import ColumnRef, name_key
 from reportgen.predictions import Array
 from reportgen.wording import quote
 
@@ -37,26 +37,27 @@ class Block:
     columns: dict[str, Column]
     origin: Origin
     done: float = 1.0  # the share of its part that has been read
-    # For columns joined from another file: that file's rows, and the column's name there.
-    joined: dict[str, tuple[Origin, str]] = field(default_factory=dict)
+    truth: "Block | None" = None  # the truth file's rows, joined to these
 
     def __len__(self) -> int:
         return len(self.origin.numbers)
 
-    def column(self, column: str) -> str:
-        origin, name = self.joined.get(column, (self.origin, column))
-        return f"{origin.file}, column {quote(name)}"
+    def side(self, column: ColumnRef) -> "Block":
+        """The block that holds this column."""
+        return self.truth if column.in_truth_file and self.truth is not None else self
 
-    def cell(self, column: str, row: int) -> str:
-        origin, name = self.joined.get(column, (self.origin, column))
-        return f"{origin.of(row)}, column {quote(name)}"
+    def column(self, name: str) -> str:
+        return f"{self.origin.file}, column {quote(name)}"
+
+    def cell(self, name: str, row: int) -> str:
+        return f"{self.origin.of(row)}, column {quote(name)}"
 
     def take(self, rows: Array) -> "Block":
         return Block(
             {name: take(column, rows) for name, column in self.columns.items()},
             self.origin.take(rows),
             self.done,
-            {key: (origin.take(rows), name) for key, (origin, name) in self.joined.items()},
+            None if self.truth is None else self.truth.take(rows),
         )
 
 
