@@ -1,4 +1,4 @@
-"""Size limits. docs/inputs.md states each of them."""
+"""Size limits. docs/formats.md states each of them."""
 
 CLASSES = 20_000
 COLUMNS = 50_000
