@@ -1,4 +1,4 @@
-"""When two spellings are one class. docs/inputs.md states the rules."""
+"""When two spellings are one class. docs/labels.md states the rules."""
 
 import re
 import unicodedata
