@@ -58,15 +58,15 @@ def checks_of(options: Options, has_baseline: bool) -> list[Check]:
     return parse_gates(options, names, has_baseline)
 
 
-def _tally_part(reader: PartReader, scheme: Scheme, words_are_missing: bool, options: Options) -> Tally | None:
+def _tally_part(reader: PartReader, scheme: Scheme, options: Options) -> Tally | None:
     tally = None
-    for block, names in reader.predictions(scheme, words_are_missing):
+    for block, names in reader.predictions(scheme):
         tally = either(tally, tally_block(block, names, scheme.problem, options))
     return tally
 
 
 def _results(dataset: Dataset, options: Options, workers: Workers | None, progress: Progress) -> Results:
-    each = partial(_tally_part, scheme=dataset.scheme, words_are_missing=dataset.words_are_missing, options=options)
+    each = partial(_tally_part, scheme=dataset.scheme, options=options)
     tally = None
     for done, part in enumerate(workers.in_order(each, dataset.readers) if workers else map(each, dataset.readers), 1):
         tally = either(tally, part)

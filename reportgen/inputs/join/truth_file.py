@@ -10,7 +10,8 @@ from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.matching import Side, examples, places_in
-from reportgen.inputs.settle.rows import decode_labels, missing, selected
+from reportgen.inputs.settle.rows import decode_labels, selected
+from reportgen.inputs.settle.screening import missing
 from reportgen.inputs.table.cells import as_text, identifiers, plain
 from reportgen.inputs.table.labels import are_names
 from reportgen.inputs.table.names import ColumnRef

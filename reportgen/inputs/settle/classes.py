@@ -37,6 +37,11 @@ class Classes:
         return self.keys.index(key)
 
 
+def declared_classes(roles: Roles, options: ReadingOptions) -> tuple[str, ...]:
+    """Those that --classes or the score columns name."""
+    return (*options.classes, *(roles.score.names if roles.score else ()))
+
+
 def _truth_is_index(survey: Survey, roles: Roles) -> bool:
     if not (roles.layout.truth_may_be_index and roles.score and roles.score.form == "columns"):
         return False

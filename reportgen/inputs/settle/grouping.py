@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise, product
 from math import prod
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +12,9 @@ import pyarrow.compute as pc
 
 from reportgen import limits
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.roles import show
+from reportgen.inputs.detect.roles import Roles, show
 from reportgen.inputs.settle import dates
-from reportgen.inputs.settle.survey import Values
+from reportgen.inputs.settle.survey import Survey, Values
 from reportgen.inputs.table import cells
 from reportgen.inputs.table.labels import MISSING_WORDS, Vocabulary, is_coded, label_key, natural_order, written
 from reportgen.inputs.table.names import ColumnRef
@@ -24,6 +25,7 @@ from reportgen.wording import plain, quote, shortest_cut
 
 MISSING = "(missing)"
 _FEW_VALUES = 10  # so few numbers are codes, not measurements
+_MOST_FOLDS = 100  # detected ones; more are leave-one-out, where a fold says nothing
 _NUMERIC = r"^\s*[-+−]?((0|[1-9]\d*)([.,]\d*)*|\.\d+)([eE][-+]?\d+)?\s*%?$"
 
 
@@ -88,9 +90,9 @@ def too_many_groups(name: str, groups: int) -> ReportError:
     return ReportError(f"{name} makes {groups:,} groups; the limit is {limits.GROUPS:,}. Choose a coarser column.")
 
 
-def cutter_for(column: ColumnRef, found: Values, options: ReadingOptions, as_written: bool) -> Cutter:
+def cutter_for(column: ColumnRef, found: Values, options: ReadingOptions) -> Cutter:
     values, counts = joined([values for values, _ in found]), np.concatenate([counts for _, counts in found])
-    if as_written or not options.slice_bins:
+    if not options.slice_bins:
         return _categories(column, values)
     typed_numbers = (
         pa.types.is_integer(values.type) or pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
@@ -112,9 +114,34 @@ def cutter_for(column: ColumnRef, found: Values, options: ReadingOptions, as_wri
     return _quantile_bins(column, numbers[known], counts[rows][known], options.slice_bins)
 
 
-def grouping_of(cutters: tuple[Cutter, ...], is_fold: bool) -> Grouping:
+def _grouping(cutters: tuple[Cutter, ...], kind: Literal["slice", "fold"]) -> Grouping:
     name = "+".join(cutter.column.name for cutter in cutters)
     if (size := prod(len(cutter.labels) - 1 for cutter in cutters)) > limits.GROUPS:
         raise too_many_groups(quote(name), size)
-    levels = [[label if is_fold else f"{c.column.name}={label}" for label in c.labels] for c in cutters]
-    return Grouping(name, tuple(map("+".join, product(*levels))), "fold" if is_fold else "slice")
+    if kind == "fold":
+        return Grouping(name, cutters[0].labels, kind)
+    levels = [[f"{cutter.column.name}={label}" for label in cutter.labels] for cutter in cutters]
+    return Grouping(name, tuple(map("+".join, product(*levels))), kind)
+
+
+@dataclass(frozen=True)
+class Groups:
+    cutters: tuple[tuple[Cutter, ...], ...]  # those of each grouping
+    groupings: tuple[Grouping, ...]
+    notes: list[str]
+
+
+def settle_groups(survey: Survey, roles: Roles, options: ReadingOptions) -> Groups:
+    cutters = [
+        tuple(cutter_for(column, survey.groups[column], options) for column in columns) for columns in roles.slices
+    ]
+    groupings = [_grouping(each, "slice") for each in cutters]
+    notes = []
+    if roles.fold is not None:
+        found = survey.groups[roles.fold]
+        if options.fold is None and max(len(counts) for _, counts in found) > _MOST_FOLDS:
+            notes.append(f"{show(roles.fold)} has over {_MOST_FOLDS} values, so folds are not reported one by one.")
+        else:
+            cutters.append((_categories(roles.fold, joined([values for values, _ in found])),))
+            groupings.append(_grouping(cutters[-1], "fold"))
+    return Groups(tuple(cutters), tuple(groupings), notes)

@@ -5,11 +5,10 @@ from typing import Literal
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.layouts import GENERIC, PIPELINE
-from reportgen.inputs.detect.roles import Roles, show
+from reportgen.inputs.detect.roles import Roles, ScoreField, show
 from reportgen.inputs.settle.classes import Classes
-from reportgen.inputs.settle.survey import NO_RANGE, Range, Survey, widened
+from reportgen.inputs.settle.survey import NO_RANGE, Range, ScoreSurvey, widened
 from reportgen.inputs.table.labels import OBVIOUS
-from reportgen.inputs.table.names import ColumnRef
 from reportgen.options import ReadingOptions
 from reportgen.wording import listing, quote, typed
 
@@ -21,6 +20,7 @@ Use = Literal[
     "top",  # the predicted class's probability, as it is
     "from-top",  # that, turned into the positive class's
 ]
+_AGAINST_THE_REST = "as given, against all the others"
 
 
 @dataclass(frozen=True)
@@ -35,25 +35,49 @@ class Choice:
 
 @dataclass(frozen=True)
 class _Evidence:
-    survey: Survey
+    """What a file that has scores shows about them."""
+
+    score: ScoreField
+    found: ScoreSurvey
     roles: Roles
     classes: Classes
     source: str
-    options: ReadingOptions
 
     @property
     def probabilities(self) -> bool:
-        return self.survey.score_range[0] >= 0 and self.survey.score_range[1] <= 1
+        return self.found.within_0_and_1
 
     @property
-    def column(self) -> ColumnRef:
-        assert self.roles.score is not None
-        return self.roles.score.columns[0]
+    def lowest(self) -> float:
+        return self.found.range[0]
+
+    @property
+    def per_class(self) -> bool:
+        return len(self.classes.of_columns) > 1
+
+    @property
+    def named_owner(self) -> int | None:
+        """The class that a lone score's name, or the user, gives it to."""
+        return self.classes.of_columns[0] if self.classes.of_columns else None
+
+    @property
+    def column(self) -> str:
+        """As a sentence shows it."""
+        return show(self.score.columns[0])
+
+    def label(self, index: int) -> str:
+        return quote(self.classes.labels[index])
+
+    def option(self, name: str) -> str:
+        return typed(name, self.score.columns[0].name)
+
+    def score_option(self, owner: int) -> str:
+        return typed("--score", f"{self.classes.labels[owner]}={self.score.columns[0].name}")
 
     def ranges(self) -> list[Range]:
         """The score's range among the rows predicted to be each of two classes."""
         ranges = [NO_RANGE, NO_RANGE]
-        for spelling, found in self.survey.range_by_prediction.items():
+        for spelling, found in self.found.range_by_prediction.items():
             index = self.classes.of_predicted[spelling]
             ranges[index] = widened(ranges[index], found)
         return ranges
@@ -62,20 +86,32 @@ class _Evidence:
         """The class that is predicted when the score is high."""
         first, second = ranges = self.ranges()
         if NO_RANGE not in ranges:
-            return (
-                1 if first[1] <= second[0] < second[1] or first[1] < second[0] else 0 if second[1] < first[0] else None
-            )
+            return _higher(first, second)
         for index, (_, highest) in enumerate(ranges):
             if self.probabilities and 0 <= highest < 0.5:
                 return 1 - index
         return None
 
     def two_readings(self) -> ReportError:
-        name = self.column.name
         return ReportError(
-            f"{self.source}: {show(self.column)} could be the positive class's score, or the probability of "
-            f"whichever class was predicted. Say which with {typed('--score', name)} or {typed('--top-score', name)}."
+            f"{self.source}: {self.column} could be the positive class's score, or the probability of "
+            f"whichever class was predicted. Say which with {self.option('--score')} or {self.option('--top-score')}."
         )
+
+    def unknown_owner(self) -> str:
+        remedies = " or ".join(typed("--positive", label) for label in self.classes.labels)
+        return f"{self.source}: nothing shows which class {self.column} is the score of. Say which with {remedies}."
+
+
+def _higher(first: Range, second: Range) -> int | None:
+    """Which of two ranges lies above the other."""
+    (first_low, first_high), (second_low, second_high) = first, second
+    second_starts_at_the_cut = first_high == second_low < second_high
+    if first_high < second_low or second_starts_at_the_cut:
+        return 1
+    if second_high < first_low:
+        return 0
+    return None
 
 
 def _obvious(classes: Classes, lone_score: bool) -> int | None:
@@ -87,114 +123,161 @@ def _obvious(classes: Classes, lone_score: bool) -> int | None:
     return found[0]
 
 
-def _two_classes(seen: _Evidence, given: int | None) -> Choice:
-    classes, score = seen.classes, seen.roles.score
-    lone = score is not None and score.form != "top" and len(classes.of_columns) < 2
-    positive, reason = (given, "as given") if given is not None else (_obvious(classes, lone), "by convention")
-    if not lone or score is None:
-        if positive is None and 0 in classes.rows and classes.labels[classes.rows.index(0)].startswith("not "):
-            positive, reason = 1 - classes.rows.index(0), "the only class"
-        elif positive is None:
-            positive = 0 if classes.rows[0] < classes.rows[1] else 1
-            reason = "the rarer class" if classes.rows[0] != classes.rows[1] else "the later of two equal classes"
-        (low, high), (least, most) = seen.survey.score_range, seen.survey.sum_range
-        if not seen.probabilities and most - least > 0.03 * (high - low):
-            # A network's two logits may share any offset, so one alone does not rank the rows.
-            own, other = (quote(classes.labels[index]) for index in (positive, 1 - positive))
-            return Choice(positive, "difference", reason, [f"The score is that of {own} minus that of {other}."])
-        if score is None or score.form != "top":
-            return Choice(positive, "class" if score else "none", reason)
-        if seen.survey.score_range[0] < 0.5 and not score.named_by_user and seen.roles.layout in (GENERIC, PIPELINE):
-            raise seen.two_readings()
-        note = (
-            f"{show(seen.column)} is the predicted class's probability, so it is taken as 1 − p "
-            f"where {quote(classes.labels[1 - positive])} was predicted."
-        )
-        return Choice(positive, "from-top", reason, [note])
+def _stated(classes: Classes, given: int | None, lone_score: bool) -> tuple[int | None, str]:
+    if given is not None:
+        return given, "as given"
+    return _obvious(classes, lone_score), "by convention"
 
-    by_labels = seen.owner_by_labels()
-    owner = classes.of_columns[0] if classes.of_columns else None
-    if owner is None and not score.named_by_user:
-        negatives_called = NO_RANGE not in seen.ranges() or (
-            positive is not None and seen.ranges()[1 - positive] != NO_RANGE
-        )
-        if seen.probabilities and seen.survey.score_range[0] >= 0.5 and by_labels is None and negatives_called:
-            raise seen.two_readings()
-        if seen.roles.layout.score_is_of in classes.keys and classes.keys[0] == "0":
-            owner = classes.keys.index(seen.roles.layout.score_is_of or "")
-        elif given is not None:
-            owner = by_labels
+
+def _stated_or_rarer(classes: Classes, given: int | None) -> tuple[int, str]:
+    positive, reason = _stated(classes, given, lone_score=False)
+    if positive is not None:
+        return positive, reason
+    for index, rows in enumerate(classes.rows):
+        if not rows and classes.keys[index].startswith("not "):
+            return 1 - index, "the only class"
+    first, second = classes.rows
+    if first == second:
+        return 1, "the later of two equal classes"
+    return int(second < first), "the rarer class"
+
+
+def _two_columns(seen: _Evidence, given: int | None) -> Choice:
+    positive, reason = _stated_or_rarer(seen.classes, given)
+    (low, high), (least_sum, greatest_sum) = seen.found.range, seen.found.sum_range
+    sums_vary = greatest_sum - least_sum > 0.03 * (high - low)
+    if seen.probabilities or not sums_vary:
+        return Choice(positive, "class", reason)
+    # A network's two logits may share any offset, so one alone does not rank the rows.
+    note = f"The score is that of {seen.label(positive)} minus that of {seen.label(1 - positive)}."
+    return Choice(positive, "difference", reason, [note])
+
+
+def _top_of_two(seen: _Evidence, given: int | None) -> Choice:
+    positive, reason = _stated_or_rarer(seen.classes, given)
+    only_its_name_says_so = not seen.score.named_by_user and seen.roles.layout in (GENERIC, PIPELINE)
+    if seen.lowest < 0.5 and only_its_name_says_so:
+        raise seen.two_readings()
+    note = (
+        f"{seen.column} is the predicted class's probability, so it is taken as 1 − p "
+        f"where {seen.label(1 - positive)} was predicted."
+    )
+    return Choice(positive, "from-top", reason, [note])
+
+
+def _could_be_top_of_two(seen: _Evidence, positive: int | None) -> bool:
+    """It never falls under a half, even where the negative class was predicted."""
+    is_predicted = [found != NO_RANGE for found in seen.ranges()]
+    negatives_predicted = all(is_predicted) if positive is None else is_predicted[1 - positive]
+    return seen.probabilities and seen.lowest >= 0.5 and negatives_predicted and seen.owner_by_labels() is None
+
+
+def _owner(seen: _Evidence, given: int | None, positive: int | None) -> int | None:
+    """The class of a lone score, where there is ground enough to turn the score round."""
+    if seen.named_owner is not None or seen.score.named_by_user:
+        return seen.named_owner
+    if _could_be_top_of_two(seen, positive):
+        raise seen.two_readings()
+    keys, by_layout = seen.classes.keys, seen.roles.layout.score_is_of
+    if by_layout in keys and keys[0] == "0":
+        return keys.index(by_layout)
+    return None if given is None else seen.owner_by_labels()
+
+
+def _lone_of_two(seen: _Evidence, given: int | None) -> Choice:
+    positive, reason = _stated(seen.classes, given, lone_score=True)
+    owner, by_labels = _owner(seen, given, positive), seen.owner_by_labels()
     if positive is None:
         positive = by_labels if owner is None else owner
-        reason = f"the class that {show(seen.column)} scores"
-    doubt = (
-        f"{seen.source}: nothing shows which class {show(seen.column)} is the score of. Say which with "
-        f"{' or '.join(typed('--positive', label) for label in classes.labels)}."
-    )
+        reason = f"the class that {seen.column} scores"
     if positive is None:
-        raise ReportError(doubt)
-    own, other = quote(classes.labels[positive]), quote(classes.labels[1 - positive])
-    if owner is not None and owner != positive:
+        raise ReportError(seen.unknown_owner())
+    negative = 1 - positive
+    own, other, remedy = seen.label(positive), seen.label(negative), seen.score_option(negative)
+    if owner == negative:
         how = "1 − p" if seen.probabilities else "its negative"
-        return Choice(positive, "reversed", reason, [f"{show(seen.column)} scores {other}, so {own} gets {how}."])
-    if by_labels is not None and by_labels != positive:
-        remedy = typed("--score", f"{classes.labels[by_labels]}={seen.column.name}")
-        note = f"{other} is predicted where {show(seen.column)} is high. If it is that class's score, give {remedy}."
+        return Choice(positive, "reversed", reason, [f"{seen.column} scores {other}, so {own} gets {how}."])
+    if by_labels == negative:
+        note = f"{other} is predicted where {seen.column} is high. If it is that class's score, give {remedy}."
         return Choice(positive, "class", reason, [note])
-    if positive in (owner, by_labels, _obvious(classes, lone)):
+    if positive in (owner, by_labels, _obvious(seen.classes, lone_score=True)):
         return Choice(positive, "class", reason)
-    remedy = typed("--score", f"{classes.labels[1 - positive]}={seen.column.name}")
-    note = f"{show(seen.column)} is taken as the score of {own}. If it is that of {other}, give {remedy}."
-    return Choice(positive, "class", reason, [note], doubt)
+    note = f"{seen.column} is taken as the score of {own}. If it is that of {other}, give {remedy}."
+    return Choice(positive, "class", reason, [note], doubt=seen.unknown_owner())
+
+
+def _two_classes(seen: _Evidence, given: int | None) -> Choice:
+    if seen.per_class:
+        return _two_columns(seen, given)
+    if seen.score.form == "top":
+        return _top_of_two(seen, given)
+    return _lone_of_two(seen, given)
+
+
+def _could_be_top_of_many(seen: _Evidence) -> bool:
+    unclaimed = not seen.score.named_by_user and seen.named_owner is None
+    true_classes = sum(rows > 0 for rows in seen.classes.rows)
+    return unclaimed and seen.roles.predicted is not None and seen.probabilities and true_classes > 2
+
+
+def _lone_of_many(seen: _Evidence, given: int | None) -> Choice:
+    labels, owner = seen.classes.labels, seen.named_owner
+    if _could_be_top_of_many(seen):
+        if given is not None:
+            raise seen.two_readings()
+        # The top probability of k classes is never under 1/k, but for rounding.
+        if seen.lowest >= 1 / len(labels) - 0.005:
+            return Choice(None, "top", notes=[f"{seen.column} is read as the predicted class's probability."])
+    if given is not None and owner in (None, given):
+        return Choice(given, "class", _AGAINST_THE_REST)
+    positive = "--positive LABEL" if owner is None else typed("--positive", labels[owner])
+    raise ReportError(
+        f"{seen.source} has {len(labels):,} classes ({listing(map(quote, labels))}) but one score, "
+        f"{seen.column}. Give {positive} to evaluate its class against the rest, "
+        f"{seen.option('--top-score')} if it is the predicted class's probability, or --score none."
+    )
 
 
 def _many_classes(seen: _Evidence, given: int | None) -> Choice:
-    classes, score, reason = seen.classes, seen.roles.score, "as given, against all the others"
-    if score is None or len(classes.of_columns) > 1:
-        return Choice(given, "class" if score else "none", reason)
-    if score.form == "top":
-        if given is None:
-            return Choice(None, "top")
-        return Choice(
-            given, "none", reason, [f"Did not use {show(seen.column)}: it is not this class's own probability."]
-        )
-    may_be_top = (
-        seen.roles.predicted is not None
-        and seen.probabilities
-        and not (score.named_by_user or classes.of_columns)
-        and sum(map(bool, classes.rows)) > 2
-    )
-    if may_be_top and given is not None:
-        raise seen.two_readings()
-    if may_be_top and seen.survey.score_range[0] >= 1 / len(classes.keys) - 0.005:
-        return Choice(None, "top", notes=[f"{show(seen.column)} is read as the predicted class's probability."])
-    if given is not None and classes.of_columns in ([], [given]):
-        return Choice(given, "class", reason)
-    owner = typed("--positive", classes.labels[classes.of_columns[0]]) if classes.of_columns else "--positive LABEL"
-    raise ReportError(
-        f"{seen.source} has {len(classes.keys):,} classes ({listing(map(quote, classes.labels))}) but one score, "
-        f"{show(seen.column)}. Give {owner} to evaluate its class against the rest, "
-        f"{typed('--top-score', seen.column.name)} if it is the predicted class's probability, or --score none."
-    )
+    if seen.per_class:
+        return Choice(given, "class", _AGAINST_THE_REST)
+    if seen.score.form != "top":
+        return _lone_of_many(seen, given)
+    if given is None:
+        return Choice(None, "top")
+    note = f"Did not use {seen.column}: it is not this class's own probability."
+    return Choice(given, "none", _AGAINST_THE_REST, [note])
 
 
-def choose(
-    survey: Survey, roles: Roles, classes: Classes, multilabel: bool, source: str, options: ReadingOptions
-) -> Choice:
-    seen = _Evidence(survey, roles, classes, source, options)
-    if roles.score and roles.score.form == "top" and not seen.probabilities:
+def _without_scores(classes: Classes, given: int | None) -> Choice:
+    if len(classes.keys) != 2:
+        return Choice(given, "none", _AGAINST_THE_REST)
+    positive, reason = _stated_or_rarer(classes, given)
+    return Choice(positive, "none", reason)
+
+
+def choose_for_multilabel(roles: Roles, classes: Classes, source: str, options: ReadingOptions) -> Choice:
+    if options.positive is not None:
+        raise ReportError(f"{source} is multilabel: each label is evaluated against its absence. Drop --positive.")
+    if roles.score and len(classes.of_columns) < 2:
         raise ReportError(
-            f"{source}: {show(seen.column)} should hold the predicted class's probability, but it leaves the "
+            f"{source} is multilabel, so it needs a score for every label. "
+            "Give --score LABEL=COL for each, or --score none."
+        )
+    return Choice(None, "class" if roles.score else "none")
+
+
+def choose(scores: ScoreSurvey, roles: Roles, classes: Classes, source: str, options: ReadingOptions) -> Choice:
+    """For data with one class to a row."""
+    given = None if options.positive is None else classes.index(options.positive, "--positive")
+    if roles.score is None:
+        return _without_scores(classes, given)
+    seen = _Evidence(roles.score, scores, roles, classes, source)
+    if seen.score.form == "top" and not seen.probabilities:
+        raise ReportError(
+            f"{source}: {seen.column} should hold the predicted class's probability, but it leaves the "
             "range 0 to 1. Save it as a fraction, or go without it with --score none."
         )
-    if multilabel:
-        if options.positive is not None:
-            raise ReportError(f"{source} is multilabel: each label is evaluated against its absence. Drop --positive.")
-        if roles.score and len(classes.of_columns) < 2:
-            raise ReportError(
-                f"{source} is multilabel, so it needs a score for every label. "
-                "Give --score LABEL=COL for each, or --score none."
-            )
-        return Choice(None, "class" if roles.score else "none")
-    given = None if options.positive is None else classes.index(options.positive, "--positive")
-    return _two_classes(seen, given) if len(classes.keys) == 2 else _many_classes(seen, given)
+    if len(classes.keys) == 2:
+        return _two_classes(seen, given)
+    return _many_classes(seen, given)

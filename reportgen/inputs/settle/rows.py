@@ -1,4 +1,4 @@
-"""A block's cells decoded by role, and screened for rows that cannot be evaluated."""
+"""A block's cells decoded by role."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -7,16 +7,14 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen import limits
-from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Carried, LabelField, Roles, ScoreField
 from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.cells import Labels
-from reportgen.inputs.table.labels import MISSING_WORDS, label_key, tidy, without_prefix
+from reportgen.inputs.table.labels import label_key, without_prefix
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, from_numpy, take, to_numpy
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
-from reportgen.wording import plain
 
 
 @dataclass(frozen=True)
@@ -135,49 +133,3 @@ def decode(block: Block, roles: Roles, options: ReadingOptions) -> Rows:
         carried={carried: _decode_carried(block, carried, options) for carried in roles.carried},
         filtered=read - len(block),
     )
-
-
-def missing(labels: Labels, words_too: bool) -> Array:
-    """Rows without a label. `words_too` counts NA and its like."""
-    if labels.absent is not None:
-        return labels.absent
-    words = MISSING_WORDS if words_too else frozenset()
-    blank = [code for code, text in enumerate(map(tidy, labels.spellings)) if not text or text.casefold() in words]
-    return np.isin(labels.codes, blank) if blank else np.zeros(len(labels.codes), dtype=bool)
-
-
-@dataclass(frozen=True)
-class Screened:
-    rows: Rows
-    no_truth: int = 0
-    no_prediction: int = 0
-    first_without_prediction: str | None = None
-
-
-def screen(rows: Rows, roles: Roles, words_are_missing: bool) -> Screened:
-    no_truth = missing(rows.truth, words_are_missing)
-    weights = rows.numbers(roles.weight)
-    if roles.weight is not None and weights is not None:
-        wrong = ~no_truth & ~((weights >= 0) & np.isfinite(weights))
-        if wrong.any():
-            weight = weights[wrong.argmax()]
-            raise ReportError(
-                f"{rows.cell(roles.weight, int(wrong.argmax()))}: the weight is "
-                f"{'missing' if np.isnan(weight) else plain(weight)}. Every weight must be zero or a positive number."
-            )
-    no_label = missing(rows.predicted, words_are_missing) if rows.predicted else np.zeros_like(no_truth)
-    no_score = np.zeros_like(no_truth) if rows.scores is None else ~np.isfinite(rows.scores).all(axis=0)
-    no_prediction = (no_label | no_score) & ~no_truth
-    first = None
-    if no_prediction.any():
-        row = int(no_prediction.argmax())
-        if roles.predicted and no_label[row]:
-            first = f"{rows.cell(roles.predicted.columns[0], row)}: the predicted label is missing"
-        elif roles.score and rows.scores is not None:
-            place = int(np.isfinite(rows.scores[:, row]).argmin())
-            column = roles.score.columns[place if roles.score.form == "columns" else 0]
-            fault = "missing" if np.isnan(rows.scores[place, row]) else "infinite"
-            first = f"{rows.cell(column, row)}: the score is {fault}"
-    elif not no_truth.any():
-        return Screened(rows)
-    return Screened(rows.keep(~no_truth & ~no_prediction), int(no_truth.sum()), int(no_prediction.sum()), first)

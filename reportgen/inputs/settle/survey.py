@@ -8,7 +8,8 @@ import numpy as np
 from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles, show
-from reportgen.inputs.settle.rows import Rows, screen
+from reportgen.inputs.settle.rows import Rows
+from reportgen.inputs.settle.screening import Screen, screen_rows
 from reportgen.inputs.table.cells import Labels, too_many_classes
 from reportgen.inputs.table.labels import MISSING_WORDS, tidy
 from reportgen.inputs.table.names import ColumnRef
@@ -18,6 +19,15 @@ from reportgen.predictions import Array
 Range = tuple[float, float]
 NO_RANGE = (np.inf, -np.inf)
 Values = list[tuple[Column, Array]]  # block by block, a column's distinct values and their counts
+_SPELLINGS_OF_TWO_CLASSES = 8  # at most
+
+
+def range_of(numbers: Array) -> Range:
+    return float(numbers.min(initial=np.inf)), float(numbers.max(initial=-np.inf))
+
+
+def widened(first: Range, second: Range) -> Range:
+    return min(first[0], second[0]), max(first[1], second[1])
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,29 @@ class EdgeRow:
     place: str
     truth: str
     predicted: str | None
+
+
+@dataclass
+class ScoreSurvey:
+    range: Range = NO_RANGE
+    range_by_prediction: dict[str, Range] = field(default_factory=dict)  # of a single score column
+    sum_range: Range = NO_RANGE  # of a row's two scores
+    not_summing_to_one: int = 0
+
+    @property
+    def within_0_and_1(self) -> bool:
+        low, high = self.range
+        return low >= 0 and high <= 1
+
+    def add_range(self, predicted: str, found: Range) -> None:
+        self.range_by_prediction[predicted] = widened(self.range_by_prediction.get(predicted, NO_RANGE), found)
+
+    def absorb(self, other: "ScoreSurvey") -> None:
+        self.range = widened(self.range, other.range)
+        self.sum_range = widened(self.sum_range, other.sum_range)
+        self.not_summing_to_one += other.not_summing_to_one
+        for predicted, found in other.range_by_prediction.items():
+            self.add_range(predicted, found)
 
 
 @dataclass
@@ -41,45 +74,41 @@ class Survey:
     predicted: Counter[str] = field(default_factory=Counter)
     one_label_each: bool = True
     weight: float = 0.0
-    score_range: Range = NO_RANGE
-    range_by_prediction: dict[str, Range] = field(default_factory=dict)  # of a single score column
-    not_summing_to_one: int = 0
-    sum_range: Range = NO_RANGE  # of a row's two scores
+    scores: ScoreSurvey = field(default_factory=ScoreSurvey)
     groups: dict[ColumnRef, Values] = field(default_factory=dict)
     ids: list[Column] = field(default_factory=list)
     edges: list[EdgeRow] = field(default_factory=list)
 
     def absorb(self, other: "Survey", roles: Roles, source: str) -> None:
         """Add a later survey, and refuse at once what would outgrow memory."""
-        for name in ("rows", "filtered", "no_truth", "no_prediction", "weight", "not_summing_to_one"):
-            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.rows += other.rows
+        self.filtered += other.filtered
+        self.no_truth += other.no_truth
+        self.no_prediction += other.no_prediction
         self.first_without_prediction = self.first_without_prediction or other.first_without_prediction
         self.met_missing_words |= other.met_missing_words
+        self.truth.update(other.truth)
+        self.predicted.update(other.predicted)
         self.one_label_each &= other.one_label_each
-        self.score_range = widened(self.score_range, other.score_range)
-        self.sum_range = widened(self.sum_range, other.sum_range)
-        for label, found in other.range_by_prediction.items():
-            self.range_by_prediction[label] = widened(self.range_by_prediction.get(label, NO_RANGE), found)
-        self.ids = self.ids + other.ids if self.rows <= limits.ROWS_AT_ONCE else []
-        self.edges = (self.edges + other.edges)[:1] + (self.edges + other.edges)[-1:]
-        for counts, more, role in (
-            (self.truth, other.truth, roles.truth),
-            (self.predicted, other.predicted, roles.predicted),
-        ):
-            counts.update(more)
-            if role and len(counts) > limits.CLASSES:
-                raise too_many_classes(f"{source}, column {show(role.columns[0])}")
+        self.weight += other.weight
+        self.scores.absorb(other.scores)
         for column, values in other.groups.items():
             self.groups.setdefault(column, []).extend(values)
-            if sum(len(counts) for _, counts in self.groups[column]) > limits.ROWS_AT_ONCE:
+        self.ids = self.ids + other.ids if self.rows <= limits.ROWS_AT_ONCE else []
+        edges = self.edges + other.edges
+        self.edges = edges[:1] + edges[-1:]
+        self._check_size(roles, source)
+
+    def _check_size(self, roles: Roles, source: str) -> None:
+        for counts, role in ((self.truth, roles.truth), (self.predicted, roles.predicted)):
+            if role and len(counts) > limits.CLASSES:
+                raise too_many_classes(f"{source}, column {show(role.columns[0])}")
+        for column, values in self.groups.items():
+            if sum(len(counts) for _, counts in values) > limits.ROWS_AT_ONCE:
                 raise ReportError(
                     f"{source}, column {show(column)} has over {limits.ROWS_AT_ONCE:,} different values, the "
                     "limit for cutting a column into groups. Round it, or add a column of groups."
                 )
-
-
-def widened(first: Range, second: Range) -> Range:
-    return min(first[0], second[0]), max(first[1], second[1])
 
 
 def _not_summing_to_one(scores: Array) -> int:
@@ -87,19 +116,50 @@ def _not_summing_to_one(scores: Array) -> int:
     error = np.abs(scores.sum(axis=0) - 1)
     doubtful = np.flatnonzero(error > 1e-3)
     for decimals in (6, 5, 4, 3, 2):
-        near = doubtful[error[doubtful] <= min(len(scores) * 0.5 / 10**decimals, 0.25) + 1e-9]
+        rounding = min(len(scores) * 0.5 / 10**decimals, 0.25)
+        near = doubtful[error[doubtful] <= rounding + 1e-9]
         scaled = scores[:, near] * 10**decimals
         rounded = near[(np.abs(scaled - np.round(scaled)) < 1e-4).all(axis=0)]
         doubtful = np.setdiff1d(doubtful, rounded, assume_unique=True)
     return len(doubtful)
 
 
+def _single(labels: Labels | None) -> Labels | None:
+    """The labels, unless their cells can hold several."""
+    return labels if labels and labels.owners is None else None
+
+
+def _survey_scores(scores: Array, predicted: Labels | None) -> ScoreSurvey:
+    survey = ScoreSurvey(range_of(scores))
+    if len(scores) == 2:
+        survey.sum_range = range_of(scores.sum(axis=0))
+    if len(scores) > 1:
+        survey.not_summing_to_one = _not_summing_to_one(scores)
+    elif predicted and len(used := np.flatnonzero(np.bincount(predicted.codes))) <= _SPELLINGS_OF_TWO_CLASSES:
+        for code in used.tolist():
+            survey.add_range(predicted.spellings[code], range_of(scores[0, predicted.codes == code]))
+    return survey
+
+
 def _one_each(labels: Labels | None, rows: int) -> bool:
     return labels is None or labels.owners is None or np.array_equal(labels.owners, np.arange(rows))
 
 
-def survey_block(decoded: Rows, roles: Roles, words_are_missing: bool) -> Survey:
-    screened = screen(decoded, roles, words_are_missing)
+def _edge(rows: Rows, row: int) -> EdgeRow:
+    predicted = _single(rows.predicted)
+    answer = predicted.spellings[predicted.codes[row]] if predicted else None
+    return EdgeRow(rows.places.origin.of(row), rows.truth.spellings[rows.truth.codes[row]], answer)
+
+
+def _values(rows: Rows, column: ColumnRef) -> Values:
+    codes, values = rows.categories(column)
+    counts = np.bincount(codes)
+    used = np.flatnonzero(counts)
+    return [(take(values, used), counts[used])]
+
+
+def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
+    screened = screen_rows(decoded, roles, screen)
     rows = screened.rows
     spellings = [*decoded.truth.spellings, *(decoded.predicted.spellings if decoded.predicted else ())]
     survey = Survey(
@@ -112,37 +172,17 @@ def survey_block(decoded: Rows, roles: Roles, words_are_missing: bool) -> Survey
     )
     if not len(rows):
         return survey
-    survey.truth = rows.truth.counts()
-    survey.predicted = rows.predicted.counts() if rows.predicted else Counter()
-    survey.one_label_each = _one_each(rows.truth, len(rows)) and _one_each(rows.predicted, len(rows))
     weights, ids = rows.numbers(roles.weight), rows.identifiers(roles.id)
+    survey.truth = rows.truth.counts()
+    survey.one_label_each = _one_each(rows.truth, len(rows)) and _one_each(rows.predicted, len(rows))
     survey.weight = len(rows) if weights is None else float(weights.sum())
-    survey.ids = [] if ids is None else [ids]
-    single = rows.predicted if rows.predicted and rows.predicted.owners is None else None
-    if rows.truth.owners is None:
-        survey.edges = [
-            EdgeRow(
-                rows.places.origin.of(row),
-                rows.truth.spellings[rows.truth.codes[row]],
-                single.spellings[single.codes[row]] if single else None,
-            )
-            for row in (0, -1)
-        ]
+    survey.groups = {column: _values(rows, column) for column in roles.grouped}
+    if rows.predicted:
+        survey.predicted = rows.predicted.counts()
     if rows.scores is not None:
-        survey.score_range = float(rows.scores.min()), float(rows.scores.max())
-        if len(rows.scores) == 2:
-            sums = rows.scores.sum(axis=0)
-            survey.sum_range = float(sums.min()), float(sums.max())
-        if len(rows.scores) > 1:
-            survey.not_summing_to_one = _not_summing_to_one(rows.scores)
-        elif single and len(survey.predicted) <= 8:
-            for code, label in enumerate(single.spellings):
-                if len(scores := rows.scores[0, single.codes == code]):
-                    found = float(scores.min()), float(scores.max())
-                    survey.range_by_prediction[label] = widened(survey.range_by_prediction.get(label, NO_RANGE), found)
-    for column in roles.grouped:
-        codes, values = rows.categories(column)
-        counts = np.bincount(codes)
-        used = np.flatnonzero(counts)
-        survey.groups[column] = [(take(values, used), counts[used])]
+        survey.scores = _survey_scores(rows.scores, _single(rows.predicted))
+    if ids is not None:
+        survey.ids = [ids]
+    if _single(rows.truth):
+        survey.edges = [_edge(rows, 0), _edge(rows, -1)]
     return survey

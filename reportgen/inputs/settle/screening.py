@@ -1,0 +1,87 @@
+"""Setting aside the rows that cannot be evaluated."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.errors import ReportError
+from reportgen.inputs.detect.roles import Roles
+from reportgen.inputs.settle.rows import Rows
+from reportgen.inputs.table.cells import Labels
+from reportgen.inputs.table.labels import MISSING_WORDS, tidy
+from reportgen.predictions import Array
+from reportgen.wording import plain
+
+
+@dataclass(frozen=True)
+class Screen:
+    """What cells mean, where only the whole table can tell. The defaults are the usual case, and are tried first."""
+
+    words_are_missing: bool = True  # NA, None and their like
+
+
+@dataclass(frozen=True)
+class Screened:
+    rows: Rows
+    no_truth: int = 0
+    no_prediction: int = 0
+    first_without_prediction: str | None = None
+
+
+def rows_with(labels: Labels, chosen: list[bool]) -> Array:
+    """The rows whose one label is among the chosen spellings."""
+    if not any(chosen):
+        return np.zeros(len(labels.codes), dtype=bool)
+    return np.array(chosen).take(labels.codes)
+
+
+def missing(labels: Labels, words_too: bool) -> Array:
+    """Rows without a label. `words_too` counts NA and its like."""
+    if labels.absent is not None:
+        return labels.absent
+    words = MISSING_WORDS if words_too else frozenset()
+    return rows_with(labels, [not text or text.casefold() in words for text in map(tidy, labels.spellings)])
+
+
+def _check_weights(rows: Rows, roles: Roles, labelled: Array) -> None:
+    weights = rows.numbers(roles.weight)
+    if roles.weight is None or weights is None:
+        return
+    wrong = labelled & ~((weights >= 0) & np.isfinite(weights))
+    if wrong.any():
+        row = int(wrong.argmax())
+        weight = "missing" if np.isnan(weights[row]) else plain(weights[row])
+        raise ReportError(
+            f"{rows.cell(roles.weight, row)}: the weight is {weight}. Every weight must be zero or a positive number."
+        )
+
+
+def _what_is_missing(rows: Rows, roles: Roles, row: int, lacks_label: bool) -> str:
+    if roles.predicted and lacks_label:
+        return f"{rows.cell(roles.predicted.columns[0], row)}: the predicted label is missing"
+    assert roles.score is not None and rows.scores is not None
+    place = int(np.isfinite(rows.scores[:, row]).argmin())
+    column = roles.score.columns[place if roles.score.form == "columns" else 0]
+    fault = "missing" if np.isnan(rows.scores[place, row]) else "infinite"
+    return f"{rows.cell(column, row)}: the score is {fault}"
+
+
+def screen_rows(rows: Rows, roles: Roles, screen: Screen) -> Screened:
+    no_truth = missing(rows.truth, screen.words_are_missing)
+    labelled = ~no_truth
+    _check_weights(rows, roles, labelled)
+    no_rows = np.zeros(len(rows), dtype=bool)
+    no_label = missing(rows.predicted, screen.words_are_missing) if rows.predicted else no_rows
+    no_score = no_rows if rows.scores is None else ~np.isfinite(rows.scores).all(axis=0)
+    no_prediction = labelled & (no_label | no_score)
+    first = None
+    if no_prediction.any():
+        row = int(no_prediction.argmax())
+        first = _what_is_missing(rows, roles, row, bool(no_label[row]))
+    usable = labelled & ~no_prediction
+    return Screened(
+        rows if usable.all() else rows.keep(usable),
+        no_truth=int(np.count_nonzero(no_truth)),
+        no_prediction=int(np.count_nonzero(no_prediction)),
+        first_without_prediction=first,
+    )
