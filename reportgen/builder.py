@@ -136,12 +136,14 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
         comparison: Comparison | None = None
         if other is not None and model is not None:
             settings = baseline_options(options, model.problem.positive)
+            if options.cluster and other.find(options.cluster) is None:
+                settings = settings.model_copy(update={"cluster": None})  # pairing gives it the model's
             computing = background.submit(results_of_model, model, options)
             theirs = open_dataset(other, truth, settings, compared=True, progress=progress)
             if options.positive is None and theirs.scheme.choice.doubt:
                 raise ReportError(theirs.scheme.choice.doubt)
-            pair = pair_up(model, baseline := theirs.whole(), (source.name, other.name))
-            before, results = results_of_model(baseline, settings), computing.result()
+            pair = pair_up(model, theirs.whole(), (source.name, other.name))
+            before, results = results_of_model(pair.baseline, settings), computing.result()
             comparison = compare(results, before, baseline_name, pair, options)
             comparison = comparison.model_copy(update={"reading": theirs.reading})
         else:

@@ -11,3 +11,5 @@ DOCUMENT_BYTES = 500_000_000
 # Joins, paired comparisons and exact score tables hold every row at once.
 ROWS_AT_ONCE = 20_000_000
 SCORES_AT_ONCE = 60_000_000
+# Past ROWS_AT_ONCE rows, only the different patients or customers are held, to see whether they repeat.
+SUBJECTS = 10_000_000

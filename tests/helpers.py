@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ import pandas as pd
 import pytest
 
 import reportgen
+from reportgen.inputs.dataset import open_dataset
+from reportgen.inputs.formats.files import open_input
+from reportgen.options import Options, resolve
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "reportgen"]
@@ -84,6 +88,16 @@ def saved(frame, path):
 def from_text(text, name="p.csv", **options):
     Path(name).write_bytes(text.encode())
     return reportgen.build(name, **options)
+
+
+def read(data, **given):
+    """The rows as the statistics get them, and the account of how they were read."""
+    options = resolve(Options, given)
+    with ExitStack() as cleanup:
+        source = open_input(data, options, cleanup).source
+        truth = open_input(options.truth_file, options, cleanup).source if options.truth_file else None
+        dataset = open_dataset(source, truth, options)
+        return dataset.whole(), dataset.reading
 
 
 def cli(*arguments, status=0, env=None, stdin=None):

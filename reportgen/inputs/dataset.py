@@ -7,10 +7,10 @@ import numpy as np
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.detect import detect
-from reportgen.inputs.detect.roles import Roles, show_all
+from reportgen.inputs.detect.roles import Roles, show, show_all
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.truth_file import JoinedPart, join_truth
-from reportgen.inputs.settle import checks
+from reportgen.inputs.settle import checks, dependence
 from reportgen.inputs.settle.classes import declared_classes
 from reportgen.inputs.settle.reader import PartReader, Progress, TableReader, no_progress, table_reader
 from reportgen.inputs.settle.scheme import Scheme, settle
@@ -18,10 +18,10 @@ from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Survey
 from reportgen.inputs.table.labels import are_names, lookalikes
 from reportgen.inputs.table.table import Source, joined
-from reportgen.limits import ROWS_AT_ONCE
+from reportgen.limits import ROWS_AT_ONCE, SCORES_AT_ONCE, SUBJECTS
 from reportgen.options import ReadingOptions
-from reportgen.predictions import Model, RowNames, concatenate
-from reportgen.report.records import Reading
+from reportgen.predictions import Array, Model, RowNames, concatenate
+from reportgen.report.records import Reading, RepeatedSubjects
 from reportgen.workers import Workers
 
 __all__ = ["Dataset", "PartReader", "Progress", "no_progress", "open_dataset"]
@@ -34,12 +34,16 @@ class Dataset:
     scheme: Scheme
     reading: Reading
     rows: int
+    clusters: Array | None
 
     def whole(self) -> Model:
-        matching.check_size(self.rows, self.rows * len(self.scheme.classes.of_columns), self.name)
+        scores = self.rows * len(self.scheme.classes.of_columns)
+        if self.clusters is not None and scores > 2 * SCORES_AT_ONCE:
+            raise dependence.too_many_for_clusters(self.name, f"{2 * SCORES_AT_ONCE:,} scores")
+        matching.check_size(self.rows, scores, self.name)
         pairs = (pair for reader in self.readers for pair in reader.predictions(self.scheme))
         blocks, names = zip(*pairs, strict=True)
-        return Model(self.scheme.problem, concatenate(blocks), _all_names(names))
+        return Model(self.scheme.problem, concatenate(blocks), _all_names(names), self.clusters)
 
 
 def _all_names(blocks: Sequence[RowNames]) -> RowNames:
@@ -64,22 +68,35 @@ def open_dataset(
     progress: Progress = no_progress,
 ) -> Dataset:
     roles = detect(source, truth, options, compared)
-    if workers and (truth or compared):
-        raise ReportError(
-            "--truth-file and a baseline's predictions need every row in one process, so they cannot be used "
-            "with --scheduler. Drop it, or put the truth in the parts and compare with a JSON report."
-        )
+    if workers:
+        _check_can_be_spread(roles, truth is not None or compared)
     join = join_truth(source, truth, roles, options) if truth else None
     reader = table_reader(source.name, [join] if join else source.parts, roles, options, workers, progress)
     survey, screen = _survey(reader, options)
     checks.check_rows(survey, roles, source.name, options)
-    repeats = checks.repeated_ids(survey)
-    checks.check_stacking(survey, roles, source.name, repeats)
+    repeated_ids = dependence.repeated_ids(survey.ids)
+    checks.check_stacking(survey, roles, source.name, repeated_ids)
     checks.check_labels(survey, roles, source.name, options)
     scheme = settle(survey, screen, roles, source.name, options)
     file_notes = [note for table in (source, truth) if table for part in table.parts for note in part.notes]
-    reading = _reading(survey, roles, scheme, join or JoinedPart(source.name), file_notes, repeats)
-    return Dataset(source.name, reader.parts, scheme, reading, survey.rows)
+    clusters = dependence.number_clusters(survey.clusters, roles.cluster, source.name) if roles.cluster else None
+    join = join or JoinedPart(source.name)
+    repeats = _repeats(survey, roles, join, repeated_ids, clusters)
+    reading = _reading(survey, roles, scheme, join, file_notes, repeats)
+    return Dataset(source.name, reader.parts, scheme, reading, survey.rows, clusters)
+
+
+def _check_can_be_spread(roles: Roles, matches_rows: bool) -> None:
+    if roles.cluster:
+        raise ReportError(
+            "--cluster needs every row in one process, so it cannot be used with --scheduler. Drop --scheduler: "
+            f"one process takes up to {ROWS_AT_ONCE:,} rows."
+        )
+    if matches_rows:
+        raise ReportError(
+            "--truth-file and a baseline's predictions need every row in one process, so they cannot be used "
+            "with --scheduler. Drop it, or put the truth in the parts and compare with a JSON report."
+        )
 
 
 def _survey(reader: TableReader, options: ReadingOptions) -> tuple[Survey, Screen]:
@@ -93,23 +110,46 @@ def _survey(reader: TableReader, options: ReadingOptions) -> tuple[Survey, Scree
     return survey, screen
 
 
+@dataclass(frozen=True)
+class _Repeats:
+    """Dependence between rows that the intervals do not allow for."""
+
+    ids: int
+    subjects: RepeatedSubjects | None = None
+
+
+def _repeats(survey: Survey, roles: Roles, join: JoinedPart, ids: int, clusters: Array | None) -> _Repeats:
+    """`ids` counts the rows whose id an earlier row has. Those that a cluster or a subject explains are no fault."""
+    if clusters is not None:
+        across_clusters = dependence.ids_shared_by_clusters(survey.ids, clusters) if ids else 0
+        return _Repeats(across_clusters + join.repeated)
+    is_id = roles.subject in (roles.id, roles.truth_id)
+    known_to_be_unique = is_id and bool(survey.ids) and not ids
+    if roles.subject is None or known_to_be_unique or (count := survey.subjects.count_if_repeated()) is None:
+        return _Repeats(ids + join.repeated)
+    subjects = RepeatedSubjects(column=roles.subject.name, subjects=count)
+    return _Repeats(0 if is_id else ids + join.repeated, subjects)
+
+
 def _columns(roles: Roles, scheme: Scheme) -> dict[str, str]:
     fields = {"truth": roles.truth, "predicted": roles.predicted}
     columns = {role: show_all(field.columns) for role, field in fields.items() if field}
     if roles.score and scheme.problem.scores != "none":
         is_top = scheme.choice.use in ("top", "from-top")
         columns["predicted class's probability" if is_top else "scores"] = show_all(roles.score.columns)
-    singles = {"id": roles.id, "weight": roles.weight, "fold": roles.fold}
+    singles = {"id": roles.id, "weight": roles.weight, "cluster": roles.cluster, "fold": roles.fold}
     return columns | {role: show_all([column]) for role, column in singles.items() if column}
 
 
 def _reading(
-    survey: Survey, roles: Roles, scheme: Scheme, join: JoinedPart, file_notes: list[str], repeats: int
+    survey: Survey, roles: Roles, scheme: Scheme, join: JoinedPart, file_notes: list[str], repeats: _Repeats
 ) -> Reading:
     problem = scheme.problem
     notes = [*dict.fromkeys(file_notes), *roles.notes, *join.notes, *scheme.notes]
     if roles.id is not None and survey.rows > ROWS_AT_ONCE:
         notes.append(f"Ids were not checked for repeats, which is done up to {ROWS_AT_ONCE:,} rows.")
+    if roles.subject is not None and survey.subjects.too_many:
+        notes.append(f"{show(roles.subject)} was not checked for repeats, which is done up to {SUBJECTS:,} values.")
     dropped = {"no true label": survey.no_truth, "no prediction": survey.no_prediction + join.unpredicted}
     should_sum_to_one = problem.task != "multilabel" and problem.probabilities
     return Reading(
@@ -121,7 +161,9 @@ def _reading(
         rows_filtered=survey.filtered,
         rows_dropped={reason: rows for reason, rows in dropped.items() if rows},
         lookalikes=lookalikes(scheme.classes.labels),
-        repeated_ids=repeats + join.repeated,
+        repeated_ids=repeats.ids,
+        repeated_subjects=repeats.subjects,
+        threshold_assumed=scheme.labelling.assumed,
         rows_not_summing_to_one=survey.scores.not_summing_to_one if should_sum_to_one else 0,
         score_range=None if problem.scores == "none" else survey.scores.range,
         probabilities=problem.probabilities,

@@ -82,7 +82,7 @@ def pair_up(model: Model, baseline: Model, names: tuple[str, str]) -> Pair:
                 f"{shown}. Both must be evaluated on the same data"
                 + (", in the same order or with an id column." if ids is None else ".")
             )
-    return Pair(model, baseline, translation)
+    return Pair(model, replace(baseline, clusters=model.clusters), translation)
 
 
 def fingerprint(model: Model) -> str:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 
-import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportError
@@ -12,7 +11,7 @@ from reportgen.inputs.settle.survey import Survey
 from reportgen.inputs.table.cells import as_text
 from reportgen.inputs.table.labels import as_number, is_coded, is_fraction, label_key, match_keys, tidy
 from reportgen.inputs.table.names import ColumnRef, name_key
-from reportgen.inputs.table.table import joined, to_numpy
+from reportgen.inputs.table.table import joined
 from reportgen.options import ReadingOptions
 from reportgen.wording import counted, listing, quote, typed
 
@@ -35,17 +34,6 @@ def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOption
         raise ReportError(f"{source} has no rows that match {conditions}. Check the value's spelling.")
     if roles.weight and not survey.weight:
         raise ReportError(f"{source}: every weight in {show(roles.weight)} is zero, so there is nothing to evaluate.")
-
-
-def repeated_ids(survey: Survey) -> int:
-    """Rows whose id an earlier row has."""
-    if not survey.ids:
-        return 0
-    ids = joined(survey.ids).drop_null()
-    if ids.type != "int64":
-        return int(len(ids) - len(pc.unique(ids)))
-    numbers = to_numpy(ids)
-    return 0 if (numbers[1:] > numbers[:-1]).all() else int(np.count_nonzero(np.diff(np.sort(numbers)) == 0))
 
 
 def check_stacking(survey: Survey, roles: Roles, source: str, repeats: int) -> None:

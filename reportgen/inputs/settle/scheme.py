@@ -25,6 +25,7 @@ class Labelling:
 
     source: Literal["file", "threshold", "top score", "nowhere"]
     threshold: float | None = None
+    assumed: bool = False  # nobody chose the threshold
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _labelling(
     if classes_compete and not two_complements:
         return Labelling("top score")
     if found.within_0_and_1:
-        return Labelling("threshold", 0.5)
+        return Labelling("threshold", 0.5, assumed=True)
     return Labelling("nowhere")
 
 
@@ -115,6 +116,8 @@ def _how_labelled(labelling: Labelling, problem: Problem, roles: Roles) -> str:
         }[labelling.source]
     subject = "A label" if problem.positive is None else quote(problem.positive)
     rule = f"{subject} is predicted when its score is at least {plain(labelling.threshold)}"
+    if labelling.assumed:
+        return f"{rule}, a cut that was assumed; --threshold sets another."
     if roles.predicted:
         return f"{rule}, in place of the file's own labels."
     return f"{rule}."

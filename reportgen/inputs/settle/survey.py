@@ -8,6 +8,7 @@ import numpy as np
 from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles, show
+from reportgen.inputs.settle.dependence import ClusterCells, Subjects, too_many_for_clusters
 from reportgen.inputs.settle.rows import Rows
 from reportgen.inputs.settle.screening import Screen, screen_rows
 from reportgen.inputs.table.cells import Labels, too_many_classes
@@ -77,6 +78,8 @@ class Survey:
     scores: ScoreSurvey = field(default_factory=ScoreSurvey)
     groups: dict[ColumnRef, Values] = field(default_factory=dict)
     ids: list[Column] = field(default_factory=list)
+    clusters: list[ClusterCells] = field(default_factory=list)
+    subjects: Subjects = field(default_factory=Subjects)
     edges: list[EdgeRow] = field(default_factory=list)
 
     def absorb(self, other: "Survey", roles: Roles, source: str) -> None:
@@ -95,11 +98,15 @@ class Survey:
         for column, values in other.groups.items():
             self.groups.setdefault(column, []).extend(values)
         self.ids = self.ids + other.ids if self.rows <= limits.ROWS_AT_ONCE else []
+        self.clusters += other.clusters
+        self.subjects.absorb(other.subjects)
         edges = self.edges + other.edges
         self.edges = edges[:1] + edges[-1:]
         self._check_size(roles, source)
 
     def _check_size(self, roles: Roles, source: str) -> None:
+        if roles.cluster and self.rows > limits.ROWS_AT_ONCE:
+            raise too_many_for_clusters(source, f"{limits.ROWS_AT_ONCE:,} rows")
         for counts, role in ((self.truth, roles.truth), (self.predicted, roles.predicted)):
             if role and len(counts) > limits.CLASSES:
                 raise too_many_classes(f"{source}, column {show(role.columns[0])}")
@@ -183,6 +190,10 @@ def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
         survey.scores = _survey_scores(rows.scores, _single(rows.predicted))
     if ids is not None:
         survey.ids = [ids]
+    if roles.cluster:
+        survey.clusters = [ClusterCells(rows.identifiers(roles.cluster), rows.places)]
+    if roles.subject:
+        survey.subjects = Subjects.of(rows.identifiers(roles.subject))
     if _single(rows.truth):
         survey.edges = [_edge(rows, 0), _edge(rows, -1)]
     return survey

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.table.labels import MISSING_WORDS
-from reportgen.inputs.table.table import Block, Column, filled, to_numpy
+from reportgen.inputs.table.table import Block, Column, filled, from_numpy, to_numpy
 from reportgen.predictions import Array
 from reportgen.wording import quote
 
@@ -154,15 +154,32 @@ def identifiers(column: Column) -> Column:
             return column.cast(pa.int64()) if not pa.types.is_temporal(column.type) else as_text(column)
         except pa.ArrowException:
             return as_text(column)
-    for tidied in (False, True):
-        if tidied:
-            column = pc.utf8_trim(pc.utf8_normalize(column.cast(pa.string()), "NFC"), _WRAPPING)
-            column = pc.replace_substring_regex(column, r"^(-?\d+)\.0+$", r"\1")
-        # 007 is a code, and must stay apart from 7.
-        leading = filled(pc.starts_with(column, "0").cast(pa.uint8()), 0) & (filled(pc.binary_length(column), 0) > 1)
-        if not leading.any():
-            try:
-                return column.cast(pa.int64())
-            except pa.ArrowInvalid:
-                pass
-    return pc.if_else(pc.match_substring_regex(column, "^$"), pa.nulls(len(column), pa.string()), column)
+    if (integers := _as_integers(column)) is not None:
+        return integers
+    column = column.cast(pa.string())
+    if _may_need_tidying(column):
+        column = pc.utf8_trim(pc.utf8_normalize(column, "NFC"), _WRAPPING)
+        column = pc.replace_substring_regex(column, r"^(-?\d+)\.0+$", r"\1")
+        if (integers := _as_integers(column)) is not None:
+            return integers
+    empty = filled(pc.binary_length(column), 1) == 0
+    if not empty.any():
+        return column
+    return pc.if_else(from_numpy(empty.view(np.uint8)).cast(pa.bool_()), pa.nulls(len(column), pa.string()), column)
+
+
+def _as_integers(text: Column) -> Column | None:
+    try:
+        text[:100].cast(pa.int64())  # a cast that fails on every row is slow
+        integers = text.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return None
+    # 007 is a code, and must stay apart from 7.
+    padded = filled(pc.starts_with(text, "0").cast(pa.uint8()), 0) & (filled(pc.binary_length(text), 0) > 1)
+    return None if padded.any() else integers
+
+
+def _may_need_tidying(text: Column) -> bool:
+    """Whether any cell has a space, a quote, a point or a letter beyond ASCII. Few ids do."""
+    content = np.frombuffer(text.buffers()[2] or b"", np.uint8)
+    return bool(((content <= ord("'")) | (content == ord(".")) | (content > 127)).any())
