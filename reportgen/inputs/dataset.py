@@ -1,7 +1,7 @@
 """Reading in two passes: a survey that settles the classes, then blocks of Predictions."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,13 +10,14 @@ from reportgen.inputs.detect.detect import detect
 from reportgen.inputs.detect.roles import Roles, show, show_all
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.truth_file import JoinedPart, join_truth
-from reportgen.inputs.settle import checks, dependence
+from reportgen.inputs.settle import abstentions, checks, dependence, hints
 from reportgen.inputs.settle.classes import declared_classes
-from reportgen.inputs.settle.reader import PartReader, Progress, TableReader, no_progress, table_reader
+from reportgen.inputs.settle.meanings import survey_table
+from reportgen.inputs.settle.reader import PartReader, Progress, no_progress, table_reader
 from reportgen.inputs.settle.scheme import Scheme, settle
 from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Survey
-from reportgen.inputs.table.labels import are_names, lookalikes
+from reportgen.inputs.table.labels import lookalikes
 from reportgen.inputs.table.table import Source, joined
 from reportgen.limits import ROWS_AT_ONCE, SCORES_AT_ONCE, SUBJECTS
 from reportgen.options import ReadingOptions
@@ -72,17 +73,16 @@ def open_dataset(
         _check_can_be_spread(roles, truth is not None or compared)
     join = join_truth(source, truth, roles, options) if truth else None
     reader = table_reader(source.name, [join] if join else source.parts, roles, options, workers, progress)
-    survey, screen = _survey(reader, options)
+    survey, screen = survey_table(reader, options)
     checks.check_rows(survey, roles, source.name, options)
     repeated_ids = dependence.repeated_ids(survey.ids)
     checks.check_stacking(survey, roles, source.name, repeated_ids)
-    checks.check_labels(survey, roles, source.name, options)
-    scheme = settle(survey, screen, roles, source.name, options)
+    scheme = _settle(survey, screen, roles, source.name, options)
     file_notes = [note for table in (source, truth) if table for part in table.parts for note in part.notes]
     clusters = dependence.number_clusters(survey.clusters, roles.cluster, source.name) if roles.cluster else None
     join = join or JoinedPart(source.name)
     repeats = _repeats(survey, roles, join, repeated_ids, clusters)
-    reading = _reading(survey, roles, scheme, join, file_notes, repeats)
+    reading = _reading(survey, roles, scheme, join, file_notes, repeats, options)
     return Dataset(source.name, reader.parts, scheme, reading, survey.rows, clusters)
 
 
@@ -99,15 +99,15 @@ def _check_can_be_spread(roles: Roles, matches_rows: bool) -> None:
         )
 
 
-def _survey(reader: TableReader, options: ReadingOptions) -> tuple[Survey, Screen]:
-    """Survey as if the table were the usual kind, and again if it shows otherwise."""
-    screen = Screen()
-    survey = reader.survey(screen)
-    labels = [*survey.truth, *survey.predicted, *declared_classes(reader.roles, options)]
-    if survey.met_missing_words and are_names(labels):
-        screen = replace(screen, words_are_missing=False)
-        survey = reader.survey(screen)
-    return survey, screen
+def _settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: ReadingOptions) -> Scheme:
+    abstentions.check_no_class([*survey.truth, *declared_classes(roles, options)], source, options)
+    try:
+        checks.check_labels(survey, roles, source, options)
+        return settle(survey, screen, roles, source, options)
+    except ReportError as refusal:
+        # A class too many is behind several refusals.
+        causes = hints.odd_spellings(survey, roles) + hints.stray_answers(survey, roles, options)
+        raise ReportError(" ".join([str(refusal), *causes])) from None
 
 
 @dataclass(frozen=True)
@@ -142,10 +142,17 @@ def _columns(roles: Roles, scheme: Scheme) -> dict[str, str]:
 
 
 def _reading(
-    survey: Survey, roles: Roles, scheme: Scheme, join: JoinedPart, file_notes: list[str], repeats: _Repeats
+    survey: Survey,
+    roles: Roles,
+    scheme: Scheme,
+    join: JoinedPart,
+    file_notes: list[str],
+    repeats: _Repeats,
+    options: ReadingOptions,
 ) -> Reading:
     problem = scheme.problem
     notes = [*dict.fromkeys(file_notes), *roles.notes, *join.notes, *scheme.notes]
+    notes += hints.odd_spellings(survey, roles) + abstentions.near_misses(survey.abstentions, scheme.classes.labels)
     if roles.id is not None and survey.rows > ROWS_AT_ONCE:
         notes.append(f"Ids were not checked for repeats, which is done up to {ROWS_AT_ONCE:,} rows.")
     if roles.subject is not None and survey.subjects.too_many:
@@ -163,6 +170,8 @@ def _reading(
         lookalikes=lookalikes(scheme.classes.labels),
         repeated_ids=repeats.ids,
         repeated_subjects=repeats.subjects,
+        unused=hints.stray_answers(survey, roles, options),
+        stray_answers=abstentions.commonest(survey.abstentions),
         threshold_assumed=scheme.labelling.assumed,
         rows_not_summing_to_one=survey.scores.not_summing_to_one if should_sum_to_one else 0,
         score_range=None if problem.scores == "none" else survey.scores.range,

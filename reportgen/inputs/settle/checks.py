@@ -2,29 +2,43 @@
 
 import re
 from collections import Counter
+from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.roles import Roles, show
-from reportgen.inputs.settle.survey import Survey
+from reportgen.inputs.detect.roles import LabelField, Roles, show
+from reportgen.inputs.settle.classes import declared_classes
+from reportgen.inputs.settle.screening import Gap
+from reportgen.inputs.settle.survey import EdgeRow, Survey
 from reportgen.inputs.table.cells import as_text
-from reportgen.inputs.table.labels import as_number, is_coded, is_fraction, label_key, match_keys, tidy
+from reportgen.inputs.table.labels import as_number, by_key, is_coded, is_fraction, label_key, match_keys, tidy
 from reportgen.inputs.table.names import ColumnRef, name_key
 from reportgen.inputs.table.table import joined
 from reportgen.options import ReadingOptions
 from reportgen.wording import counted, listing, quote, typed
 
 _UNIT = re.compile(r"\(.*\)|\[.*\]|[-–—=_]+|units?|labels?|class(es)?|category|text|str(ing)?", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
+_DELETE_THE_ROW = "Delete it, or if that is a class, list every class with --classes."
+_OR_LIST_THEM = "or, if all these are classes, list them with --classes."
+_MANY_CLASSES = 20
+
+
+def _missing_prediction(gap: Gap, rows: int, roles: Roles, options: ReadingOptions) -> ReportError:
+    others = f" ({rows:,} rows lack a usable prediction)" if rows > 1 else ""
+    is_the_answer = gap.part == "predicted label" or roles.predicted is None or options.threshold is not None
+    may_abstain = is_the_answer and gap.fault == "missing" and roles.truth.form == "single"
+    abstain = "give --abstain missing to count such rows as wrong, " if may_abstain else ""
+    return ReportError(
+        f"{gap.cell}: the {gap.part} is {gap.fault}{others}. Leaving out a model's failures flatters it, so mend "
+        f"the file, {abstain}or give --drop-missing to go on and have them counted."
+    )
 
 
 def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOptions) -> None:
     if survey.first_without_prediction and not options.drop_missing:
-        others = f" ({survey.no_prediction:,} rows lack a usable prediction)" if survey.no_prediction > 1 else ""
-        raise ReportError(
-            f"{survey.first_without_prediction}{others}. Leaving out a model's failures flatters it, so mend "
-            "the file, or give --drop-missing to go on and have them counted."
-        )
+        raise _missing_prediction(survey.first_without_prediction, survey.no_prediction, roles, options)
     if not survey.rows:
         if survey.no_truth or survey.no_prediction:
             raise ReportError(
@@ -36,8 +50,8 @@ def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOption
         raise ReportError(f"{source}: every weight in {show(roles.weight)} is zero, so there is nothing to evaluate.")
 
 
-def check_stacking(survey: Survey, roles: Roles, source: str, repeats: int) -> None:
-    for column in (*roles.stacking, *(roles.parameters if repeats else ())):
+def check_stacking(survey: Survey, roles: Roles, source: str, repeated_ids: int) -> None:
+    for column in (*roles.stacking, *(roles.parameters if repeated_ids else ())):
         texts = joined([as_text(values) for values, _ in survey.groups[column]])
         values = sorted({tidy(text or "") for text in pc.unique(texts)[:1000].to_pylist()})
         if len(values) > 1:
@@ -49,111 +63,151 @@ def check_stacking(survey: Survey, roles: Roles, source: str, repeats: int) -> N
             )
 
 
-def _by_key(spellings: Counter[str]) -> Counter[str]:
-    keys: Counter[str] = Counter()
-    for spelling, times in spellings.items():
-        keys[label_key(spelling)] += times
-    return keys
+@dataclass(frozen=True)
+class _FoundLabels:
+    """The labels of a table, by key."""
+
+    source: str
+    roles: Roles
+    rows: int
+    truth: Counter[str]
+    predicted: Counter[str]
+    declared: set[str]
+
+    @property
+    def truth_column(self) -> str:
+        return show(self.roles.truth.columns[0])
+
+    @property
+    def true_fractions(self) -> list[str]:
+        return [key for key in self.truth if is_fraction(key)]
 
 
 def check_labels(survey: Survey, roles: Roles, source: str, options: ReadingOptions) -> None:
     """Labels that are really measurements, ids, scores, totals, units or another coding."""
-    truth, predicted = _by_key(survey.truth), _by_key(survey.predicted)
-    declared = set(map(label_key, (*options.classes, *(roles.score.names if roles.score else ()))))
-    truth_column = f"{source}, column {show(roles.truth.columns[0])}"
     if roles.truth.form != "single":
         return
-    _check_stray_rows(survey, roles, truth, predicted, declared, source)
-    echoed = len(match_keys(truth, predicted.keys() | declared))
-    fractions = [key for key in truth if is_fraction(key)]
-    scattered = len(truth) > max(survey.rows / 2, 2) or (bool(fractions) and len(truth) > 20)
-    if scattered and echoed < len(truth) / 2 and (fractions or len(truth) > 20):
-        raise ReportError(
-            f"{truth_column} has {len(truth):,} different values in {counted(survey.rows, 'row')}, such as "
-            f"{quote((fractions or list(truth))[0])}. It looks like {'' if fractions else 'an id or '}a regression "
-            "target, and reportgen evaluates classifiers. Name the column of classes with --truth."
-        )
+    declared = set(map(label_key, declared_classes(roles, options)))
+    found = _FoundLabels(source, roles, survey.rows, by_key(survey.truth), by_key(survey.predicted), declared)
+    _check_second_header(found)
+    first, last = survey.edges
+    _check_edge(found, first, is_last=False)
+    _check_edge(found, last, is_last=True)
+    _check_spreadsheet_errors(found.truth, roles.truth, source)
+    if roles.predicted:
+        _check_spreadsheet_errors(found.predicted, roles.predicted, source)
+    _check_truth_is_classes(found)
     if options.label_separator is None:
-        _check_joined_labels(truth.keys() | predicted.keys(), truth_column)
-    if roles.predicted is None or roles.predicted.form != "single":
+        _check_joined_labels(found)
+    if roles.predicted and roles.predicted.form == "single":
+        _check_predicted(found, roles.predicted.columns[0])
+
+
+def _check_second_header(found: _FoundLabels) -> None:
+    def own_name(keys: Counter[str], field: LabelField) -> set[str]:
+        return {key for key in keys if name_key(key) == name_key(field.columns[0].name)} - found.declared
+
+    if found.roles.predicted is None or len(found.truth) <= 2:
         return
-    column = roles.predicted.columns[0]
-    foreign = sorted(predicted.keys() - match_keys(predicted, truth.keys() | declared).keys())
-    if (scores := [key for key in foreign if is_fraction(key)]) and not fractions:
+    headings = own_name(found.truth, found.roles.truth)
+    if headings and own_name(found.predicted, found.roles.predicted):
         raise ReportError(
-            f"{source}, column {show(column)} holds {quote(scores[0])}, which is no class. "
-            f"If it holds scores, give {typed('--score', column.name)}."
-        )
-    if not declared and foreign:
-        _check_codes(truth, predicted, foreign, source, column)
-    if len(foreign) == len(predicted) and len(truth) + len(predicted) > 2 and (len(truth) > 1 or len(predicted) > 1):
-        raise ReportError(
-            f"{source}: no predicted label is a true label. {show(roles.truth.columns[0])} holds "
-            f"{listing(map(quote, sorted(truth)))}, and {show(column)} holds {listing(map(quote, foreign))}. "
-            "Write both in one coding; or, if all these are classes, list them with --classes."
+            f"{found.source} repeats its header among the rows ({quote(headings.pop())}). {_DELETE_THE_ROW}"
         )
 
 
-def _check_codes(
-    truth: Counter[str], predicted: Counter[str], foreign: list[str], source: str, column: ColumnRef
-) -> None:
-    """Whole numbers that overlap the classes by accident: scores, or the classes counted from another start."""
-    if not all(re.fullmatch(r"-?\d+", key) for key in (*truth, *predicted)):
+def _is_total(key: str, others: list[str], found: _FoundLabels) -> bool:
+    total = sum((as_number(other) or 0) * found.truth[other] for other in others)
+    return as_number(key) == total and total > 2 and found.rows > len(found.truth) + 1
+
+
+def _check_edge(found: _FoundLabels, edge: EdgeRow, is_last: bool) -> None:
+    key, answer = label_key(edge.truth), label_key(edge.predicted or "")
+    others = [other for other in found.truth if other != key]
+    predicted_elsewhere = found.predicted[key] > int(answer == key)
+    occurs_elsewhere = found.truth[key] > 1 or key in found.declared or predicted_elsewhere
+    if occurs_elsewhere or len(others) < 2:
         return
-    own, said = (sorted(map(int, keys)) for keys in (truth, predicted))
-    shifted = len(own) > 1 and said in ([code + 1 for code in own], [code - 1 for code in own])
-    scattered = len(own) == 2 and len(foreign) > 2 and sum(predicted[key] for key in foreign) > predicted.total() / 2
-    if shifted or scattered or sorted([own, said]) == [[-1, 1], [0, 1]]:
-        remedy = (
-            f"If they are scores, give {typed('--score', column.name)}" if scattered else "Write both in one coding"
-        )
+    if is_coded(key):
+        stray = is_last and _is_total(key, others, found)
+    else:
+        holds_units = not is_last and _UNIT.fullmatch(key) is not None and found.predicted[answer] <= 1
+        stray = holds_units or all(map(is_coded, others))
+    if stray:
         raise ReportError(
-            f"{source}: the true labels are {listing(map(str, own))}, but {show(column)} holds "
-            f"{listing(map(str, said))}. {remedy}; or, if all these are classes, list them with --classes."
+            f"{edge.place} looks like a row of {'totals' if is_last else 'units'}, not a prediction: its true "
+            f"label {quote(tidy(edge.truth))} occurs nowhere else. {_DELETE_THE_ROW}"
         )
 
 
-def _check_joined_labels(labels: set[str], column: str) -> None:
+def _check_spreadsheet_errors(keys: Counter[str], field: LabelField, source: str) -> None:
+    for key in keys:
+        if _SPREADSHEET_ERROR.fullmatch(key):
+            raise ReportError(
+                f"{source}, column {show(field.columns[0])} holds the spreadsheet error {key}. Mend the cell."
+            )
+
+
+def _check_truth_is_classes(found: _FoundLabels) -> None:
+    values, fractions = len(found.truth), found.true_fractions
+    mostly_unique, many = values > max(found.rows / 2, 2), values > _MANY_CLASSES
+    scattered = (mostly_unique or many) if fractions else (mostly_unique and many)
+    confirmed = len(match_keys(found.truth, found.predicted.keys() | found.declared))
+    if scattered and confirmed < values / 2:
+        example = (fractions or list(found.truth))[0]
+        kind = "a regression target" if fractions else "an id or a regression target"
+        raise ReportError(
+            f"{found.source}, column {found.truth_column} has {values:,} different values in "
+            f"{counted(found.rows, 'row')}, such as {quote(example)}. It looks like {kind}, and reportgen evaluates "
+            "classifiers. Name the column of classes with --truth."
+        )
+
+
+def _check_joined_labels(found: _FoundLabels) -> None:
+    labels = found.truth.keys() | found.predicted.keys()
     for label in sorted(labels):
         for separator in "|;,":
             if separator in label and all(label_key(piece) in labels for piece in label.split(separator)):
                 raise ReportError(
-                    f"{column}: {quote(label)} may be one class or several labels. Say which with "
-                    f"--label-separator none or {typed('--label-separator', separator)}."
+                    f"{found.source}, column {found.truth_column}: {quote(label)} may be one class or several "
+                    f"labels. Say which with --label-separator none or {typed('--label-separator', separator)}."
                 )
 
 
-def _check_stray_rows(
-    survey: Survey, roles: Roles, truth: Counter[str], predicted: Counter[str], declared: set[str], source: str
-) -> None:
-    remedy = "Delete it, or if that is a class, list every class with --classes."
-    if roles.predicted and len(truth) > 2:
-        headings = [
-            {key for key in keys if name_key(key) == name_key(field.columns[0].name)} - declared
-            for keys, field in ((truth, roles.truth), (predicted, roles.predicted))
-        ]
-        if all(headings):
-            raise ReportError(f"{source} repeats its header among the rows ({quote(headings[0].pop())}). {remedy}")
-    for edge, last in zip(survey.edges, (False, True), strict=False):
-        key, said = label_key(edge.truth), label_key(edge.predicted or "")
-        others = [other for other in truth if other != key]
-        if truth[key] > 1 or key in declared or predicted[key] > (said == key) or len(others) < 2:
-            continue
-        value = as_number(key)
-        if value is None and not is_coded(key):
-            stray = all(map(is_coded, others)) or bool(not last and _UNIT.fullmatch(key) and predicted[said] <= 1)
-        else:
-            numbers = [(as_number(other), truth[other]) for other in others]
-            total = sum(number * times for number, times in numbers if number is not None)
-            stray = last and value == total and total > 2 and survey.rows > len(truth) + 1
-        if stray:
-            raise ReportError(
-                f"{edge.place} looks like a row of {'totals' if last else 'units'}, not a prediction: its true "
-                f"label {quote(tidy(edge.truth))} occurs nowhere else. {remedy}"
-            )
-    for keys, field in ((truth, roles.truth), (predicted, roles.predicted)):
-        errors = [key for key in keys if re.fullmatch(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)", key)]
-        if field and errors:
-            raise ReportError(
-                f"{source}, column {show(field.columns[0])} holds the spreadsheet error {errors[0]}. Mend the cell."
-            )
+def _check_predicted(found: _FoundLabels, column: ColumnRef) -> None:
+    truth, predicted = found.truth, found.predicted
+    foreign = sorted(predicted.keys() - match_keys(predicted, truth.keys() | found.declared).keys())
+    if not foreign:
+        return
+    scores = [key for key in foreign if is_fraction(key)]
+    if scores and not found.true_fractions:
+        raise ReportError(
+            f"{found.source}, column {show(column)} holds {quote(scores[0])}, which is no class. "
+            f"If it holds scores, give {typed('--score', column.name)}."
+        )
+    if not found.declared and all(re.fullmatch(r"-?\d+", key) for key in (*truth, *predicted)):
+        _check_codes(found, foreign, column)
+    if len(foreign) == len(predicted) and (len(truth) > 1 or len(predicted) > 1):
+        raise ReportError(
+            f"{found.source}: no predicted label is a true label. {found.truth_column} holds "
+            f"{listing(map(quote, sorted(truth)))}, and {show(column)} holds {listing(map(quote, foreign))}. "
+            f"Write both in one coding, or match them with --class-name; {_OR_LIST_THEM}"
+        )
+
+
+def _check_codes(found: _FoundLabels, foreign: list[str], column: ColumnRef) -> None:
+    """Whole numbers that overlap the classes by accident: scores, or the classes counted from another start."""
+    true, predicted = sorted(map(int, found.truth)), sorted(map(int, found.predicted))
+    shifted = len(true) > 1 and predicted in ([code + 1 for code in true], [code - 1 for code in true])
+    signs_and_bits = sorted([true, predicted]) == [[-1, 1], [0, 1]]
+    mostly_foreign = sum(found.predicted[key] for key in foreign) > found.predicted.total() / 2
+    if len(true) == 2 and len(foreign) > 2 and mostly_foreign:
+        remedy = f"If they are scores, give {typed('--score', column.name)}"
+    elif shifted or signs_and_bits:
+        remedy = "Write both in one coding"
+    else:
+        return
+    raise ReportError(
+        f"{found.source}: the true labels are {listing(map(str, true))}, but {show(column)} holds "
+        f"{listing(map(str, predicted))}. {remedy}; {_OR_LIST_THEM}"
+    )

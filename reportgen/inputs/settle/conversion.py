@@ -6,6 +6,7 @@ from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.settle.grouping import Cutter
 from reportgen.inputs.settle.rows import Rows
 from reportgen.inputs.settle.scheme import Scheme
+from reportgen.inputs.settle.screening import Screened
 from reportgen.inputs.table.cells import Labels
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array, Grouping, Predictions
@@ -34,8 +35,10 @@ def _of_positive_class(scores: Array, positive: int, predicted: Array | None, sc
     use = scheme.choice.use
     if use == "difference":
         return scores[[positive]] - scores[1 - positive]
-    if use == "reversed":
-        return 1 - scores if scheme.problem.probabilities else -scores
+    if use == "complement":
+        return 1 - scores
+    if use == "negated":
+        return 0 - scores  # unlike -scores, this never gives -0.0
     if use == "from-top":
         return np.where(predicted == 1, scores, 1 - scores)
     return scores[[positive]] if len(scores) > 1 else scores
@@ -68,11 +71,17 @@ def _group_codes(rows: Rows, cutters: tuple[Cutter, ...], grouping: Grouping, op
     return codes
 
 
-def convert(rows: Rows, roles: Roles, scheme: Scheme, options: ReadingOptions) -> Predictions:
+def convert(screened: Screened, roles: Roles, scheme: Scheme, options: ReadingOptions) -> Predictions:
+    rows, problem = screened.rows, scheme.problem
     truth = _indices(rows.truth, scheme.classes.of_truth, len(rows), scheme)
-    predicted, scores = _labels_and_scores(rows, scheme)
+    with np.errstate(invalid="ignore"):  # an abstention's scores may be anything
+        predicted, scores = _labels_and_scores(rows, scheme)
+    if predicted is not None and problem.abstains:
+        predicted[screened.abstained] = problem.no_answer
+    if problem.scores == "none":
+        scores = None
     groups = tuple(
         _group_codes(rows, cutters, grouping, options)
-        for cutters, grouping in zip(scheme.cutters, scheme.problem.groupings, strict=True)
+        for cutters, grouping in zip(scheme.cutters, problem.groupings, strict=True)
     )
     return Predictions(truth, predicted, scores, rows.numbers(roles.weight), groups)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.layouts import GENERIC, PIPELINE
-from reportgen.inputs.detect.roles import Roles, ScoreField, show
+from reportgen.inputs.detect.roles import Roles, ScoreField, show, show_all
 from reportgen.inputs.settle.classes import Classes
 from reportgen.inputs.settle.survey import NO_RANGE, Range, ScoreSurvey, widened
 from reportgen.inputs.table.labels import OBVIOUS
@@ -15,7 +15,8 @@ from reportgen.wording import listing, quote, typed
 Use = Literal[
     "none",
     "class",  # each class's score, or the positive's, as it is
-    "reversed",  # the other class's, turned round
+    "complement",  # one minus the other class's probability
+    "negated",  # the other class's score, or points where lower is positive, turned round
     "difference",  # the positive's minus the other's
     "top",  # the predicted class's probability, as it is
     "from-top",  # that, turned into the positive class's
@@ -194,9 +195,10 @@ def _lone_of_two(seen: _Evidence, given: int | None) -> Choice:
         raise ReportError(seen.unknown_owner())
     negative = 1 - positive
     own, other, remedy = seen.label(positive), seen.label(negative), seen.score_option(negative)
+    if owner == negative and seen.probabilities:
+        return Choice(positive, "complement", reason, [f"{seen.column} scores {other}, so {own} gets 1 − p."])
     if owner == negative:
-        how = "1 − p" if seen.probabilities else "its negative"
-        return Choice(positive, "reversed", reason, [f"{seen.column} scores {other}, so {own} gets {how}."])
+        return Choice(positive, "negated", reason, [f"{seen.column} scores {other}, so {own} gets its negative."])
     if by_labels == negative:
         note = f"{other} is predicted where {seen.column} is high. If it is that class's score, give {remedy}."
         return Choice(positive, "class", reason, [note])
@@ -204,6 +206,33 @@ def _lone_of_two(seen: _Evidence, given: int | None) -> Choice:
         return Choice(positive, "class", reason)
     note = f"{seen.column} is taken as the score of {own}. If it is that of {other}, give {remedy}."
     return Choice(positive, "class", reason, [note], doubt=seen.unknown_owner())
+
+
+def _points_of_two(seen: _Evidence, given: int | None) -> Choice:
+    positive, reason = _stated(seen.classes, given, lone_score=True)
+    predicted_when_high = seen.owner_by_labels() if NO_RANGE not in seen.ranges() else None
+    if positive is None and predicted_when_high is not None:
+        positive, reason = 1 - predicted_when_high, f"the class predicted where {seen.column} is low"
+    if positive is None:
+        remedies = " or ".join(typed("--positive", label) for label in seen.classes.labels)
+        raise ReportError(f"{seen.source}: nothing shows which class a low {seen.column} means. Give {remedies}.")
+    if predicted_when_high == positive:
+        note = f"The file predicts {seen.label(positive)} where {seen.column} is high. Check --lower-is-positive."
+        return Choice(positive, "negated", reason, [note])
+    return Choice(positive, "negated", reason)
+
+
+def _points(seen: _Evidence, given: int | None) -> Choice:
+    """With --lower-is-positive the user has said which way the score runs, whatever its name."""
+    if seen.per_class or seen.score.form == "top":
+        raise ReportError(
+            f"--lower-is-positive needs one column of points, and {seen.source} has class scores in "
+            f"{show_all(seen.score.columns)}. Name the points with --score COL, or drop it."
+        )
+    if len(seen.classes.keys) == 2:
+        return _points_of_two(seen, given)
+    assert given is not None
+    return Choice(given, "negated", _AGAINST_THE_REST)
 
 
 def _two_classes(seen: _Evidence, given: int | None) -> Choice:
@@ -259,6 +288,8 @@ def _without_scores(classes: Classes, given: int | None) -> Choice:
 def choose_for_multilabel(roles: Roles, classes: Classes, source: str, options: ReadingOptions) -> Choice:
     if options.positive is not None:
         raise ReportError(f"{source} is multilabel: each label is evaluated against its absence. Drop --positive.")
+    if options.lower_is_positive:
+        raise ReportError(f"--lower-is-positive needs one positive class, and {source} is multilabel. Drop it.")
     if roles.score and len(classes.of_columns) < 2:
         raise ReportError(
             f"{source} is multilabel, so it needs a score for every label. "
@@ -270,9 +301,16 @@ def choose_for_multilabel(roles: Roles, classes: Classes, source: str, options: 
 def choose(scores: ScoreSurvey, roles: Roles, classes: Classes, source: str, options: ReadingOptions) -> Choice:
     """For data with one class to a row."""
     given = None if options.positive is None else classes.index(options.positive, "--positive")
+    if options.lower_is_positive and given is None and len(classes.keys) > 2:
+        raise ReportError(
+            f"--lower-is-positive needs one positive class, and {source} has {len(classes.keys):,} classes. "
+            "Name a class with --positive, or drop it."
+        )
     if roles.score is None:
         return _without_scores(classes, given)
     seen = _Evidence(roles.score, scores, roles, classes, source)
+    if options.lower_is_positive:
+        return _points(seen, given)
     if seen.score.form == "top" and not seen.probabilities:
         raise ReportError(
             f"{source}: {seen.column} should hold the predicted class's probability, but it leaves the "

@@ -8,7 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from reportgen import limits
 from reportgen.inputs.detect.roles import Roles
+from reportgen.inputs.settle.abstentions import Resemblance
 from reportgen.inputs.settle.conversion import convert
 from reportgen.inputs.settle.rows import Rows, decode
 from reportgen.inputs.settle.scheme import Scheme
@@ -85,6 +87,19 @@ class PartReader:
             survey.absorb(survey_block(rows, self.roles, screen), self.roles, self.part.name)
         return survey
 
+    def true_labels(self) -> set[str]:
+        found: set[str] = set()
+        for rows in self.decoded():
+            found.update(rows.truth.spellings)
+            if len(found) > limits.CLASSES:
+                break  # the survey refuses it
+        return found
+
+    def answers_like(self, classes: Resemblance) -> set[str]:
+        return {
+            answer for rows in self.decoded() if rows.predicted for answer in classes.among(rows.predicted.spellings)
+        }
+
     def _names(self, rows: Rows) -> RowNames:
         origin = rows.places.origin
         return RowNames(
@@ -98,9 +113,9 @@ class PartReader:
 
     def predictions(self, scheme: Scheme) -> Iterator[tuple[Predictions, RowNames]]:
         for decoded in self.decoded("Counting", last_time=True):
-            rows = screen_rows(decoded, self.roles, scheme.screen).rows
-            if len(rows):
-                yield convert(rows, self.roles, scheme, self.options), self._names(rows)
+            screened = screen_rows(decoded, self.roles, scheme.screen)
+            if len(screened.rows):
+                yield convert(screened, self.roles, scheme, self.options), self._names(screened.rows)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen import limits
+from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Carried, LabelField, Roles, ScoreField
+from reportgen.inputs.settle.abstentions import FREE_TEXT, UNKNOWN
 from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.cells import Labels
 from reportgen.inputs.table.labels import label_key, without_prefix
@@ -50,7 +52,8 @@ class Rows:
     def size(self) -> int:
         """Roughly, in bytes."""
         arrays = [self.scores, self.truth.owners, *self.carried.values()]
-        return 8 * len(self) + sum(array.nbytes for array in arrays if array is not None)
+        answers = sum(map(len, self.predicted.spellings)) if self.predicted else 0
+        return 8 * len(self) + answers + sum(array.nbytes for array in arrays if array is not None)
 
     def keep(self, wanted: Array) -> "Rows":
         rows = np.flatnonzero(wanted)
@@ -88,6 +91,21 @@ def decode_labels(block: Block, field: LabelField, prefix: str | None, options: 
     else:
         matrix = np.array([lists.indicator(block, column.name) for column in field.columns])
     return lists.indicated(matrix, list(field.names), block, first)
+
+
+def _decode_predicted(block: Block, field: LabelField, prefix: str | None, options: ReadingOptions) -> Labels:
+    if field.form != "single":
+        return decode_labels(block, field, prefix, options)
+    if UNKNOWN not in options.abstain:
+        try:
+            return decode_labels(block, field, prefix, options)
+        except ReportError as past_a_limit:
+            raise ReportError(f"{past_a_limit} {FREE_TEXT}") from None
+    # Free text is held to the limits of a cell, and not to those of classes.
+    block, name = block.side(field.columns[0]), field.columns[0].name
+    cells.check_length(block, name, cells.plain(block.columns[name]), limits.CELL_CHARACTERS)
+    codes, values = cells.distinct(block.columns[name])
+    return Labels(codes, [without_prefix(answer or "", prefix) for answer in cells.as_text(values).to_pylist()])
 
 
 def _decode_scores(block: Block, field: ScoreField, options: ReadingOptions) -> Array:
@@ -128,7 +146,7 @@ def decode(block: Block, roles: Roles, options: ReadingOptions) -> Rows:
     return Rows(
         places=_places(block),
         truth=decode_labels(block, roles.truth, prefix, options),
-        predicted=decode_labels(block, roles.predicted, prefix, options) if roles.predicted else None,
+        predicted=_decode_predicted(block, roles.predicted, prefix, options) if roles.predicted else None,
         scores=_decode_scores(block, roles.score, options) if roles.score else None,
         carried={carried: _decode_carried(block, carried, options) for carried in roles.carried},
         filtered=read - len(block),

@@ -1,11 +1,12 @@
 """Everything that is settled from the survey, once, before any row is counted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from reportgen import limits
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.roles import Roles
+from reportgen.inputs.detect.roles import Roles, show_all
+from reportgen.inputs.settle import abstentions
 from reportgen.inputs.settle.classes import Classes, settle_classes
 from reportgen.inputs.settle.grouping import Cutter, settle_groups
 from reportgen.inputs.settle.positive import Choice, choose, choose_for_multilabel
@@ -13,7 +14,7 @@ from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Range, ScoreSurvey, Survey
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Problem
-from reportgen.wording import plain, quote
+from reportgen.wording import counted, plain, quote
 
 Task = Literal["binary", "multiclass", "multilabel"]
 ScoreKind = Literal["none", "class", "top"]
@@ -24,7 +25,7 @@ class Labelling:
     """Where the predicted labels come from."""
 
     source: Literal["file", "threshold", "top score", "nowhere"]
-    threshold: float | None = None
+    threshold: float | None = None  # on the scale of the converted scores
     assumed: bool = False  # nobody chose the threshold
 
 
@@ -73,8 +74,8 @@ def _score_range(found: ScoreSurvey, choice: Choice, probabilities: bool) -> Ran
     low, high = found.range
     if probabilities:
         return 0, 1
-    if choice.use == "reversed":
-        return -high, -low
+    if choice.use == "negated":
+        return 0 - high, 0 - low
     if choice.use == "difference":
         return low - high, high - low
     return low, high
@@ -95,19 +96,19 @@ def _labelling(
 ) -> Labelling:
     if options.threshold is not None:
         _check_threshold(task, choice)
-        return Labelling("threshold", options.threshold)
+        return Labelling("threshold", 0 - options.threshold if options.lower_is_positive else options.threshold)
     if roles.predicted:
         return Labelling("file")
     classes_compete = len(classes.of_columns) > 1 and task != "multilabel"
     two_complements = len(classes.keys) == 2 and found.within_0_and_1 and not found.not_summing_to_one
     if classes_compete and not two_complements:
         return Labelling("top score")
-    if found.within_0_and_1:
+    if found.within_0_and_1 and not options.lower_is_positive:
         return Labelling("threshold", 0.5, assumed=True)
     return Labelling("nowhere")
 
 
-def _how_labelled(labelling: Labelling, problem: Problem, roles: Roles) -> str:
+def _how_labelled(labelling: Labelling, problem: Problem, roles: Roles, options: ReadingOptions) -> str:
     if labelling.threshold is None:
         return {
             "file": "Predicted labels are the file's own.",
@@ -115,7 +116,10 @@ def _how_labelled(labelling: Labelling, problem: Problem, roles: Roles) -> str:
             "nowhere": "There are no predicted labels, and no threshold was given.",
         }[labelling.source]
     subject = "A label" if problem.positive is None else quote(problem.positive)
-    rule = f"{subject} is predicted when its score is at least {plain(labelling.threshold)}"
+    if options.lower_is_positive:
+        rule = f"{subject} is predicted when the score is at most {plain(0 - labelling.threshold)}"
+    else:
+        rule = f"{subject} is predicted when its score is at least {plain(labelling.threshold)}"
     if labelling.assumed:
         return f"{rule}, a cut that was assumed; --threshold sets another."
     if roles.predicted:
@@ -123,11 +127,43 @@ def _how_labelled(labelling: Labelling, problem: Problem, roles: Roles) -> str:
     return f"{rule}."
 
 
-def _decisions(problem: Problem, choice: Choice, labelling: Labelling, roles: Roles) -> list[str]:
-    how_labelled = _how_labelled(labelling, problem, roles)
-    if problem.positive is None:
-        return [how_labelled]
-    return [f"The positive class is {quote(problem.positive)} ({choice.reason}).", how_labelled]
+def _decisions(
+    problem: Problem, choice: Choice, labelling: Labelling, roles: Roles, options: ReadingOptions
+) -> list[str]:
+    decisions = []
+    if problem.positive is not None:
+        decisions.append(f"The positive class is {quote(problem.positive)} ({choice.reason}).")
+    if problem.lower_is_positive:
+        decisions.append("Lower scores point to it.")
+    decisions.append(_how_labelled(labelling, problem, roles, options))
+    if problem.abstains:
+        decisions.append(abstentions.decision(options))
+    return decisions
+
+
+def _choice(survey: Survey, roles: Roles, classes: Classes, source: str, options: ReadingOptions) -> Choice:
+    labels_need_scores = options.threshold is not None or roles.predicted is None
+    if survey.unscored_abstentions and not labels_need_scores:
+        roles = replace(roles, score=None)  # there is no need to ask about scores that will not be used
+    return choose(survey.scores, roles, classes, source, options)
+
+
+def _why_no_scores(survey: Survey, roles: Roles, choice: Choice, labelling: Labelling, source: str) -> str | None:
+    """Figures on the answered rows alone would flatter the model, so scores count only if every row has them."""
+    if roles.score is None or not survey.abstentions:
+        return None
+    if roles.score.form == "top" or choice.use == "top":
+        why = "the predicted class's probability means nothing where no class was predicted"
+    elif survey.unscored_abstentions:
+        why = f"{counted(survey.unscored_abstentions, 'abstention has', 'abstentions have')} none"
+    else:
+        return None
+    if labelling.source == "nowhere":
+        raise ReportError(
+            f"{source}: the scores cannot be ranked, since {why}, and there are no predicted labels. "
+            "Give --threshold, or give --drop-missing in place of --abstain."
+        )
+    return f"No figure rests on the scores in {show_all(roles.score.columns)}, since {why}."
 
 
 def _needs_bins(rows: int, score_columns: int, weighted: bool, groupings: int) -> bool:
@@ -138,17 +174,21 @@ def _needs_bins(rows: int, score_columns: int, weighted: bool, groupings: int) -
 
 def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: ReadingOptions) -> Scheme:
     multilabel = _is_multilabel(survey, roles)
+    if multilabel and options.abstain:
+        raise abstentions.for_multilabel(source)
     classes = settle_classes(survey, roles, multilabel, source, options)
     if multilabel:
         choice = choose_for_multilabel(roles, classes, source, options)
     else:
-        choice = choose(survey.scores, roles, classes, source, options)
-    task, scores = _task(choice, multilabel), _score_kind(choice)
+        choice = _choice(survey, roles, classes, source, options)
+    task = _task(choice, multilabel)
     labelling = _labelling(survey.scores, roles, classes, choice, task, options)
+    why_no_scores = _why_no_scores(survey, roles, choice, labelling, source)
+    scores = "none" if why_no_scores else _score_kind(choice)
     groups = settle_groups(survey, roles, options)
 
-    probabilities = scores != "none" and survey.scores.within_0_and_1
-    weighted = roles.weight is not None
+    has_scores, weighted = scores != "none", roles.weight is not None
+    probabilities = has_scores and survey.scores.within_0_and_1 and not options.lower_is_positive
     score_columns = 1 if task == "binary" or scores == "top" else len(classes.keys)
     problem = Problem(
         task=task,
@@ -157,11 +197,15 @@ def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: R
         scores=scores,
         probabilities=probabilities,
         score_range=_score_range(survey.scores, choice, probabilities),
-        threshold=labelling.threshold,
+        threshold=labelling.threshold if has_scores else None,
         weighted=weighted,
-        binned=scores != "none" and _needs_bins(survey.rows, score_columns, weighted, len(groups.groupings)),
+        binned=has_scores and _needs_bins(survey.rows, score_columns, weighted, len(groups.groupings)),
+        abstains=bool(options.abstain),
+        lower_is_positive=has_scores and options.lower_is_positive,
         groupings=groups.groupings,
     )
-    decisions = _decisions(problem, choice, labelling, roles)
+    decisions = _decisions(problem, choice, labelling, roles, options)
     notes = [*classes.notes, *choice.notes, *groups.notes]
+    if why_no_scores:
+        notes.append(why_no_scores)
     return Scheme(problem, screen, classes, choice, labelling, groups.cutters, decisions, notes)

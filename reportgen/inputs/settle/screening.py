@@ -1,14 +1,16 @@
 """Setting aside the rows that cannot be evaluated."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles
+from reportgen.inputs.settle.abstentions import Abstentions
 from reportgen.inputs.settle.rows import Rows
 from reportgen.inputs.table.cells import Labels
-from reportgen.inputs.table.labels import MISSING_WORDS, tidy
+from reportgen.inputs.table.labels import MISSING_WORDS, tidy, written
 from reportgen.predictions import Array
 from reportgen.wording import plain
 
@@ -18,14 +20,33 @@ class Screen:
     """What cells mean, where only the whole table can tell. The defaults are the usual case, and are tried first."""
 
     words_are_missing: bool = True  # NA, None and their like
+    abstentions: Abstentions | None = None
+
+    def as_abstention(self, spelling: str) -> str:
+        """How a report names what an abstaining row holds. It is empty where the answer, or its score, is missing."""
+        text = written(spelling)
+        was_stray = self.abstentions is not None and self.abstentions.includes(spelling)
+        if not was_stray or (self.words_are_missing and text.casefold() in MISSING_WORDS):
+            return ""
+        return text
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A cell where a prediction should be."""
+
+    cell: str
+    part: Literal["predicted label", "score"]
+    fault: Literal["missing", "infinite"] = "missing"
 
 
 @dataclass(frozen=True)
 class Screened:
     rows: Rows
+    abstained: Array  # for each of the rows that are left
     no_truth: int = 0
     no_prediction: int = 0
-    first_without_prediction: str | None = None
+    first_without_prediction: Gap | None = None
 
 
 def rows_with(labels: Labels, chosen: list[bool]) -> Array:
@@ -56,14 +77,26 @@ def _check_weights(rows: Rows, roles: Roles, labelled: Array) -> None:
         )
 
 
-def _what_is_missing(rows: Rows, roles: Roles, row: int, lacks_label: bool) -> str:
+def _gap(rows: Rows, roles: Roles, row: int, lacks_label: bool) -> Gap:
     if roles.predicted and lacks_label:
-        return f"{rows.cell(roles.predicted.columns[0], row)}: the predicted label is missing"
+        return Gap(rows.cell(roles.predicted.columns[0], row), "predicted label")
     assert roles.score is not None and rows.scores is not None
     place = int(np.isfinite(rows.scores[:, row]).argmin())
     column = roles.score.columns[place if roles.score.form == "columns" else 0]
-    fault = "missing" if np.isnan(rows.scores[place, row]) else "infinite"
-    return f"{rows.cell(column, row)}: the score is {fault}"
+    return Gap(rows.cell(column, row), "score", "missing" if np.isnan(rows.scores[place, row]) else "infinite")
+
+
+def _abstained(rows: Rows, no_label: Array, abstentions: Abstentions | None) -> Array:
+    abstained = np.zeros(len(rows), dtype=bool)
+    if abstentions is None:
+        return abstained
+    if rows.predicted:
+        abstained |= rows_with(rows.predicted, list(map(abstentions.includes, rows.predicted.spellings)))
+    if abstentions.missing:
+        abstained |= no_label
+    if abstentions.missing_scores and rows.scores is not None:
+        abstained |= np.isnan(rows.scores).any(axis=0)
+    return abstained
 
 
 def screen_rows(rows: Rows, roles: Roles, screen: Screen) -> Screened:
@@ -73,14 +106,18 @@ def screen_rows(rows: Rows, roles: Roles, screen: Screen) -> Screened:
     no_rows = np.zeros(len(rows), dtype=bool)
     no_label = missing(rows.predicted, screen.words_are_missing) if rows.predicted else no_rows
     no_score = no_rows if rows.scores is None else ~np.isfinite(rows.scores).all(axis=0)
-    no_prediction = labelled & (no_label | no_score)
+    abstained = _abstained(rows, no_label, screen.abstentions)
+    no_prediction = labelled & (no_label | no_score) & ~abstained
     first = None
     if no_prediction.any():
         row = int(no_prediction.argmax())
-        first = _what_is_missing(rows, roles, row, bool(no_label[row]))
+        first = _gap(rows, roles, row, bool(no_label[row]))
     usable = labelled & ~no_prediction
+    if not usable.all():
+        rows, abstained = rows.keep(usable), abstained[usable]
     return Screened(
-        rows if usable.all() else rows.keep(usable),
+        rows,
+        abstained,
         no_truth=int(np.count_nonzero(no_truth)),
         no_prediction=int(np.count_nonzero(no_prediction)),
         first_without_prediction=first,

@@ -8,9 +8,10 @@ import numpy as np
 from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles, show
+from reportgen.inputs.settle.abstentions import FREE_TEXT, within_bounds
 from reportgen.inputs.settle.dependence import ClusterCells, Subjects, too_many_for_clusters
 from reportgen.inputs.settle.rows import Rows
-from reportgen.inputs.settle.screening import Screen, screen_rows
+from reportgen.inputs.settle.screening import Gap, Screen, Screened, screen_rows
 from reportgen.inputs.table.cells import Labels, too_many_classes
 from reportgen.inputs.table.labels import MISSING_WORDS, tidy
 from reportgen.inputs.table.names import ColumnRef
@@ -21,6 +22,7 @@ Range = tuple[float, float]
 NO_RANGE = (np.inf, -np.inf)
 Values = list[tuple[Column, Array]]  # block by block, a column's distinct values and their counts
 _SPELLINGS_OF_TWO_CLASSES = 8  # at most
+_SPELLINGS_TO_PLACE = 200
 
 
 def range_of(numbers: Array) -> Range:
@@ -29,6 +31,10 @@ def range_of(numbers: Array) -> Range:
 
 def widened(first: Range, second: Range) -> Range:
     return min(first[0], second[0]), max(first[1], second[1])
+
+
+def _earliest(earlier: dict[str, str], later: dict[str, str]) -> dict[str, str]:
+    return earlier | {spelling: place for spelling, place in later.items() if spelling not in earlier}
 
 
 @dataclass(frozen=True)
@@ -69,10 +75,14 @@ class Survey:
     filtered: int = 0
     no_truth: int = 0
     no_prediction: int = 0
-    first_without_prediction: str | None = None
+    first_without_prediction: Gap | None = None
     met_missing_words: bool = False
     truth: Counter[str] = field(default_factory=Counter)
-    predicted: Counter[str] = field(default_factory=Counter)
+    predicted: Counter[str] = field(default_factory=Counter)  # without the abstentions
+    first_in_truth: dict[str, str] = field(default_factory=dict)  # where each spelling first stands, if they are few
+    first_in_predicted: dict[str, str] = field(default_factory=dict)
+    abstentions: Counter[str] = field(default_factory=Counter)
+    unscored_abstentions: int = 0
     one_label_each: bool = True
     weight: float = 0.0
     scores: ScoreSurvey = field(default_factory=ScoreSurvey)
@@ -92,6 +102,11 @@ class Survey:
         self.met_missing_words |= other.met_missing_words
         self.truth.update(other.truth)
         self.predicted.update(other.predicted)
+        self.first_in_truth = _earliest(self.first_in_truth, other.first_in_truth)
+        self.first_in_predicted = _earliest(self.first_in_predicted, other.first_in_predicted)
+        self.abstentions.update(other.abstentions)
+        self.abstentions = within_bounds(self.abstentions)
+        self.unscored_abstentions += other.unscored_abstentions
         self.one_label_each &= other.one_label_each
         self.weight += other.weight
         self.scores.absorb(other.scores)
@@ -107,9 +122,11 @@ class Survey:
     def _check_size(self, roles: Roles, source: str) -> None:
         if roles.cluster and self.rows > limits.ROWS_AT_ONCE:
             raise too_many_for_clusters(source, f"{limits.ROWS_AT_ONCE:,} rows")
-        for counts, role in ((self.truth, roles.truth), (self.predicted, roles.predicted)):
-            if role and len(counts) > limits.CLASSES:
-                raise too_many_classes(f"{source}, column {show(role.columns[0])}")
+        if len(self.truth) > limits.CLASSES:
+            raise too_many_classes(f"{source}, column {show(roles.truth.columns[0])}")
+        if roles.predicted and len(self.predicted) > limits.CLASSES:
+            refusal = too_many_classes(f"{source}, column {show(roles.predicted.columns[0])}")
+            raise ReportError(f"{refusal} {FREE_TEXT}")
         for column, values in self.groups.items():
             if sum(len(counts) for _, counts in values) > limits.ROWS_AT_ONCE:
                 raise ReportError(
@@ -165,6 +182,55 @@ def _values(rows: Rows, column: ColumnRef) -> Values:
     return [(take(values, used), counts[used])]
 
 
+def _first_places(labels: Labels | None, rows: Rows, column: ColumnRef) -> dict[str, str]:
+    if labels is None or labels.owners is not None or len(labels.spellings) > _SPELLINGS_TO_PLACE:
+        return {}
+    origin = rows.places.side(column).origin
+    firsts = sorted(int((labels.codes == code).argmax()) for code in range(len(labels.spellings)))
+    return {labels.spellings[labels.codes[row]]: origin.of(row) for row in firsts}
+
+
+def _survey_answers(survey: Survey, rows: Rows, roles: Roles) -> None:
+    if rows.predicted and roles.predicted:
+        survey.predicted = rows.predicted.counts()
+        survey.first_in_predicted = _first_places(rows.predicted, rows, roles.predicted.columns[0])
+    if rows.scores is not None:
+        survey.scores = _survey_scores(rows.scores, _single(rows.predicted))
+
+
+def _survey_abstentions(survey: Survey, rows: Rows, roles: Roles, screen: Screen) -> None:
+    said = rows.predicted.counts() if rows.predicted else Counter({"": len(rows)})
+    for spelling, times in said.items():
+        survey.abstentions[screen.as_abstention(spelling)] += times
+    if roles.score and rows.scores is not None:
+        # The probability of whatever was predicted says nothing of any class when no class was.
+        scored = np.isfinite(rows.scores).all(axis=0) & (roles.score.form != "top")
+        survey.unscored_abstentions = int(np.count_nonzero(~scored))
+        survey.scores.absorb(_survey_scores(rows.scores[:, scored], None))
+
+
+def _survey_predictions(survey: Survey, screened: Screened, roles: Roles, screen: Screen) -> None:
+    rows, abstained = screened.rows, screened.abstained
+    if not abstained.any():
+        _survey_answers(survey, rows, roles)
+        return
+    if not abstained.all():
+        _survey_answers(survey, rows.keep(~abstained), roles)
+    _survey_abstentions(survey, rows.keep(abstained), roles, screen)
+
+
+def _survey_other_columns(survey: Survey, rows: Rows, roles: Roles) -> None:
+    weights = rows.numbers(roles.weight)
+    survey.weight = len(rows) if weights is None else float(weights.sum())
+    survey.groups = {column: _values(rows, column) for column in roles.grouped}
+    if roles.id:
+        survey.ids = [rows.identifiers(roles.id)]
+    if roles.cluster:
+        survey.clusters = [ClusterCells(rows.identifiers(roles.cluster), rows.places)]
+    if roles.subject:
+        survey.subjects = Subjects.of(rows.identifiers(roles.subject))
+
+
 def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
     screened = screen_rows(decoded, roles, screen)
     rows = screened.rows
@@ -179,21 +245,11 @@ def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
     )
     if not len(rows):
         return survey
-    weights, ids = rows.numbers(roles.weight), rows.identifiers(roles.id)
     survey.truth = rows.truth.counts()
+    survey.first_in_truth = _first_places(rows.truth, rows, roles.truth.columns[0])
     survey.one_label_each = _one_each(rows.truth, len(rows)) and _one_each(rows.predicted, len(rows))
-    survey.weight = len(rows) if weights is None else float(weights.sum())
-    survey.groups = {column: _values(rows, column) for column in roles.grouped}
-    if rows.predicted:
-        survey.predicted = rows.predicted.counts()
-    if rows.scores is not None:
-        survey.scores = _survey_scores(rows.scores, _single(rows.predicted))
-    if ids is not None:
-        survey.ids = [ids]
-    if roles.cluster:
-        survey.clusters = [ClusterCells(rows.identifiers(roles.cluster), rows.places)]
-    if roles.subject:
-        survey.subjects = Subjects.of(rows.identifiers(roles.subject))
     if _single(rows.truth):
         survey.edges = [_edge(rows, 0), _edge(rows, -1)]
+    _survey_predictions(survey, screened, roles, screen)
+    _survey_other_columns(survey, rows, roles)
     return survey

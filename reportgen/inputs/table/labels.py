@@ -39,6 +39,13 @@ def label_key(spelling: str) -> str:
     return _ALIASES.get(text.casefold(), text)
 
 
+def by_key(spellings: Counter[str]) -> Counter[str]:
+    keys: Counter[str] = Counter()
+    for spelling, times in spellings.items():
+        keys[label_key(spelling)] += times
+    return keys
+
+
 def is_coded(key: str) -> bool:
     """Whether a label is a number or a boolean, and not a name."""
     return key in ("yes", "no") or key.isdigit() or as_number(key) is not None
