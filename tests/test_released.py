@@ -1,6 +1,8 @@
 """What release 0.1.0 wrote, and what was written against it. The files in tests/stored are never rewritten."""
 
 import json
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +12,8 @@ import pytest
 from helpers import ROOT, cli, holds_all_of
 
 from reportgen import Report
-from reportgen.render.formats import Renderer, save_documents
+from reportgen.render.formats import FORMATS, Renderer, save_documents
+from reportgen.render.templating import template_files
 from reportgen.report.leaderboard import Leaderboard
 
 RELEASE = ROOT / "tests" / "stored" / "0.1.0"
@@ -66,6 +69,54 @@ def test_a_copy_of_every_released_template_renders_a_new_report():
     options = ["--config", RELEASE / "audit.toml", "--templates", RELEASE / "all-templates"]
     cli("build", RELEASE / "audit.csv", *options, "-o", "r.html", "-o", "r.md", "-o", "r.xml", status=1)
     assert all("recall" in Path(name).read_text() for name in ("r.html", "r.md", "r.xml"))
+
+
+RELEASED_TEMPLATES = [path.relative_to(RELEASE / "all-templates") for path in template_files(RELEASE / "all-templates")]
+
+
+@pytest.fixture(scope="module")
+def renderers():
+    """Each keeps its charts, so that they are drawn once for all mixtures of templates."""
+    board = Leaderboard.model_validate(stored_json(RELEASE / "leaderboard" / "index.json"))
+    subjects = Report.load(RELEASE / "audit.pdf"), Report.load(RELEASE / "five.json"), board
+    return [Renderer(subject, None) for subject in subjects]
+
+
+def filled(renderer, templates, extension):
+    renderer.templates = templates
+    return FORMATS[extension](renderer)
+
+
+def table_heads(page):
+    return re.sub(r">\s+<", "><", "".join(re.findall(r"<thead>.*?</thead>", page, re.DOTALL)))
+
+
+@pytest.mark.parametrize("name", RELEASED_TEMPLATES, ids=str)
+def test_each_released_template_works_alone_among_the_built_in_ones(name, renderers):
+    own = Path("own", name)
+    own.parent.mkdir(parents=True)
+    own.write_text((RELEASE / "all-templates" / name).read_text())
+    extension = name.suffix if name.suffix in (".md", ".xml") else ".html"
+    for renderer, expected in zip(renderers, ("recall &gt;= 0.95", "five", "stump"), strict=True):
+        if extension in renderer.document.templates:
+            assert expected in filled(renderer, Path("own"), extension)
+
+
+def test_tables_are_headed_alike_by_the_released_macros_and_the_built_in_ones(renderers):
+    Path("macros").mkdir()
+    shutil.copy(RELEASE / "all-templates" / "macros.html", "macros")
+    shutil.copytree(RELEASE / "all-templates", "others", ignore=shutil.ignore_patterns("macros.html"))
+    for renderer in renderers:
+        for one, other in ((None, Path("macros")), (Path("others"), RELEASE / "all-templates")):
+            heads = table_heads(filled(renderer, one, ".html"))
+            assert 'class="text"' in heads and heads == table_heads(filled(renderer, other, ".html"))
+
+
+def test_macros_html_has_just_the_released_macros():
+    # The built-in sections must work with a released copy of it, and released sections with the built-in one.
+    paths = ROOT / "templates" / "macros.html", RELEASE / "all-templates" / "macros.html"
+    built_in, released = (re.findall(r"{% macro (.*?) %}", path.read_text()) for path in paths)
+    assert built_in == released
 
 
 def test_a_program_written_against_the_release_runs():

@@ -1,6 +1,6 @@
 """Estimates as the text of a table cell."""
 
-import re
+from dataclasses import dataclass
 
 from reportgen.report.records import Estimate, MetricInfo
 from reportgen.wording import number, percent
@@ -28,7 +28,9 @@ def signed(value: float, info: MetricInfo) -> str:
     """A difference; of two percentages, in points."""
     size = abs(value) if abs(value) > 1e-12 else 0
     text = percent(size).removesuffix("%") if info.percent else number(size)
-    return text if size == 0 else f"{'+' if value > 0 else '−'}{text}"
+    if size == 0:
+        return text
+    return f"+{text}" if value > 0 else f"−{text}"
 
 
 def change(result: Estimate | None, info: MetricInfo) -> str:
@@ -47,9 +49,25 @@ def file_size(size: int | None) -> str:
     return NOTHING if size is None else f"{size:,} bytes"
 
 
-def markdown_text(text: str) -> str:
-    """Text that cannot become a table cell's end, HTML, a link, a mention or emphasis."""
-    # GitHub finds mentions, references, emoji and bare links after unescaping, so they are broken with a joiner.
-    text = re.sub(r"(@|#|:(?=\S)|(?i:www|(?<![a-z])gh)(?=[.-]))", "\\1\u2060", text)
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"([\\`*\[\]|~$!]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", text)
+@dataclass(frozen=True)
+class Gauge:
+    """Places along a scale from 0 to 1, in percent of its length."""
+
+    point: float
+    start: float
+    width: float
+    trivial: float | None
+
+
+def gauge(result: Estimate, info: MetricInfo) -> Gauge | None:
+    """None where the estimate does not lie on such a scale."""
+    if result.value is None or result.value < 0 or info.highest != 1:
+        return None
+    low = max(result.value if result.low is None else result.low, 0)
+    high = result.value if result.high is None else result.high
+    return Gauge(
+        point=round(100 * result.value, 1),
+        start=round(100 * low, 1),
+        width=round(100 * (high - low), 1),
+        trivial=None if result.trivial is None else round(100 * result.trivial, 1),
+    )

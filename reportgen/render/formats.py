@@ -1,102 +1,85 @@
 """Each output format, by its extension."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import ReportError
 from reportgen.outputs import write_files
-from reportgen.render import pdf, tables, terminal
-from reportgen.report.leaderboard import Leaderboard
-from reportgen.report.records import ReportData
-from reportgen.report.stored import ATTACHMENT
+from reportgen.render import pdf
+from reportgen.render.documents import document_of
+from reportgen.report.records import Record
 
 # GitHub's limit on a comment is 65,536; the rest is room for a link and a marker.
 _COMMENT_CHARACTERS = 60_000
 _SUMMARY_CHARACTERS = 1500  # of findings, which is about what page one holds beside the rest
+_FINDING_TITLE_CHARACTERS = 110  # the room that a finding's first line takes
 
 
-@dataclass
 class Renderer:
-    """Makes the documents of one report or leaderboard. Charts are drawn once for all of them."""
+    """Makes each format of one report or leaderboard. Charts are drawn once for all of them."""
 
-    data: ReportData | Leaderboard
-    templates: Path | None
-    warnings: list[str] = field(default_factory=list)
-    _charts: dict[str, Any] = field(default_factory=dict)
+    def __init__(self, subject: Record, templates: Path | None) -> None:
+        self.subject = subject
+        self.document = document_of(subject)
+        self.templates = templates
+        self.warnings: list[str] = []
+        self._charts: dict[str, Any] = {}
 
-    def _fill(self, name: str, **context: Any) -> str:
-        from markupsafe import Markup
+    def _fill(self, extension: str, **context: Any) -> str:
+        from reportgen.render.templating import blaming_templates, environment_for, sections_in
 
-        from reportgen.render.templating import blaming_templates, environment_for
-
-        environment = environment_for(self.templates, markdown=name.endswith(".md"))
-        is_report = isinstance(self.data, ReportData)
-        context |= {"report" if is_report else "board": self.data, "chart": self._chart}
+        environment = environment_for(self.templates, is_markdown=extension == ".md")
+        context |= {self.document.variable: self.subject, "chart": self._chart}
         with blaming_templates(self.templates):
-            if is_report and name.endswith(".html"):
-                # A section is any file in sections/ that has something to say; its name gives its place.
-                files = environment.list_templates(
-                    filter_func=lambda n: n.startswith("sections/") and n.endswith(".html")
-                )
-                modules = ((Path(file).stem, environment.get_template(file).make_module(context)) for file in files)
-                context["sections"] = [
-                    {
-                        "id": (key := stem.lstrip("0123456789-")),
-                        "title": getattr(module, "title", key),
-                        "body": Markup(module),
-                    }
-                    for stem, module in modules
-                    if str(module).strip()
-                ]
-            return environment.get_template(name if is_report else f"batch/index{Path(name).suffix}").render(context)
+            if extension == ".html" and self.document.sections:
+                context["sections"] = sections_in(self.document.sections, environment, context)
+            return environment.get_template(self.document.templates[extension]).render(context)
 
     def _chart(self, name: str, *arguments: Any) -> Any:
         from reportgen.render.charts import draw
 
         key = repr((name, *arguments))
         if key not in self._charts:
-            self._charts[key] = draw(name, self.data, arguments, key)
+            self._charts[key] = draw(name, self.subject, arguments, key)
         return self._charts[key]
 
     def html(self) -> str:
-        return self._fill("report.html", medium="screen", in_summary=None)
+        return self._fill(".html", medium="screen", in_summary=None)
 
     def _printed(self) -> Iterator[str]:
         """The page for paper, with ever fewer findings spelt out in its summary."""
-        findings = self.data.findings if isinstance(self.data, ReportData) else []
-        sizes = [len(finding.message + finding.advice) + 110 for finding in findings]
-        fitting = sum(sum(sizes[: count + 1]) <= _SUMMARY_CHARACTERS for count in range(len(sizes)))
-        return (self._fill("report.html", medium="print", in_summary=count) for count in range(fitting, -1, -1))
+        sizes = [len(found.message + found.advice) + _FINDING_TITLE_CHARACTERS for found in self.document.findings]
+        fitting = sum(total <= _SUMMARY_CHARACTERS for total in accumulate(sizes))
+        for count in range(fitting, -1, -1):
+            yield self._fill(".html", medium="print", in_summary=count)
 
     def pdf(self) -> bytes:
-        is_report = isinstance(self.data, ReportData)
-        created = self.data.provenance.created if isinstance(self.data, ReportData) else self.data.created
-        attachment = ATTACHMENT if is_report else "index.json", self.json().encode()
-        return pdf.to_pdf(self._printed(), attachment, created, self.warnings)
+        attachment = self.document.attachment, self.json().encode()
+        return pdf.to_pdf(self._printed(), attachment, self.document.created, self.warnings)
 
     def json(self) -> str:
-        return self.data.model_dump_json() + "\n"
+        return self.subject.model_dump_json() + "\n"
 
     def markdown(self) -> str:
         for most in (40, 10, 2):
+            text = self._fill(".md", most=most)
             # GitHub counts UTF-16 units, and bytes are never fewer.
-            if len((text := self._fill("report.md", most=most)).encode()) < _COMMENT_CHARACTERS:
+            if len(text.encode()) < _COMMENT_CHARACTERS:
                 return text
-        return text.encode()[:_COMMENT_CHARACTERS].decode(errors="ignore").rpartition("\n")[0] + "\n\n(cut short)\n"
+        start = text.encode()[:_COMMENT_CHARACTERS].decode(errors="ignore")
+        whole_lines = start.rpartition("\n")[0]
+        return f"{whole_lines}\n\n(cut short)\n"
 
     def csv(self) -> str:
-        if isinstance(self.data, Leaderboard):
-            return tables.to_csv(tables.leaderboard_rows(self.data))
-        return tables.to_csv(tables.metric_rows(self.data), tables.METRIC_COLUMNS)
+        return self.document.csv()
 
     def junit(self) -> str:
-        return self._fill("junit.xml")
+        return self._fill(".xml")
 
     def summary(self) -> str:
-        assert isinstance(self.data, ReportData)
-        return terminal.summary(self.data)
+        return "\n".join(self.document.summary())
 
 
 FORMATS: dict[str, Callable[[Renderer], str | bytes]] = {

@@ -67,17 +67,16 @@ def _listening(warnings: list[str]) -> Iterator[None]:
             yield
         finally:
             logger.removeHandler(listener)
-    codes = (code for message in messages if ".notdef" in message for code in re.findall(r"U\+([0-9A-F]+)", message))
-    if missing := [f"{chr(int(code, 16))} (U+{code})" for code in dict.fromkeys(codes)]:
+    without_glyph = " ".join(message for message in messages if ".notdef" in message)
+    codes = dict.fromkeys(re.findall(r"U\+([0-9A-F]+)", without_glyph))
+    if missing := [f"{chr(int(code, 16))} (U+{code})" for code in codes]:
         warnings.append(
             f"This machine's fonts lack {listing(missing)}, so the PDF shows boxes there and is not valid PDF/A. "
             "Install a font that covers them, such as Noto, and write it again."
         )
-    failed = (message for message in messages if message.startswith("Failed to load"))
-    warnings += [
-        f"The PDF may load only data: URLs that hold an image or a style. {shorten(m, 160)}"
-        for m in dict.fromkeys(failed)
-    ]
+    for message in dict.fromkeys(messages):
+        if message.startswith("Failed to load"):
+            warnings.append(f"The PDF may load only data: URLs that hold an image or a style. {shorten(message, 160)}")
 
 
 def to_pdf(pages: Iterator[str], attachment: tuple[str, bytes], created: str, warnings: list[str]) -> bytes:
@@ -99,6 +98,7 @@ def to_pdf(pages: Iterator[str], attachment: tuple[str, bytes], created: str, wa
     with _listening(warnings):
         for page in pages:
             document = weasyprint.HTML(string=page, url_fetcher=fetcher).render(**settings)
-            if not any("summary-end" in sheet.anchors for sheet in document.pages[1:]):
+            summary_overflows = any("summary-end" in sheet.anchors for sheet in document.pages[1:])
+            if not summary_overflows:
                 break
         return bytes(document.write_pdf(**settings))

@@ -1,36 +1,49 @@
 """What a document shows when there is too much to show. The JSON holds everything."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from reportgen.options import Limits
 from reportgen.report.findings import SEVERITIES
-from reportgen.report.leaderboard import Leaderboard
+from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import (
     ClassChange,
     ClassResult,
     ConfusionCell,
     Estimate,
     Finding,
+    Gate,
     Group,
     MetricInfo,
     ReportData,
     split_average,
 )
 
+BALANCE_BARS = 20
 MATRIX_CLASSES = 14
 CURVE_CLASSES = 10
+_STATED_ELSEWHERE = ("limits", "name", "title", "seed", "paper")
 
 
-def _rank(metrics: Mapping[str, Estimate], names: Iterable[str], undefined: float = 2) -> float:
-    return next((value for name in names if (value := metrics.get(name, Estimate()).value) is not None), undefined)
+def _first_value(metrics: Mapping[str, Estimate], names: Iterable[str], otherwise: float) -> float:
+    for name in names:
+        value = metrics.get(name, Estimate()).value
+        if value is not None:
+            return value
+    return otherwise
 
 
 def worst_classes(report: ReportData, most: int, by: str = "f1") -> list[ClassResult]:
     """All classes in order if they fit; otherwise the worst, worst first."""
     if len(report.classes) <= most:
         return report.classes
-    return sorted(report.classes, key=lambda r: (not r.rows, _rank(r.metrics, (by, "roc_auc")), -r.support))[:most]
+
+    def place(result: ClassResult) -> tuple[bool, float, float]:
+        is_absent = not result.rows
+        return is_absent, _first_value(result.metrics, (by, "roc_auc"), math.inf), -result.support
+
+    return sorted(report.classes, key=place)[:most]
 
 
 def curve_classes(report: ReportData) -> list[ClassResult]:
@@ -47,7 +60,7 @@ def changed_classes(report: ReportData, most: int) -> list[ClassChange]:
     changes = report.comparison.classes if report.comparison else []
     if len(changes) <= most:
         return changes
-    return sorted(changes, key=lambda change: -abs(_rank(change.differences, ("f1", "roc_auc"), 0)))[:most]
+    return sorted(changes, key=lambda change: -abs(_first_value(change.differences, ("f1", "roc_auc"), 0)))[:most]
 
 
 def available(report: ReportData, *names: str) -> list[str]:
@@ -94,11 +107,16 @@ def titles(source: ReportData | Leaderboard, names: Iterable[str]) -> list[str]:
     return [info.title for info in infos(source, names)]
 
 
+def spoken(source: ReportData | Leaderboard, names: Iterable[str]) -> list[str]:
+    return [info.spoken() for info in infos(source, names)]
+
+
 def metric_names(report: ReportData, averaged: bool) -> list[str]:
     """The metrics that have a figure of their own, or else those whose averages mean something."""
-    if averaged:
-        return [n for n, info in report.glossary.items() if f"{n}_macro" in report.metrics and info.better != "neither"]
-    return [name for name in report.glossary if name in report.metrics]
+    if not averaged:
+        return [name for name in report.glossary if name in report.metrics]
+    with_direction = [name for name, info in report.glossary.items() if info.better != "neither"]
+    return [name for name in with_direction if f"{name}_macro" in report.metrics]
 
 
 def glossary_shown(report: ReportData) -> list[MetricInfo]:
@@ -112,14 +130,14 @@ def stated_options(report: ReportData) -> list[tuple[str, str]]:
     values = dict(report.provenance.options)
     defaults = Limits.model_validate({})
     values |= {f"limits.{name}": value for name, value in report.limits if value != getattr(defaults, name)}
-    return [
-        (
-            name.replace("_", "-"),
-            ", ".join(map(str, value)) if isinstance(value, list) else str(value).removesuffix(".0"),
-        )
-        for name, value in sorted(values.items())
-        if value not in (None, []) and value is not False and name not in ("limits", "name", "title", "seed", "paper")
-    ]
+    stated = []
+    for name, value in sorted(values.items()):
+        is_unset = value is None or value is False or value == []
+        if is_unset or name in _STATED_ELSEWHERE:
+            continue
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value).removesuffix(".0")
+        stated.append((name.replace("_", "-"), text))
+    return stated
 
 
 def findings_across(board: Leaderboard) -> list[tuple[Finding, list[str]]]:
@@ -131,20 +149,27 @@ def findings_across(board: Leaderboard) -> list[tuple[Finding, list[str]]]:
     return sorted(kinds.values(), key=lambda kind: SEVERITIES.index(kind[0].severity))
 
 
+def failed_gates(model: ReportData | Entry) -> list[Gate]:
+    return [gate for gate in model.gates if not gate.passed]
+
+
+def is_timed(board: Leaderboard) -> bool:
+    return any(entry.training_time or entry.prediction_time for entry in board.ranked)
+
+
 def curves_compared(report: ReportData) -> list[tuple[ClassResult, ClassChange]]:
     """The classes whose curves are drawn for both models."""
     own = {result.label: result for result in report.classes}
-    return [(own[c.label], c) for c in changed_classes(report, 3) if c.roc and own[c.label].roc]
+    pairs = [(own[change.label], change) for change in changed_classes(report, 3)]
+    return [(result, change) for result, change in pairs if result.roc and change.roc]
 
 
 def undefined_reasons(report: ReportData) -> dict[str, list[str]]:
     reasons: dict[str, list[str]] = {}
     for name, result in report.metrics.items():
-        if (
-            result.undefined
-            and (split_average(name)[1] is None or report.task != "binary")
-            and not name.endswith("_weighted")
-        ):
+        average = split_average(name)[1]
+        repeats_another = average == "weighted" or (average is not None and report.task == "binary")
+        if result.undefined and not repeats_another:
             reasons.setdefault(result.undefined, []).append(report.info(name).spoken())
     return reasons
 
@@ -163,9 +188,11 @@ def direction(report: ReportData, name: str) -> Literal["better", "worse", ""]:
     better = report.info(name).better
     if result is None or result.low is None or result.high is None or better == "neither":
         return ""
-    if result.low <= 1e-12 and result.high >= -1e-12:
+    includes_zero = result.low <= 1e-12 and result.high >= -1e-12
+    if includes_zero:
         return ""
-    return "better" if (result.low > 0) == (better == "higher") else "worse"
+    improves = (result.low > 0) == (better == "higher")
+    return "better" if improves else "worse"
 
 
 def compared(report: ReportData, names: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from reportgen.report.leaderboard import Leaderboard
+from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import Estimate, ReportData
 
 _PARTS = ("value", "low", "high", "method", "standard_error", "p_value", "trivial", "undefined")
@@ -36,37 +36,39 @@ def metric_rows(report: ReportData) -> list[dict[str, Any]]:
         for scope, label, metrics in _scopes(report)
         for name, result in metrics.items()
     ]
-    return rows + [{"scope": "gate", "label": g.label, "value": g.value, "passed": g.passed} for g in report.gates]
+    for gate in report.gates:
+        rows.append({"scope": "gate", "label": gate.label, "value": gate.value, "passed": gate.passed})
+    return rows
 
 
 def leaderboard_rows(board: Leaderboard) -> list[dict[str, Any]]:
-    return [
-        {
-            "rank": entry.rank,
-            "model": entry.label,
-            "rows": entry.rows,
-            **{
-                name + suffix: getattr(entry.metrics.get(name), part, None)
-                for name in board.columns
-                for suffix, part in (("", "value"), ("_low", "low"), ("_high", "high"))
-            },
-            "standing": entry.standing,
-            "p_value": entry.against_leader and entry.against_leader.p_value,
-            "findings": " ".join(finding.code for finding in entry.findings),
-            "gates_passed": all(gate.passed for gate in entry.gates) if entry.gates else None,
-            "training_time": entry.training_time,
-            "prediction_time": entry.prediction_time,
-            "problem": entry.error or entry.unranked,
-            **{f"param_{name}": value for name, value in entry.parameters.items()},
-        }
-        for entry in board.models
-    ]
+    return [_model_row(entry, board.columns) for entry in board.models]
+
+
+def _model_row(entry: Entry, metrics: Sequence[str]) -> dict[str, Any]:
+    row: dict[str, Any] = {"rank": entry.rank, "model": entry.label, "rows": entry.rows}
+    for name in metrics:
+        result = entry.metrics.get(name, Estimate())
+        row |= {name: result.value, f"{name}_low": result.low, f"{name}_high": result.high}
+    row |= {
+        "standing": entry.standing,
+        "p_value": entry.against_leader.p_value if entry.against_leader else None,
+        "findings": " ".join(finding.code for finding in entry.findings),
+        "gates_passed": all(gate.passed for gate in entry.gates) if entry.gates else None,
+        "training_time": entry.training_time,
+        "prediction_time": entry.prediction_time,
+        "problem": entry.error or entry.unranked,
+    }
+    return row | {f"param_{name}": value for name, value in entry.parameters.items()}
 
 
 def _inert(cell: Any) -> Any:
     """A spreadsheet would run text that starts like a formula."""
-    formula = isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) and not re.fullmatch(r"[-+]?[\d.]+", cell)
-    return f"'{cell}" if formula else cell
+    if not isinstance(cell, str):
+        return cell
+    starts_like_formula = re.match(r"\s*[=+\-@]|[\t\r]", cell)
+    is_number = re.fullmatch(r"[-+]?[\d.]+", cell)
+    return f"'{cell}" if starts_like_formula and not is_number else cell
 
 
 def to_csv(rows: list[dict[str, Any]], columns: Iterable[str] = ()) -> str:

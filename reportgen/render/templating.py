@@ -3,6 +3,7 @@
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import lru_cache
 from importlib import resources
 from pathlib import Path
@@ -13,14 +14,7 @@ from markupsafe import Markup
 
 from reportgen import wording
 from reportgen.errors import ReportError
-from reportgen.render import figures, selection
-from reportgen.render.terminal import COMPARISON_WORDS, STANDING_WORDS
-
-_FILTERS = (
-    *(wording.count, wording.counted, wording.listing, wording.number, wording.p_value, wording.percent),
-    *(wording.plain, wording.quote, wording.share, wording.shorten),
-    *(figures.change, figures.change_interval, figures.figure, figures.file_size, figures.interval, figures.value_of),
-)
+from reportgen.render import helpers, markdown
 
 
 def built_in_folder() -> Path:
@@ -51,31 +45,51 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_markdown(value: Any) -> Any:
-    return figures.markdown_text(wording.printable(value)) if _is_raw(value) else value
+    return markdown.escaped(value) if _is_raw(value) else value
 
 
 @lru_cache(maxsize=8)
-def _environment(overrides: Path | None, markdown: bool, names: tuple[Path, ...]) -> jinja2.Environment:
+def _environment(overrides: Path | None, is_markdown: bool, names: tuple[Path, ...]) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [overrides]), built_in_folder()], encoding="utf-8-sig"),
-        autoescape=not markdown,
-        finalize=_as_markdown if markdown else _as_text,
+        autoescape=not is_markdown,
+        finalize=_as_markdown if is_markdown else _as_text,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters.update({function.__name__: function for function in _FILTERS})
-    environment.globals.update(select=selection, comparison_words=COMPARISON_WORDS, standing_words=STANDING_WORDS)
+    environment.filters.update(helpers.FILTERS)
+    environment.globals.update(helpers.GLOBALS)
     return environment
 
 
-def environment_for(overrides: Path | None, markdown: bool = False) -> jinja2.Environment:
+def environment_for(overrides: Path | None, is_markdown: bool = False) -> jinja2.Environment:
     """Compiled templates are reused, until an override is added or removed."""
     if overrides is None:
-        return _environment(None, markdown, ())
+        return _environment(None, is_markdown, ())
     check_overrides(overrides)
-    return _environment(overrides.absolute(), markdown, tuple(template_files(overrides)))
+    return _environment(overrides.absolute(), is_markdown, tuple(template_files(overrides)))
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    body: Markup
+
+
+def sections_in(folder: str, environment: jinja2.Environment, context: dict[str, Any]) -> list[Section]:
+    """A section is any file in the folder that has something to say; its name gives its place."""
+    sections = []
+    for name in environment.list_templates(extensions=["html"]):
+        if not name.startswith(folder):
+            continue
+        module = environment.get_template(name).make_module(context)
+        key = Path(name).stem.lstrip("0123456789-")
+        if str(module).strip():
+            sections.append(Section(key, getattr(module, "title", key), Markup(module)))
+    return sections
 
 
 @contextmanager

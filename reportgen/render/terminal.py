@@ -3,28 +3,19 @@
 import textwrap
 
 from reportgen.render import figures
-from reportgen.report.leaderboard import Leaderboard
-from reportgen.report.records import ReportData
+from reportgen.render.phrases import COMPARISON_WORDS, STANDING_WORDS
+from reportgen.report.leaderboard import Entry, Leaderboard
+from reportgen.report.records import Finding, Gate, ReportData
 from reportgen.wording import counted, printable, quote, share, shorten
 
-COMPARISON_WORDS = {
-    "better": "Better than",
-    "worse": "Worse than",
-    "mixed": "Better in some ways and worse in others than",
-    "indistinguishable": "On this data it cannot be told apart from",
-}
-STANDING_WORDS = {
-    "leader": "leader",
-    "indistinguishable": "cannot be told apart",
-    "behind": "behind",
-    "untested": "not tested",
-}
+_WIDTH = 100
+_LISTED_MODELS = 15
 
 
 def _wrapped(text: str, first: str = "  ", rest: str = "  ") -> list[str]:
     return textwrap.wrap(
         printable(text),
-        100,
+        _WIDTH,
         initial_indent=first,
         subsequent_indent=rest,
         break_on_hyphens=False,
@@ -35,33 +26,57 @@ def _wrapped(text: str, first: str = "  ", rest: str = "  ") -> list[str]:
 def aligned(rows: list[list[str]], left: int = 1) -> list[str]:
     """Rows as columns of text; the first `left` are flush left, and the others flush right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    cells = (
-        [c.ljust(w) if i < left else c.rjust(w) for i, (c, w) in enumerate(zip(row, widths, strict=True))]
-        for row in rows
-    )
-    return [f"  {'   '.join(row)}".rstrip() for row in cells]
+    lines = []
+    for row in rows:
+        cells = [*map(str.ljust, row[:left], widths[:left]), *map(str.rjust, row[left:], widths[left:])]
+        lines.append(f"  {'   '.join(cells)}".rstrip())
+    return lines
 
 
-def summary(report: ReportData) -> str:
-    reading, comparison = report.reading, report.comparison
+def _paragraphs(*blocks: list[str]) -> list[str]:
+    """The blocks that have lines, with an empty line between them."""
+    lines = [line for block in blocks if block for line in ("", *block)]
+    return lines[1:]
+
+
+def report_summary(report: ReportData) -> list[str]:
+    findings = map(_finding, report.findings)
+    gates = [line for gate in report.gates for line in _gate(gate)]
+    return _paragraphs(_reading(report), _verdict(report), *findings, _headline_metrics(report), gates)
+
+
+def _reading(report: ReportData) -> list[str]:
+    reading = report.reading
     lines = [printable(f"{report.name}: {counted(report.rows, 'row')}, {report.task}")]
     columns = "; ".join(f"{role} {names}" for role, names in reading.columns.items())
     lines += _wrapped(f"Layout: {reading.layout}. Columns: {columns}.")
     for sentence in (" ".join(reading.decisions), *reading.notes, *report.not_computed):
         lines += _wrapped(sentence)
-    if report.verdict:
-        lines += ["", f"{report.verdict.headline}.", *_wrapped(report.verdict.summary)]
-    if comparison:
-        pairing = "paired" if comparison.paired else "unpaired"
-        lines += _wrapped(
-            f"{COMPARISON_WORDS[comparison.verdict]} the baseline {quote(comparison.baseline)} ({pairing})."
-        )
-    for finding in report.findings:
-        status = f"{finding.code}, acknowledged" if finding.acknowledged else finding.code
-        lines += ["", *_wrapped(f"{finding.title} [{status}]", f"  {finding.severity.upper()}: ", "    ")]
-        lines += _wrapped(f"{finding.message} {finding.advice}", "    ", "    ")
+    return lines
 
-    rows = [["", "", f"{share(report.confidence)} interval", "trivial", *(["change"] if comparison else [])]]
+
+def _verdict(report: ReportData) -> list[str]:
+    lines = []
+    if report.verdict:
+        lines += [f"{report.verdict.headline}.", *_wrapped(report.verdict.summary)]
+    if comparison := report.comparison:
+        pairing = "paired" if comparison.paired else "unpaired"
+        words = COMPARISON_WORDS[comparison.verdict]
+        lines += _wrapped(f"{words} the baseline {quote(comparison.baseline)} ({pairing}).")
+    return lines
+
+
+def _finding(finding: Finding) -> list[str]:
+    status = f"{finding.code}, acknowledged" if finding.acknowledged else finding.code
+    title = _wrapped(f"{finding.title} [{status}]", f"  {finding.severity.upper()}: ", "    ")
+    return title + _wrapped(f"{finding.message} {finding.advice}", "    ", "    ")
+
+
+def _headline_metrics(report: ReportData) -> list[str]:
+    headings = ["", "", f"{share(report.confidence)} interval", "trivial"]
+    if report.comparison:
+        headings.append("change")
+    rows = [headings]
     for name in report.headline:
         info, result = report.info(name), report.metrics[name]
         row = [
@@ -70,33 +85,37 @@ def summary(report: ReportData) -> str:
             figures.interval(result, info),
             figures.figure(result.trivial, info),
         ]
-        rows.append([*row, *([figures.change(comparison.differences.get(name), info)] if comparison else [])])
-    lines += ["", *aligned(rows)]
-    lines += [""] * bool(report.gates)
-    for gate in report.gates:
-        lines += _wrapped(f"{gate.label}. {gate.detail}", f"  {'PASSED' if gate.passed else 'FAILED'}  ", " " * 10)
-    return "\n".join(lines)
+        if report.comparison:
+            row.append(figures.change(report.comparison.differences.get(name), info))
+        rows.append(row)
+    return aligned(rows)
 
 
-def leaderboard_summary(board: Leaderboard, most: int = 15) -> list[str]:
-    lines = []
-    if board.rank_by:
-        info = board.info(board.rank_by)
-        rows = [["", "", info.title, f"{share(board.confidence)} interval", ""]]
-        for entry in board.ranked[:most]:
-            result = entry.metrics[board.rank_by]
-            status = STANDING_WORDS[entry.standing or "untested"] + ", gate failed" * any(
-                not g.passed for g in entry.gates
-            )
-            rows.append(
-                [
-                    str(entry.rank),
-                    printable(shorten(entry.label, 40)),
-                    figures.value_of(result, info),
-                    figures.interval(result, info),
-                    status,
-                ]
-            )
-        lines += [*_wrapped(f"Ranked by {info.spoken()}. {board.rank_reason}", "", ""), *aligned(rows, left=2)]
-        lines += [f"  and {len(board.ranked) - most:,} more"] * (len(board.ranked) > most)
-    return lines + [f"Not ranked: {entry.label}. {entry.unranked}" for entry in board.models if entry.unranked]
+def _gate(gate: Gate) -> list[str]:
+    outcome = "PASSED" if gate.passed else "FAILED"
+    return _wrapped(f"{gate.label}. {gate.detail}", f"  {outcome}  ", " " * 10)
+
+
+def leaderboard_summary(board: Leaderboard) -> list[str]:
+    unranked = [f"Not ranked: {entry.label}. {entry.unranked}" for entry in board.models if entry.unranked]
+    return _ranking(board) + unranked
+
+
+def _ranking(board: Leaderboard) -> list[str]:
+    if not board.rank_by:
+        return []
+    info = board.info(board.rank_by)
+    rows = [["", "", info.title, f"{share(board.confidence)} interval", ""]]
+    for entry in board.ranked[:_LISTED_MODELS]:
+        result, name = entry.metrics[board.rank_by], printable(shorten(entry.label, 40))
+        shown = figures.value_of(result, info), figures.interval(result, info)
+        rows.append([str(entry.rank), name, *shown, _standing(entry)])
+    lines = [*_wrapped(f"Ranked by {info.spoken()}. {board.rank_reason}", "", ""), *aligned(rows, left=2)]
+    if others := board.ranked[_LISTED_MODELS:]:
+        lines.append(f"  and {len(others):,} more")
+    return lines
+
+
+def _standing(entry: Entry) -> str:
+    words = STANDING_WORDS[entry.standing or "untested"]
+    return words if all(gate.passed for gate in entry.gates) else f"{words}, gate failed"

@@ -1,8 +1,11 @@
 (() => {
-  const table = document.getElementById("leaderboard"), body = table.tBodies[0], headings = [...table.tHead.rows[0].cells];
-  const rows = [...body.rows].slice(0, -1), trivial = body.lastElementChild;
+  const table = document.getElementById("leaderboard");
+  const body = table.tBodies[0];
+  const headings = [...table.tHead.rows[0].cells];
+  const rows = [...body.rows].slice(0, -1);
+  const trivial = body.lastElementChild;
   const keyOf = (cell) => cell.dataset.value ?? cell.textContent.trim();
-  const compare = (a, b) => a - b || (isNaN(a - b) ? a.localeCompare(b, "en", { numeric: true }) : 0);
+  const compare = (a, b) => (isNaN(a - b) ? a.localeCompare(b, "en", { numeric: true }) : a - b);
   headings.forEach((heading, column) => {
     const button = document.createElement("button");
     button.append(...heading.childNodes);
@@ -17,7 +20,8 @@
       body.append(...rows, trivial);
     });
   });
-  const filter = document.getElementById("filter"), input = filter.querySelector("input");
+  const filter = document.getElementById("filter");
+  const input = filter.querySelector("input");
   input.addEventListener("input", () => {
     const words = input.value.toLowerCase().split(/\s+/);
     for (const row of rows) {

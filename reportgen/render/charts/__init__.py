@@ -7,7 +7,8 @@ from typing import Any
 
 import matplotlib
 
-from reportgen.render.charts import classes, curves, groups, models  # noqa: F401  (register their charts)
+# Importing these registers their charts.
+from reportgen.render.charts import classes, confusion, curves, groups, models, probabilities, scores  # noqa: F401
 from reportgen.render.charts.canvas import CHARTS, STYLE
 from reportgen.render.charts.svg import Chart, chart_of
 

@@ -24,6 +24,7 @@ _SERIES = (ACCENT, SECOND, *_OTHERS)
 _DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 1.2)))
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (3, 2.5))}
 HALF, WIDE = 3.45, 7.1  # inches
+RARE = 0.03  # below this prevalence, a linear axis hides the positives
 
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none", "font.size": 8, "text.parse_math": False, "text.color": INK, "text.hinting": "none",
@@ -50,28 +51,39 @@ def series(index: int) -> dict[str, Any]:
     return {"color": _SERIES[index % len(_SERIES)], "linestyle": _DASHES[index % len(_DASHES)]}
 
 
+def _ems(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF" or character in "MWmw@%…":
+        return 1
+    if character.isupper():
+        return 0.72
+    if character in "il.,:'| (){}[]tfjr":
+        return 0.36
+    return 0.6
+
+
 def text_width(text: str, size: float = 7.5) -> float:
     """A generous guess, in inches: the viewer's font is not known."""
-    ems = (
-        1
-        if unicodedata.east_asian_width(c) in "WF" or c in "MWmw@%…"
-        else 0.72
-        if c.isupper()
-        else 0.36
-        if c in "il.,:'| (){}[]tfjr"
-        else 0.6
-        for c in text
-    )
-    return sum(ems) * size / 72
+    return sum(map(_ems, text)) * size / 72
 
 
 def fitted(text: str, inches: float, size: float = 7.5) -> str:
     """A label as text that fits."""
     text = shorten(printable(text), 80)
-    return next(
-        (cut for most in range(len(text), 4, -1) if text_width(cut := shorten(text, most), size) <= inches),
-        shorten(text, 5),
-    )
+    for most in range(len(text), 5, -1):
+        cut = shorten(text, most)
+        if text_width(cut, size) <= inches:
+            return cut
+    return shorten(text, 5)
+
+
+def log_note(is_log: bool) -> str:
+    """The end of an axis's title."""
+    return " (log scale)" if is_log else ""
+
+
+def log_diagonal(start: float) -> list[float]:
+    """Points from `start` to 1, close enough for y = x to be drawn as a curve on a logarithmic axis."""
+    return [start ** (1 - step / 40) for step in range(41)]
 
 
 def frame(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
@@ -89,7 +101,12 @@ def plot_area(
     x_title: str, y_title: str, legend: Legend = (), rows: int = 0, width: float = HALF, one_column: bool = False
 ) -> tuple[Figure, Axes]:
     """Axes with a legend beneath them, where it can hide no data. `rows` keeps room, to match a neighbour."""
-    columns = 4 if width == WIDE else 1 if one_column else 2
+    if width == WIDE:
+        columns = 4
+    elif one_column:
+        columns = 1
+    else:
+        columns = 2
     below = 0.16 * max(rows, math.ceil(len(legend) / columns))
     left, height = 0.58, 2.0
     figure = Figure(figsize=(width, height + below + 0.55))
@@ -111,10 +128,12 @@ def plot_area(
 
 def compact(value: float) -> str:
     """A tick's label: 0.25, 12k, 3M."""
-    for size, unit in ((1e9, "G"), (1e6, "M"), (1e4, "k")):
-        if size <= abs(value) < 1e12:
-            return f"{value / (1e3 if unit == 'k' else size):.6g}{unit}".replace("-", "−")
-    return f"{float(f'{value:.10g}') + 0:.6g}".replace("-", "−") if abs(value) > 1e-300 else "0"
+    for least, size, unit in ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
+        if least <= abs(value) < 1e12:
+            return f"{value / size:.6g}{unit}".replace("-", "−")
+    if abs(value) <= 1e-300:
+        return "0"
+    return f"{value:.6g}".replace("-", "−")
 
 
 def as_percent(axis: Axis) -> None:
@@ -134,7 +153,8 @@ def as_log(axes: Axes, which: str, low: float, high: float, percent: bool = True
     axis = axes.xaxis if which == "x" else axes.yaxis
     axes.set(**{f"{which}scale": "log", f"{which}lim": (low, high)})
     first, last = math.ceil(math.log10(low)), math.floor(math.log10(high) + 1e-9)
-    powers = range(last, first - 1, -max(1, math.ceil((last - first + 1) / 5)))
+    step = max(1, math.ceil((last - first + 1) / 5))
+    powers = range(last, first - 1, -step)
     axis.set_major_locator(FixedLocator([10.0**power for power in powers]))
     axis.set_minor_locator(NullLocator())
     axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))

@@ -18,11 +18,10 @@ def _groups(report: ReportData, groups: list[Group], names: list[str], what: str
 @chart
 def slices(report: ReportData, by: str, most: int) -> Drawn:
     groups = next(groups for name, groups, _ in selection.slicings(report, most) if name == by)
-    wanted = (
-        ("recall", "fpr", "precision", "roc_auc")
-        if report.task == "binary"
-        else ("accuracy", "f1_macro", "roc_auc_macro")
-    )
+    if report.task == "binary":
+        wanted = ["recall", "fpr", "precision", "roc_auc"]
+    else:
+        wanted = ["accuracy", "f1_macro", "roc_auc_macro"]
     return _groups(report, groups, selection.available(report, *wanted), "groups")
 
 

@@ -30,9 +30,7 @@ class Chart:
         """For a screen: part of the page, so that its colours follow the page's."""
         text = ElementTree.tostring(self.root, encoding="unicode")
         # Only inside tags: a label may itself look like a colour.
-        themed = re.sub(
-            r"<[^>]*>", lambda tag: re.sub("#[0-9a-f]{6}\\b", lambda c: _VARIABLES.get(c[0], c[0]), tag[0]), text
-        )
+        themed = re.sub(r"<[^>]*>", _with_variables, text)
         return Markup(f'<svg role="img" aria-label="{escape(self.alt)}"{themed.removeprefix("<svg")}')
 
     @cached_property
@@ -43,32 +41,41 @@ class Chart:
         return f"data:image/svg+xml;base64,{base64.b64encode(content).decode()}"
 
 
+def _with_variables(tag: re.Match[str]) -> str:
+    return re.sub(r"#[0-9a-f]{6}\b", lambda colour: _VARIABLES.get(colour[0], colour[0]), tag[0])
+
+
+def _size_and_weight(font: re.Match[str]) -> str:
+    size = f"font-size: {font['size']}"
+    return f"{size}; font-weight: {font['weight']}" if font["weight"] else size
+
+
+def _without_fonts(style: str) -> str:
+    style = re.sub(r"font: (?:(?P<weight>\d00) )?(?P<size>[\d.]+px)[^;]*", _size_and_weight, style)
+    return re.sub(r"font-family:[^;]*;?|\s+", "", style)
+
+
 def _tidied(element: Element) -> list[Element]:
     """An element without namespaces, spare digits or font lists; or, for a bare group, its children."""
     element.tag = element.tag.rpartition("}")[2]
     if element.tag in ("metadata", "style") or element.get("style") == "fill: none":
         return []
     element.attrib = {key.rpartition("}")[2]: value for key, value in element.attrib.items()}
-    element.text, element.tail = element.text if element.tag == "text" else None, None
+    element.tail = None
+    if element.tag != "text":
+        element.text = None
     element[:] = [kept for child in element for kept in _tidied(child)]
     for key in element.attrib.keys() & _GEOMETRY:
         element.set(key, re.sub(r"(\.\d\d)\d+", r"\1", " ".join(element.attrib[key].split())))
     if element.get("transform", "").startswith("rotate(-0 "):
         del element.attrib["transform"]
     if style := element.get("style"):
-        style = re.sub(
-            r"font: ((?:\d00) )?([\d.]+px)[^;]*",
-            lambda f: f"font-size: {f[2]}" + (f"; font-weight: {f[1].strip()}" if f[1] else ""),
-            style,
-        )
-        element.set("style", re.sub(r"font-family:[^;]*;?|\s+", "", style))
+        element.set("style", _without_fonts(style))
     if element.tag == "g":
         element.attrib.pop("id", None)
-    return (
-        list(element)
-        if element.tag in ("g", "defs") and not (element.attrib or (element.tag == "defs" and len(element)))
-        else [element]
-    )
+    is_bare_group = element.tag == "g" and not element.attrib
+    defines_nothing = element.tag == "defs" and len(element) == 0
+    return list(element) if is_bare_group or defines_nothing else [element]
 
 
 def chart_of(figure: Figure, alt: str) -> Chart:

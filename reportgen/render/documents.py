@@ -1,0 +1,53 @@
+"""What differs between the things that can be rendered: a report and a leaderboard."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import singledispatch
+
+from reportgen.render import tables, terminal
+from reportgen.report.leaderboard import Leaderboard
+from reportgen.report.records import Finding, Record, ReportData
+from reportgen.report.stored import ATTACHMENT
+
+
+@dataclass(frozen=True)
+class Document:
+    variable: str  # what templates call the record
+    templates: Mapping[str, str]  # by the extension that each one writes
+    created: str
+    attachment: str  # the JSON's name inside the PDF
+    csv: Callable[[], str]
+    summary: Callable[[], list[str]]  # for the terminal
+    sections: str | None = None  # the folder whose files each add a section to the page
+    findings: Sequence[Finding] = ()  # on paper, page one holds as many of these as fit
+
+
+@singledispatch
+def document_of(subject: Record) -> Document:
+    raise TypeError(f"No document is registered for a {type(subject).__name__}.")
+
+
+@document_of.register
+def _report(report: ReportData) -> Document:
+    return Document(
+        variable="report",
+        templates={".html": "report.html", ".md": "report.md", ".xml": "junit.xml"},
+        created=report.provenance.created,
+        attachment=ATTACHMENT,
+        csv=lambda: tables.to_csv(tables.metric_rows(report), tables.METRIC_COLUMNS),
+        summary=lambda: terminal.report_summary(report),
+        sections="sections/",
+        findings=report.findings,
+    )
+
+
+@document_of.register
+def _leaderboard(board: Leaderboard) -> Document:
+    return Document(
+        variable="board",
+        templates={".html": "batch/index.html", ".md": "batch/index.md"},
+        created=board.created,
+        attachment="index.json",
+        csv=lambda: tables.to_csv(tables.leaderboard_rows(board)),
+        summary=lambda: terminal.leaderboard_summary(board),
+    )

@@ -1,0 +1,71 @@
+"""All that a template may call. Users' templates rely on these names, so none is ever removed or changed."""
+
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+from reportgen import wording
+from reportgen.render import columns, figures, markdown, selection
+from reportgen.render.phrases import COMPARISON_WORDS, STANDING_WORDS
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "count": wording.count,
+    "counted": wording.counted,
+    "listing": wording.listing,
+    "number": wording.number,
+    "p_value": wording.p_value,
+    "percent": wording.percent,
+    "plain": wording.plain,
+    "quote": wording.quote,
+    "share": wording.share,
+    "shorten": wording.shorten,
+    "change": figures.change,
+    "change_interval": figures.change_interval,
+    "figure": figures.figure,
+    "file_size": figures.file_size,
+    "gauge": figures.gauge,
+    "interval": figures.interval,
+    "value_of": figures.value_of,
+    "as_column": columns.as_column,
+    "as_text": columns.text,
+    "table_head": markdown.table_head,
+    "table_row": markdown.table_row,
+}
+
+SELECT: dict[str, Any] = {
+    "BALANCE_BARS": selection.BALANCE_BARS,
+    "CURVE_CLASSES": selection.CURVE_CLASSES,
+    "MATRIX_CLASSES": selection.MATRIX_CLASSES,
+    "available": selection.available,
+    "changed_classes": selection.changed_classes,
+    "class_columns": selection.class_columns,
+    "compared": selection.compared,
+    "confused_pairs": selection.confused_pairs,
+    "curve_classes": selection.curve_classes,
+    "curves_compared": selection.curves_compared,
+    "direction": selection.direction,
+    "failed_gates": selection.failed_gates,
+    "findings_across": selection.findings_across,
+    "glossary_shown": selection.glossary_shown,
+    "group_columns": selection.group_columns,
+    "group_name": selection.group_name,
+    "infos": selection.infos,
+    "is_timed": selection.is_timed,
+    "methods_used": selection.methods_used,
+    "metric_names": selection.metric_names,
+    "slicings": selection.slicings,
+    "spoken": selection.spoken,
+    "stated_options": selection.stated_options,
+    "titles": selection.titles,
+    "undefined_reasons": selection.undefined_reasons,
+    "worst_classes": selection.worst_classes,
+}
+
+GLOBALS: dict[str, Any] = {
+    "text": columns.text,
+    "number": columns.number,
+    "estimate": columns.estimate,
+    "select": SimpleNamespace(**SELECT),
+    "comparison_words": COMPARISON_WORDS,
+    "standing_words": STANDING_WORDS,
+}

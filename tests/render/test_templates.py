@@ -1,0 +1,35 @@
+import re
+
+import pytest
+from helpers import ROOT
+
+from reportgen.render import helpers
+from reportgen.render.charts.canvas import CHARTS
+from reportgen.render.columns import as_column, estimate, number, text
+from reportgen.render.templating import template_files
+
+TEMPLATES = template_files(ROOT / "templates")
+
+
+def test_no_line_of_a_template_is_too_long_to_read():
+    lines = [(path.name, line) for path in TEMPLATES for line in path.read_text().splitlines()]
+    assert len(lines) > 500 and [(name, line) for name, line in lines if len(line) > 120] == []
+
+
+def test_the_docs_name_every_helper_macro_and_chart():
+    docs = (ROOT / "docs" / "templates.md").read_text()
+    macros = re.findall(r"{% macro (\w+)", (ROOT / "templates" / "macros.html").read_text())
+    names = [*helpers.FILTERS, *helpers.GLOBALS, *helpers.SELECT, *macros, *CHARTS]
+    assert [name for name in names if not re.search(rf"`{name}[`(.]", docs)] == []
+
+
+def test_templates_select_through_the_declared_helpers_alone():
+    used = {name for path in TEMPLATES for name in re.findall(r"\bselect\.(\w+)", path.read_text())}
+    assert used and used <= set(helpers.SELECT)
+
+
+@pytest.mark.parametrize("heading", ["plain", "ends in a space ", "ends in a bar|"])
+def test_a_declared_column_keeps_its_kind_whatever_its_heading(heading):
+    for declare in (text, number, estimate):
+        column = as_column(declare(heading))
+        assert (column.heading, column.kind) == (heading, declare.__name__)
