@@ -6,7 +6,8 @@ CELL_CHARACTERS = 1_000_000
 LABEL_CHARACTERS = 1_000
 LINE_CHARACTERS = 20_000_000
 GROUPS = 2_000
-# JSON documents and spreadsheets cannot be read in blocks.
+NESTING = 100  # levels of JSON, or of a settings file
+# JSON documents, workbooks and .npz archives cannot be read in blocks.
 DOCUMENT_BYTES = 500_000_000
 # Joins, paired comparisons and exact score tables hold every row at once.
 ROWS_AT_ONCE = 20_000_000

@@ -16,7 +16,8 @@ from reportgen.inputs.detect.detect_predictions import classes_seen, holds_score
 from reportgen.inputs.detect.detect_truth import find_truth
 from reportgen.inputs.detect.layouts import GENERIC
 from reportgen.inputs.detect.sample import Sample
-from reportgen.inputs.formats.files import STANDARD_INPUT, data_files, open_input, stem
+from reportgen.inputs.formats.files import STANDARD_INPUT, open_input, stem
+from reportgen.inputs.formats.folders import is_one_table, tables_in
 from reportgen.inputs.table.cells import as_text
 from reportgen.inputs.table.names import name_key
 from reportgen.options import NO_COLUMN, BatchOptions, Options
@@ -53,11 +54,6 @@ def check_outside(inputs: Sequence[Path], output: Path) -> None:
             )
 
 
-def _is_one_table(folder: Path) -> bool:
-    files = data_files(folder)
-    return bool(files) and all(path.parent == folder and path.name.startswith("part-") for path in files)
-
-
 def _expand(given: str, output: Path) -> Iterator[Path]:
     path = Path(given)
     if given == STANDARD_INPUT:
@@ -69,12 +65,10 @@ def _expand(given: str, output: Path) -> Iterator[Path]:
         if not matches:
             raise ReportError(f"No file matches {given}. Check the pattern.")
     for match in matches:
-        if not match.is_dir() or _is_one_table(match):
+        if match.is_dir() and not is_one_table(match):
+            yield from tables_in(match)
+        else:
             yield match
-            continue
-        files = data_files(match)
-        tables = {folder for folder in {file.parent for file in files} if _is_one_table(folder)}
-        yield from (file.parent if file.parent in tables else file for file in files)
 
 
 def _files(paths: Sequence[str], output: Path, options: BatchOptions) -> list[Path]:

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from reportgen.batch.jobs import Contest, Job, Match, Outcome
 from reportgen.errors import ReportError
-from reportgen.inputs.formats.files import data_files, file_digest, file_record, stem
+from reportgen.inputs.formats.files import file_digest, file_record, stem
+from reportgen.inputs.formats.folders import data_files
 from reportgen.inputs.formats.streams import reading
 from reportgen.options import Options
 from reportgen.provenance import card_of, recorded_options

@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.detect import detect
 from reportgen.inputs.detect.roles import Roles, show, show_all
+from reportgen.inputs.formats.first_row import settle_first_rows
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.truth_file import JoinedPart, join_truth
 from reportgen.inputs.settle import abstentions, checks, dependence, hints
@@ -68,6 +69,7 @@ def open_dataset(
     workers: Workers | None = None,
     progress: Progress = no_progress,
 ) -> Dataset:
+    source, truth = settle_first_rows(source, truth, options)
     roles = detect(source, truth, options, compared)
     if workers:
         _check_can_be_spread(roles, truth is not None or compared)

@@ -1,17 +1,25 @@
 """Parquet and Feather files, of which only the needed columns are read."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from reportgen.inputs.formats.memory import to_column
+from reportgen.inputs.formats.nested import KEYS_FROM_ROWS, Fields, fields_of, may_hold_objects
 from reportgen.inputs.formats.streams import reading
+from reportgen.inputs.table.arrow_types import simplified
 from reportgen.inputs.table.names import tidy_name
-from reportgen.inputs.table.table import Block, Origin
+from reportgen.inputs.table.table import Block, Column, Origin
+from reportgen.json_text import encodable
+from reportgen.options import ReadingOptions
 from reportgen.predictions import block_rows
+
+_SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
 
 
 @dataclass(frozen=True)
@@ -20,26 +28,35 @@ class ColumnarPart:
     name: str
     parquet: bool
     stored: tuple[str, ...]  # the names as the file spells them
-    notes: tuple[str, ...] = field(default=())
+    fields: Fields
+    marked_labels: dict[str, tuple[str, ...]]
+    notes: tuple[str, ...] = ()
 
     @property
-    def header(self) -> list[str]:
-        return [tidy_name(name) for name in self.stored]
+    def header(self) -> Sequence[str]:
+        return self.fields.header
 
     def blocks(self, columns: Sequence[str], rows: int | None = None) -> Iterator[Block]:
-        spelt = dict(zip(self.header, self.stored, strict=True))
-        wanted, start = [spelt[name] for name in columns], 0
+        start = 0
+        for stored, size, total in self.batches(self.fields.stored_for(columns), rows):
+            picked = self.fields.pick(columns, stored.__getitem__)
+            cells = {name: to_column(values) for name, values in picked.items()}
+            origin = Origin(self.name, "row", np.arange(start + 1, start + 1 + size))
+            start += size
+            yield Block(cells, origin, start / (total or 1))
+
+    def batches(self, indices: list[int], rows: int | None) -> Iterator[tuple[dict[int, Column], int, int]]:
+        """Stored columns by their index, the rows in this batch, and about how many the file has."""
         with reading(self.name):
-            total, batches = (self._parquet if self.parquet else self._feather)(wanted, rows)
+            total, batches = self._parquet(indices, rows) if self.parquet else self._feather(indices, rows)
             for batch in batches:
                 found = dict(zip(batch.schema.names, batch.columns, strict=True))
-                origin = Origin(self.name, "row", np.arange(start + 1, start + 1 + len(batch)))
-                start += len(batch)
-                yield Block({name: found[spelt[name]] for name in columns}, origin, start / (total or 1))
+                yield {index: simplified(found[self.stored[index]]) for index in indices}, len(batch), total
 
-    def _parquet(self, wanted: list[str], rows: int | None) -> tuple[int, Iterable[Any]]:
+    def _parquet(self, indices: list[int], rows: int | None) -> tuple[int, Iterable[Any]]:
         import pyarrow.parquet
 
+        wanted = [self.stored[index] for index in indices]
         file = pyarrow.parquet.ParquetFile(self.path, buffer_size=1 << 16, pre_buffer=False)
         metadata = file.metadata
         if not metadata.num_rows:
@@ -51,18 +68,42 @@ class ColumnarPart:
         size = block_rows(values // max(group.num_rows, 1))
         return metadata.num_rows, file.iter_batches(min(size, rows or size), columns=wanted)
 
-    def _feather(self, wanted: list[str], rows: int | None) -> tuple[int, Iterable[Any]]:
-        fields = sorted(self.stored.index(name) for name in wanted)
-        file = pa.ipc.open_file(pa.memory_map(str(self.path)), options=pa.ipc.IpcReadOptions(included_fields=fields))
-        count, size = file.num_record_batches, rows or block_rows(len(wanted))
+    def _feather(self, indices: list[int], rows: int | None) -> tuple[int, Iterable[Any]]:
+        only_these = pa.ipc.IpcReadOptions(included_fields=sorted(indices))
+        file = pa.ipc.open_file(pa.memory_map(str(self.path)), options=only_these)
+        count, size = file.num_record_batches, rows or block_rows(len(indices))
+        if not count:
+            return 0, ()
         batches = map(file.get_batch, range(count))
         slices = (batch.slice(start, size) for batch in batches for start in range(0, len(batch), size))
-        return count * len(file.get_batch(0)) if count else 0, slices
+        return count * len(file.get_batch(0)), slices
 
 
-def open_columnar(path: Path, name: str, parquet: bool) -> ColumnarPart:
+def _marked_labels(footer: dict[bytes, bytes] | None) -> dict[str, tuple[str, ...]]:
+    """Spark records the class names of each column that a StringIndexer made."""
+    marked = {}
+    try:
+        for field in json.loads((footer or {})[_SPARK_SCHEMA])["fields"]:
+            attribute = field.get("metadata", {}).get("ml_attr", {})
+            if attribute.get("type") == "nominal" and attribute.get("vals"):
+                marked[tidy_name(field["name"])] = tuple(encodable(str(name)) for name in attribute["vals"])
+    except (LookupError, ValueError, TypeError, AttributeError, RecursionError):
+        return {}  # not written by Spark
+    return marked
+
+
+def open_columnar(path: Path, name: str, parquet: bool, options: ReadingOptions) -> ColumnarPart:
     import pyarrow.parquet
 
     with reading(name):
-        schema = pyarrow.parquet.read_schema(path) if parquet else pa.ipc.open_file(pa.memory_map(str(path))).schema
-    return ColumnarPart(path, name, parquet, tuple(schema.names))
+        if parquet:
+            file = pyarrow.parquet.ParquetFile(path)
+            schema, footer = file.schema_arrow, file.metadata.metadata
+        else:
+            schema, footer = pa.ipc.open_file(pa.memory_map(str(path))).schema, None
+    part = ColumnarPart(path, name, parquet, tuple(schema.names), Fields((), ()), _marked_labels(footer))
+    nested = [index for index, field in enumerate(schema) if may_hold_objects(field.type)]
+    first: dict[int, Column] = {}
+    if nested:
+        first = next((stored for stored, _, _ in part.batches(nested, KEYS_FROM_ROWS)), {})
+    return replace(part, fields=fields_of(schema.names, lambda index: first.get(index, []), options))

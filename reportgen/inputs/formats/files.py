@@ -4,65 +4,38 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from urllib.parse import unquote
-
-import pyarrow as pa
 
 from reportgen.errors import ReportError
+from reportgen.inputs.formats import folders
+from reportgen.inputs.formats.arrays import open_arrays
 from reportgen.inputs.formats.columnar import open_columnar
-from reportgen.inputs.formats.delimited import open_delimited
+from reportgen.inputs.formats.dialect import open_delimited
+from reportgen.inputs.formats.first_row import FirstRow
 from reportgen.inputs.formats.json_files import open_json
+from reportgen.inputs.formats.kinds import kind_of, suffix_by_content, uncompressed_name
 from reportgen.inputs.formats.memory import open_memory
-from reportgen.inputs.formats.streams import DECOMPRESSORS, open_text, reading
-from reportgen.inputs.table.table import Block, Part, Source, source_of
+from reportgen.inputs.formats.streams import reading
+from reportgen.inputs.table.table import Part, Source, source_of
 from reportgen.options import ReadingOptions
 from reportgen.report.records import InputFile
 from reportgen.wording import printable
 
-_KINDS = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".dat"), "text"),
-    **dict.fromkeys((".parquet", ".pq"), "parquet"),
-    **dict.fromkeys((".feather", ".arrow", ".ipc"), "feather"),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
-    **dict.fromkeys((".jsonl", ".ndjson"), "lines"),
-    ".json": "json",
-}
-# A stream has no name to go by.
-_SUFFIX_BY_START = {b"PAR1": ".parquet", b"ARROW1": ".feather", b"\x1f\x8b": ".gz", b"PK\x03\x04": ".xlsx"}
 STANDARD_INPUT = "-"
-
-
-def _bare(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
-
-
-def _kind(path: Path) -> str | None:
-    return _KINDS.get(_bare(path).suffix.lower())
 
 
 def stem(path: Path) -> str:
     if str(path) == STANDARD_INPUT:
         return "stdin"
-    return printable(
-        (path if path.name not in ("", "..") else path.resolve()).name if path.is_dir() else _bare(path).stem
-    )
-
-
-def data_files(folder: Path) -> list[Path]:
-    """The data files beneath a folder, without the markers and checksums that Spark leaves."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file()
-        and (_kind(path) or path.name.startswith("part-"))
-        and not any(step.startswith((".", "_", "~$")) for step in path.relative_to(folder).parts)
-    )
+    if not path.is_dir():
+        return printable(uncompressed_name(path).stem)
+    return printable(path.resolve().name if path.name in ("", "..") else path.name)
 
 
 @dataclass(frozen=True)
@@ -96,64 +69,54 @@ def file_digest(path: Path) -> str:
 
 
 @dataclass(frozen=True)
-class _Partition:
-    """A file whose folders' names, such as model=a, are columns of its rows."""
-
+class _Opened:
     part: Part
-    constants: dict[str, str]
-
-    @property
-    def name(self) -> str:
-        return self.part.name
-
-    @property
-    def notes(self) -> Sequence[str]:
-        return self.part.notes
-
-    @property
-    def header(self) -> list[str]:
-        return [*self.part.header, *self.constants]
-
-    def blocks(self, columns: Sequence[str], rows: int | None = None) -> Iterator[Block]:
-        for block in self.part.blocks([name for name in columns if name not in self.constants], rows):
-            added = {name: pa.repeat(self.constants[name], len(block)) for name in columns if name in self.constants}
-            yield replace(block, columns=block.columns | added)
+    first_row: FirstRow = "header"
+    marked_labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
-def _suffix_by_start(path: Path, name: str) -> str:
-    with reading(name), path.open("rb") as file:
-        start = file.read(8)
-    return next((suffix for magic, suffix in _SUFFIX_BY_START.items() if start.startswith(magic)), "")
-
-
-def _open_part(path: Path, name: str, options: ReadingOptions) -> Part:
-    kind = _kind(path) or _KINDS.get(_suffix_by_start(path, name))
-    if kind is None:
-        with open_text(path, name, options.encoding) as (text, _):
-            kind = "json" if text.read(200).lstrip().startswith(("{", "[")) else "text"
+def _open_file(path: Path, name: str, options: ReadingOptions) -> _Opened:
+    kind = kind_of(path, name, options.encoding)
     if kind in ("parquet", "feather"):
-        return open_columnar(path, name, kind == "parquet")
+        part = open_columnar(path, name, kind == "parquet", options)
+        return _Opened(part, marked_labels=part.marked_labels)
     if kind in ("json", "lines"):
-        return open_json(path, name, options.encoding, kind == "lines")
+        return _Opened(open_json(path, name, kind == "lines", options))
+    if kind == "arrays":
+        return _Opened(open_arrays(path, name, options))
     if kind == "workbook":
         from reportgen.inputs.formats.spreadsheets import open_spreadsheet
 
-        return open_spreadsheet(path, name, options)
-    return open_delimited(path, name, options)
+        return _Opened(*open_spreadsheet(path, name, options))
+    return _Opened(*open_delimited(path, name, options))
+
+
+def _open_part(folder: Path, path: Path, options: ReadingOptions) -> _Opened:
+    relative = path.relative_to(folder)
+    opened = _open_file(path.absolute(), printable(f"{stem(folder)}/{relative.as_posix()}"), options)
+    return replace(opened, part=folders.with_partition_columns(opened.part, relative))
+
+
+def _source(name: str, openers: Sequence[Callable[[ReadingOptions], _Opened]], options: ReadingOptions) -> Source:
+    """The parts of one table either all have a header, or none has."""
+    opened = [open_with(options) for open_with in openers]
+    first_rows = {each.first_row for each in opened if each.part.header}
+    headless = None
+    if "data" in first_rows and len(first_rows) > 1 and not options.no_header:
+        return _source(name, openers, options.model_copy(update={"no_header": True}))
+    if first_rows == {"either"}:
+        headless = _source(name, openers, options.model_copy(update={"no_header": True}))
+    source = source_of(name, [each.part for each in opened])
+    return replace(source, marked_labels=opened[0].marked_labels, headless=headless)
 
 
 def _open_folder(folder: Path, options: ReadingOptions) -> Input:
-    name, files = stem(folder), data_files(folder)
+    files = folders.data_files(folder)
+    folders.refuse_logged_tables(folder, files)
     if not files:
         raise ReportError(f"The folder {folder} holds no data files. Name a prediction file, or a folder of its parts.")
-    parts: list[Part] = []
-    for path in files:
-        relative = path.relative_to(folder)
-        part = _open_part(path.absolute(), f"{name}/{relative.as_posix()}", options)
-        pairs = (unquote(step).split("=", 1) for step in relative.parts[:-1] if "=" in step)
-        constants = {key: value for key, value in pairs if key not in part.header}
-        parts.append(_Partition(part, constants) if constants and part.header else part)
-    return Input(source_of(name, parts), tuple(files), folder)
+    openers = [partial(_open_part, folder, path) for path in folders.in_row_order(files)]
+    return Input(_source(stem(folder), openers, options), tuple(files), folder)
 
 
 def _spool(path: Path, name: str, cleanup: ExitStack) -> Path:
@@ -162,7 +125,7 @@ def _spool(path: Path, name: str, cleanup: ExitStack) -> Path:
     with reading(name), copy.open("wb") as file:
         stream = sys.stdin.buffer if str(path) == STANDARD_INPUT else cleanup.enter_context(path.open("rb"))
         shutil.copyfileobj(stream, file)
-    return copy.rename(copy.with_suffix(_suffix_by_start(copy, name)))
+    return copy.rename(copy.with_suffix(suffix_by_content(copy, name)))
 
 
 def open_input(data: Any, options: ReadingOptions, cleanup: ExitStack, name: str = "data") -> Input:
@@ -170,13 +133,14 @@ def open_input(data: Any, options: ReadingOptions, cleanup: ExitStack, name: str
     if isinstance(data, Input):
         return data
     if not isinstance(data, str | os.PathLike):
-        return Input(source_of(name, [open_memory(data, name)]))
+        return Input(source_of(name, [open_memory(data, name, options)]))
     path = Path(data)
-    if str(path) != STANDARD_INPUT and not path.exists():
+    is_piped = str(path) == STANDARD_INPUT
+    if not is_piped and not path.exists():
         raise ReportError(f"There is no file {path}. Check the path.")
-    if path.is_dir():
+    if not is_piped and path.is_dir():
         return _open_folder(path, options)
-    name = "standard input" if str(path) == STANDARD_INPUT else path.name
-    if str(path) == STANDARD_INPUT or not path.is_file():
+    name = "standard input" if is_piped else printable(path.name)
+    if is_piped or not path.is_file():
         path = _spool(path, name, cleanup)
-    return Input(source_of(name, [_open_part(path.absolute(), name, options)]), (path,))
+    return Input(_source(name, [partial(_open_file, path.absolute(), name)], options), (path,))

@@ -3,45 +3,87 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from reportgen import limits
 from reportgen.errors import ReportError
-from reportgen.inputs.table.cells import plain
-from reportgen.inputs.table.names import tidy_name
-from reportgen.inputs.table.table import Block, Column, Origin, whole
+from reportgen.inputs.formats.nested import KEYS_FROM_ROWS, Fields, fields_of, may_hold_objects
+from reportgen.inputs.table.arrow_types import simplified
+from reportgen.inputs.table.table import Block, Column, Origin
+from reportgen.json_text import encodable
+from reportgen.options import ReadingOptions
 from reportgen.predictions import block_rows
 from reportgen.wording import listing, quote
+
+_ARROW = (pa.Array, pa.ChunkedArray)
 
 
 def to_column(values: Any) -> Column:
     """Values of one type keep it. A mixture becomes text, as a CSV file would hold it."""
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        return whole(values)
+    if isinstance(values, _ARROW):
+        return simplified(values)
     if getattr(values, "ndim", 1) == 2:
-        matrix = np.asarray(values)
-        return pa.FixedSizeListArray.from_arrays(to_column(matrix.ravel()), matrix.shape[1])
+        return _vectors(np.asarray(values))
     try:
-        column = whole(pa.array(values, from_pandas=True))
-        if not isinstance(plain(column).type, pa.BaseExtensionType):  # such as pandas' intervals and periods
-            return column
-    except (pa.ArrowException, OverflowError, TypeError):
+        column = pa.array(values, from_pandas=True)
+        if not _is_pandas_own(column.type):
+            return simplified(column)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
         pass
     return pa.array([_as_text(value) for value in values], pa.string())
 
 
+def _vectors(matrix: Any) -> Column:
+    if not matrix.shape[1]:
+        return pa.nulls(len(matrix))
+    return pa.FixedSizeListArray.from_arrays(to_column(matrix.ravel()), matrix.shape[1])
+
+
+def _is_pandas_own(kind: Any) -> bool:
+    """Intervals and periods, which only pandas can spell."""
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return isinstance(kind, pa.BaseExtensionType) and kind.extension_name.startswith("pandas.")
+
+
 def _as_text(value: Any) -> str | None:
-    if value is None or str(value) in ("nan", "<NA>", "NaT"):
-        return value if isinstance(value, str) else None
-    return json.dumps(value, default=str) if isinstance(value, list | dict) else str(value)
+    if isinstance(value, str):
+        return encodable(value)
+    if isinstance(value, int) and value.bit_length() > limits.LABEL_CHARACTERS * 4:
+        return hex(value)  # Python refuses to write so many decimal digits
+    if isinstance(value, list | dict):
+        return json.dumps(value, default=str, skipkeys=True)
+    return None if value is None or str(value) in ("nan", "<NA>", "NaT") else encodable(str(value))
+
+
+def _rows(values: Any, start: int, end: int) -> Any:
+    """Some rows of a column, as a list or an Arrow array if they may be objects."""
+    rows = getattr(values, "iloc", values)[start:end]
+    if isinstance(rows, list):
+        return rows
+    holds_python_values = isinstance(rows, tuple) or getattr(rows, "dtype", None) is np.dtype(object)
+    if holds_python_values and any(isinstance(value, dict | list) for value in rows):
+        return [None if isinstance(value, float) and value != value else value for value in rows]
+    return to_column(rows)
+
+
+def _first_values(columns: Sequence[Any], index: int) -> Any:
+    values = columns[index]
+    kind = getattr(values, "dtype", None)
+    if isinstance(kind, np.dtype) and not kind.hasobject:
+        return []
+    if isinstance(values, _ARROW) and not may_hold_objects(values.type):
+        return []
+    return _rows(values, 0, KEYS_FROM_ROWS)
 
 
 @dataclass(frozen=True)
 class MemoryPart:
-    header: Sequence[str]
-    values: Sequence[Any]  # one sliceable column for each name
+    fields: Fields
+    values: Sequence[Any]  # one sliceable column for each stored name
     origin: Origin
     notes: tuple[str, ...] = ()
 
@@ -49,43 +91,76 @@ class MemoryPart:
     def name(self) -> str:
         return self.origin.file
 
+    @property
+    def header(self) -> Sequence[str]:
+        return self.fields.header
+
     def blocks(self, columns: Sequence[str], rows: int | None = None) -> Iterator[Block]:
-        by_name = dict(zip(self.header[::-1], self.values[::-1], strict=True))
         total, size = len(self.origin.numbers), rows or block_rows(len(columns))
         for start in range(0, total, size):
             end = min(start + size, total)
-            cells = {name: to_column(getattr(by_name[name], "iloc", by_name[name])[start:end]) for name in columns}
+            picked = self.fields.pick(columns, partial(self._stored, start, end))
+            cells = {name: to_column(values) for name, values in picked.items()}
             yield Block(cells, self.origin.take(np.arange(start, end)), end / total)
 
+    def _stored(self, start: int, end: int, index: int) -> Any:
+        return _rows(self.values[index], start, end)
 
-def table_part(name: str, header: Sequence[Any], values: Sequence[Any]) -> MemoryPart:
-    names = [tidy_name(str(column)) for column in header]
-    if wrong := [key for key, v in zip(names, values, strict=True) if isinstance(v, str) or not hasattr(v, "__len__")]:
-        raise ReportError(f"{name}: {quote(wrong[0])} must be an array with one value for each row.")
+
+def table_part(name: str, header: Sequence[Any], values: Sequence[Any], options: ReadingOptions) -> MemoryPart:
+    names = [str(column) for column in header]
+    for key, column in zip(names, values, strict=True):
+        is_array = hasattr(column, "__len__") and hasattr(column, "__getitem__") and getattr(column, "ndim", None) != 0
+        if not is_array or isinstance(column, str | bytes | Mapping):
+            raise ReportError(f"{name}: {quote(key)} must be an array with one value for each row.")
     if len({len(column) for column in values}) > 1:
         lengths = listing(f"{quote(key)} has {len(column):,}" for key, column in zip(names, values, strict=True))
         raise ReportError(f"{name}: the columns differ in length: {lengths}.")
-    return MemoryPart(names, values, Origin(name, "row", np.arange(1, (len(values[0]) if values else 0) + 1)))
+    rows = len(values[0]) if values else 0
+    fields = fields_of(names, partial(_first_values, values), options)
+    return MemoryPart(fields, values, Origin(name, "row", np.arange(1, rows + 1)))
 
 
-def open_memory(data: Any, name: str) -> MemoryPart:
+def _speaks_arrow(data: Any) -> bool:
+    """pandas does too, but its export fails on a column of mixed values."""
+    return hasattr(data, "__arrow_c_stream__") and not hasattr(data, "iloc")
+
+
+def _mapping_columns(data: Mapping[Any, Any]) -> dict[Any, Any]:
+    columns: dict[Any, Any] = {}
+    for key, values in data.items():
+        names = list(getattr(values, "column_names", None) or getattr(values, "columns", ()))
+        if names != list(range(len(names))):  # a frame whose columns name their classes
+            columns |= {f"{key}_{each}": values[each] for each in names}
+        else:
+            columns[key] = values.toarray() if hasattr(values, "toarray") else values
+    return {key: pa.chunked_array(values) if _speaks_arrow(values) else values for key, values in columns.items()}
+
+
+def _with_index_as_column(frame: Any) -> Any:
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        return frame.reset_index()
+    if frame.index.nlevels == 1 and not np.array_equal(frame.index, np.arange(len(frame))):
+        return frame.reset_index(names="")
+    return frame
+
+
+def _names_and_columns(data: Any) -> tuple[list[Any], list[Any]]:
     if isinstance(data, Mapping):
-        columns: dict[Any, Any] = {}
-        for key, values in data.items():
-            names = list(getattr(values, "columns", ()))
-            if names != list(range(len(names))):  # a frame whose columns name their classes
-                columns |= {f"{key}_{each}": values[each] for each in names}
-            else:
-                columns[key] = values.toarray() if hasattr(values, "toarray") else values
-        return table_part(name, list(columns), list(columns.values()))
+        columns = _mapping_columns(data)
+        return list(columns), list(columns.values())
     if hasattr(data, "iloc"):
-        frame = data.to_frame() if data.ndim == 1 else data
-        if any(level is not None and level not in frame.columns for level in frame.index.names):
-            frame = frame.reset_index()
-        elif frame.index.nlevels == 1 and not np.array_equal(frame.index, np.arange(len(frame))):
-            frame = frame.reset_index(names="")
-        return table_part(name, list(frame.columns), [frame.iloc[:, index] for index in range(frame.shape[1])])
-    if hasattr(data, "__arrow_c_stream__"):
+        frame = _with_index_as_column(data.to_frame() if data.ndim == 1 else data)
+        return list(frame.columns), [frame.iloc[:, index] for index in range(frame.shape[1])]
+    if _speaks_arrow(data):
         table = pa.table(data)
-        return table_part(name, table.column_names, table.columns)
+        return table.column_names, table.columns
     raise ReportError(f"Cannot read a {type(data).__name__}. Give a path, a DataFrame or a dict of arrays.")
+
+
+def open_memory(data: Any, name: str, options: ReadingOptions) -> MemoryPart:
+    try:
+        names, columns = _names_and_columns(data)
+    except pa.ArrowException as error:
+        raise ReportError(f"Cannot read {name} through Arrow: {error}. Give a frame of the needed columns.") from None
+    return table_part(name, names, columns, options)

@@ -23,7 +23,10 @@ def _only_member(raw: IO[bytes]) -> IO[bytes]:
     members = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
     if len(members) != 1:
         raise zipfile.BadZipFile(f"it holds {len(members)} files, not one; unpack it")
-    return archive.open(members[0])
+    try:
+        return archive.open(members[0])
+    except (RuntimeError, NotImplementedError):
+        raise zipfile.BadZipFile("it has a password or an unusual compression; unpack it") from None
 
 
 DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
@@ -41,6 +44,10 @@ def wrong_encoding(name: str, encoding: str) -> ReportError:
         f"{name} is not {encoding.removesuffix('-sig').upper()} text. Save it as UTF-8, or name its "
         "encoding, for example --encoding cp1252 or --encoding utf-16."
     )
+
+
+def too_large(name: str, what: str, remedy: str) -> ReportError:
+    return ReportError(f"{name} is over {limits.DOCUMENT_BYTES // 10**6} MB, the limit for {what}. {remedy}")
 
 
 @contextmanager

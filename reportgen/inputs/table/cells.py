@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from reportgen import limits
 from reportgen.errors import ReportError
+from reportgen.inputs.table.arrow_types import spelt_out
 from reportgen.inputs.table.labels import MISSING_WORDS
 from reportgen.inputs.table.table import Block, Column, filled, from_numpy, to_numpy
 from reportgen.predictions import Array
@@ -43,8 +44,11 @@ def matches(column: Column, pattern: str) -> Array:
 def as_text(column: Column) -> Column:
     column = plain(column)
     if pa.types.is_nested(column.type):
-        return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], pa.string())
-    text = column.cast(pa.string())
+        return spelt_out(column)
+    try:
+        text = column.cast(pa.string())
+    except pa.ArrowException:  # such as bytes that are no text
+        return spelt_out(column)
     return pc.utf8_capitalize(text) if pa.types.is_boolean(column.type) else text
 
 
@@ -61,8 +65,8 @@ def check_length(block: Block, name: str, column: Column, most: int) -> None:
 def distinct(column: Column) -> tuple[Array, Column]:
     """Each row's index into the column's distinct values, which are text."""
     column = plain(column)
-    if pa.types.is_nested(column.type) or pa.types.is_null(column.type) or pa.types.is_float16(column.type):
-        column = as_text(column.cast(pa.float32()) if pa.types.is_float16(column.type) else column)
+    if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
+        column = as_text(column)
     encoded = column.dictionary_encode(null_encoding="encode")
     codes = to_numpy(encoded.indices).astype(np.min_scalar_type(max(len(encoded.dictionary) - 1, 0)))
     return codes, encoded.dictionary

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,10 @@ def holds_lists(column: Column) -> bool:
     present = cells.matches(column, r"\S")
     # Class names such as [0, 10) or [unk] are not lists unless most cells look so.
     return bool(present.any() and cells.matches(column, _BRACKETED)[present].mean() > 0.9)
+
+
+def is_spark_vector(keys: Collection[str]) -> bool:
+    return "values" in keys and set(keys) <= {"type", "size", "indices", "values"}
 
 
 def _spark_vector(vector: dict[str, Any] | None) -> list[float] | None:

@@ -1,7 +1,7 @@
 """What every format is read into: parts that yield blocks of Arrow columns."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -82,6 +82,10 @@ class Source:
     parts: tuple[Part, ...]
     sample: Block
     has_more: bool  # rows beyond the sample
+    # Columns that the file itself marks as indices into class names, as Spark does.
+    marked_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # Where the header could as well be a row of data: the table read that way. See formats/first_row.py.
+    headless: "Source | None" = None
 
     @property
     def header(self) -> Sequence[str]:
@@ -94,18 +98,26 @@ class Source:
         alike = [name for name in self.sample.columns if name and name_key(name) == name_key(wanted)]
         return alike[0] if len(alike) == 1 else None
 
+    def blocks(self, columns: Sequence[str]) -> Iterator[Block]:
+        for part in self.parts:
+            yield from part.blocks(columns)
+
     def missing(self, wanted: str, option: str) -> ReportError:
         hint = suggestion(wanted, filter(None, self.header), "columns")
         return ReportError(f"{self.name} has no column {quote(wanted)} (given to {option}). {hint}")
 
 
+def check_width(name: str, columns: int) -> None:
+    if columns > limits.COLUMNS:
+        raise ReportError(
+            f"{name} has {columns:,} columns; the limit is {limits.COLUMNS:,}. "
+            "Save the columns that the report needs in a file of their own."
+        )
+
+
 def source_of(name: str, parts: Sequence[Part]) -> Source:
     for part in parts:
-        if len(part.header) > limits.COLUMNS:
-            raise ReportError(
-                f"{part.name} has {len(part.header):,} columns; the limit is {limits.COLUMNS:,}. "
-                "Save the columns that the report needs in a file of their own."
-            )
+        check_width(part.name, len(part.header))
     for index, part in enumerate(parts):
         columns = list(dict.fromkeys(part.header))
         rows = max(20, min(SAMPLE_ROWS, 200_000 // max(len(columns), 1)))
@@ -121,12 +133,17 @@ def source_of(name: str, parts: Sequence[Part]) -> Source:
 # pyarrow's own conversions to and from NumPy import pandas, which would add a fifth to a small report's time.
 
 
+def _numpy_kind(arrow_type: Any) -> str:
+    if pa.types.is_floating(arrow_type):
+        return "f"
+    return "i" if pa.types.is_signed_integer(arrow_type) else "u"
+
+
 def to_numpy(column: Column) -> Array:
     """A numeric or boolean column without nulls."""
     if pa.types.is_boolean(column.type):
         return to_numpy(column.cast(pa.uint8())).view(bool)
-    kind = "f" if pa.types.is_floating(column.type) else "i" if pa.types.is_signed_integer(column.type) else "u"
-    dtype = np.dtype(f"{kind}{column.type.byte_width}")
+    dtype = np.dtype(f"{_numpy_kind(column.type)}{column.type.byte_width}")
     if not len(column):
         return np.empty(0, dtype)
     return np.frombuffer(column.buffers()[1], dtype, len(column), column.offset * dtype.itemsize)

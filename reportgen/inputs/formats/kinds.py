@@ -1,0 +1,110 @@
+"""Which format a file is in, by its name or its first bytes, and the formats that are refused by name."""
+
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from reportgen.errors import ReportError
+from reportgen.inputs.formats.streams import DECOMPRESSORS, open_text, reading
+
+Kind = Literal["text", "parquet", "feather", "workbook", "lines", "json", "arrays"]
+
+_SUFFIXES: dict[Kind, tuple[str, ...]] = {
+    "text": (".csv", ".tsv", ".tab", ".txt", ".dat"),
+    "parquet": (".parquet", ".pq"),
+    "feather": (".feather", ".arrow", ".ipc"),
+    "workbook": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "lines": (".jsonl", ".ndjson"),
+    "json": (".json",),
+    "arrays": (".npy", ".npz"),
+}
+_KINDS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in suffixes}
+_SUFFIX_BY_START = {
+    b"PAR1": ".parquet",
+    b"ARROW1": ".feather",
+    b"\x93NUMPY": ".npy",
+    b"\xd0\xcf\x11\xe0": ".xls",
+    b"\x1f\x8b": ".gz",
+    b"\xfd7zXZ\0": ".xz",
+    b"\x28\xb5\x2f\xfd": ".zst",
+    b"PK\x03\x04": ".zip",
+    **{b"BZh%d1AY&SY" % level: ".bz2" for level in range(1, 10)},
+}
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A format that people keep predictions in, and that reportgen does not read."""
+
+    title: str
+    suffixes: tuple[str, ...]
+    starts: tuple[bytes, ...]
+    remedy: str
+    offset: int = 0  # of `starts` in the file
+
+
+_UNREAD = (
+    Unread(
+        "an SQLite database", (".sqlite", ".sqlite3"), (b"SQLite format 3\0",),
+        "Export the table: sqlite3 -header -csv FILE 'SELECT * FROM predictions' > predictions.csv",
+    ),
+    Unread(
+        "a DuckDB database", (".duckdb",), tuple(b"DUCK" + bytes([version, 0]) for version in range(256)),
+        "Export the table: duckdb FILE -c \"COPY predictions TO 'predictions.parquet'\"", offset=8,
+    ),
+    Unread(
+        "a pickle", (".pkl", ".pickle", ".joblib", ".pt", ".pth"), (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"),
+        "Opening one can run code. Load it yourself, and pass the table to reportgen.build or save it as Parquet.",
+    ),
+    Unread(
+        "Weka's ARFF", (".arff",), (b"@relation ", b"@RELATION "),
+        "Convert it: java weka.core.converters.CSVSaver -i FILE -o predictions.csv",
+    ),
+    Unread("R data", (".rds", ".rda", ".rdata"), (), "Save the table with write.csv."),
+    Unread("HDF5", (".h5", ".hdf5"), (b"\x89HDF\r\n",), "Save the table as Parquet, or its arrays as .npz."),
+    Unread("an ORC file", (".orc",), (), "Save the table as Parquet."),
+    Unread("an Avro file", (".avro",), (b"Obj\x01",), "Save the table as Parquet."),
+)  # fmt: skip
+
+
+def uncompressed_name(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
+
+
+def kind_by_name(path: Path) -> Kind | None:
+    return _KINDS.get(uncompressed_name(path).suffix.lower())
+
+
+def _first_bytes(path: Path, name: str) -> bytes:
+    with reading(name), path.open("rb") as file:
+        return file.read(16)
+
+
+def suffix_by_content(path: Path, name: str) -> str:
+    """For a stream, which has no name to go by. Text has none."""
+    start = _first_bytes(path, name)
+    suffix = next((suffix for magic, suffix in _SUFFIX_BY_START.items() if start.startswith(magic)), "")
+    if suffix != ".zip":
+        return suffix
+    with reading(name), zipfile.ZipFile(path) as archive:
+        members = archive.namelist()
+    if {"[Content_Types].xml", "mimetype"} & set(members):
+        return ".xlsx"
+    return ".npz" if members and all(member.endswith(".npy") for member in members) else ".zip"
+
+
+def _refuse_unread(path: Path, name: str) -> None:
+    start, suffix = _first_bytes(path, name), uncompressed_name(path).suffix.lower()
+    for unread in _UNREAD:
+        if suffix in unread.suffixes or start.startswith(unread.starts, unread.offset):
+            raise ReportError(f"{name} is {unread.title}, which reportgen does not read. {unread.remedy}")
+
+
+def kind_of(path: Path, name: str, encoding: str) -> Kind:
+    _refuse_unread(path, name)
+    kind = kind_by_name(path) or _KINDS.get(suffix_by_content(path, name))
+    if kind is not None:
+        return kind
+    with open_text(path, name, encoding) as (text, _):
+        return "json" if text.read(200).lstrip().startswith(("{", "[")) else "text"
