@@ -1,5 +1,6 @@
 """Every option, declared once: the command line, the settings file and `build()` all read this."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from datetime import date
@@ -93,6 +94,14 @@ class Card(Settings):
     sign_off: Texts = ()
 
 
+def split_class_name(text: str) -> tuple[str, str]:
+    """A label and its new name. Either may be one such as <=50K."""
+    found = re.fullmatch(r"(.*?[^<>!])=(.+)", text, re.DOTALL) or re.fullmatch(r"(.+?)=(.+)", text, re.DOTALL)
+    if found is None or not (found[1].strip() and found[2].strip()):
+        raise ReportError(f"--class-name takes LABEL=NAME, such as 1=default, not {quote(text)}.")
+    return found[1].strip(), found[2].strip()
+
+
 class ReadingOptions(Settings):
     """How one input is read."""
 
@@ -119,7 +128,7 @@ class ReadingOptions(Settings):
     weight: Text | None = option(ROWS, None, "COL", "Column of sample weights.")
     cluster: Text | None = option(ROWS, None, "COL", "Rows that belong together, such as one patient's.")
     fold: Text | None = option(ROWS, None, "COL", "Column of cross-validation folds, or 'none'.")
-    where: Texts = option(ROWS, (), "COL=VALUE", "Keep only these rows.")
+    where: Texts = option(ROWS, (), "COL=VALUE", "Keep only these rows. Also with !=, <, <=, > or >=.")
     drop_missing: bool = option(ROWS, False, "", "Leave out, and count, rows that have no prediction.")
     pool: bool = option(ROWS, False, "", "Evaluate a file that stacks several models or splits as one.")
 
@@ -131,8 +140,13 @@ class ReadingOptions(Settings):
     sheet: Text | None = option(READING, None, "NAME", "Worksheet of a spreadsheet.")
 
     slice: Texts = option(AUDITS, (), "COL[+COL]", "Metrics per group, or per intersection.")
-    slice_bins: int = option(AUDITS, 4, "N", "Quantile bins for a numeric slice; 0 keeps values. Default: 4.", ge=0)
+    slice_bins: int | None = option(
+        AUDITS, None, "N", "Quantile bins for a numeric slice; 0 keeps values. Default: 4, but codes are kept.", ge=0
+    )
     show: Texts = option(AUDITS, (), "COL", "Column to show beside the most confident mistakes.")
+
+    def class_names(self) -> list[tuple[str, str]]:
+        return [split_class_name(text) for text in self.class_name]
 
 
 class StatisticsOptions(Settings):
@@ -226,8 +240,6 @@ def _check_together(options: Options) -> None:
         raise ReportError("--slice-gate needs groups. Add --slice COL.")
     if options.top_score and set(options.score) - {NO_COLUMN}:
         raise ReportError("--score and --top-score are two readings of the scores. Give one.")
-    if wrong := [condition for condition in options.where if "=" not in condition]:
-        raise ReportError(f"--where takes COL=VALUE, not {quote(wrong[0])}.")
 
 
 def _read_settings(path: Path) -> dict[str, Any]:

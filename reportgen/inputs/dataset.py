@@ -15,8 +15,9 @@ from reportgen.inputs.settle import abstentions, checks, dependence, hints
 from reportgen.inputs.settle.classes import declared_classes
 from reportgen.inputs.settle.meanings import survey_table
 from reportgen.inputs.settle.reader import PartReader, Progress, no_progress, table_reader
+from reportgen.inputs.settle.renaming import with_original_labels
 from reportgen.inputs.settle.scheme import Scheme, settle
-from reportgen.inputs.settle.screening import Screen
+from reportgen.inputs.settle.screening import IGNORED, Screen
 from reportgen.inputs.settle.survey import Survey
 from reportgen.inputs.table.labels import lookalikes
 from reportgen.inputs.table.table import Source, joined
@@ -71,20 +72,30 @@ def open_dataset(
 ) -> Dataset:
     source, truth = settle_first_rows(source, truth, options)
     roles = detect(source, truth, options, compared)
+    roles, options = with_original_labels(roles, options, source.name)
     if workers:
         _check_can_be_spread(roles, truth is not None or compared)
     join = join_truth(source, truth, roles, options) if truth else None
     reader = table_reader(source.name, [join] if join else source.parts, roles, options, workers, progress)
-    survey, screen = survey_table(reader, options)
+    surveyed = survey_table(reader, options)
+    survey = surveyed.survey
     checks.check_rows(survey, roles, source.name, options)
     repeated_ids = dependence.repeated_ids(survey.ids)
     checks.check_stacking(survey, roles, source.name, repeated_ids)
-    scheme = _settle(survey, screen, roles, source.name, options)
+    scheme = _settle(survey, surveyed.screen, roles, source.name, options)
     file_notes = [note for table in (source, truth) if table for part in table.parts for note in part.notes]
     clusters = dependence.number_clusters(survey.clusters, roles.cluster, source.name) if roles.cluster else None
     join = join or JoinedPart(source.name)
     repeats = _repeats(survey, roles, join, repeated_ids, clusters)
-    reading = _reading(survey, roles, scheme, join, file_notes, repeats, options)
+    reading = _reading(
+        survey,
+        roles,
+        scheme,
+        join,
+        [*dict.fromkeys(file_notes), *roles.notes, *join.notes, *surveyed.notes],
+        repeats,
+        options,
+    )
     return Dataset(source.name, reader.parts, scheme, reading, survey.rows, clusters)
 
 
@@ -102,7 +113,11 @@ def _check_can_be_spread(roles: Roles, matches_rows: bool) -> None:
 
 
 def _settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: ReadingOptions) -> Scheme:
-    abstentions.check_no_class([*survey.truth, *declared_classes(roles, options)], source, options)
+    abstentions.check_no_class(
+        [*survey.truth, *declared_classes(roles, options), *(name for _, name in options.class_names())],
+        source,
+        options,
+    )
     try:
         checks.check_labels(survey, roles, source, options)
         return settle(survey, screen, roles, source, options)
@@ -148,18 +163,22 @@ def _reading(
     roles: Roles,
     scheme: Scheme,
     join: JoinedPart,
-    file_notes: list[str],
+    earlier_notes: list[str],
     repeats: _Repeats,
     options: ReadingOptions,
 ) -> Reading:
     problem = scheme.problem
-    notes = [*dict.fromkeys(file_notes), *roles.notes, *join.notes, *scheme.notes]
+    notes = [*earlier_notes, *scheme.notes]
     notes += hints.odd_spellings(survey, roles) + abstentions.near_misses(survey.abstentions, scheme.classes.labels)
     if roles.id is not None and survey.rows > ROWS_AT_ONCE:
         notes.append(f"Ids were not checked for repeats, which is done up to {ROWS_AT_ONCE:,} rows.")
     if roles.subject is not None and survey.subjects.too_many:
         notes.append(f"{show(roles.subject)} was not checked for repeats, which is done up to {SUBJECTS:,} values.")
-    dropped = {"no true label": survey.no_truth, "no prediction": survey.no_prediction + join.unpredicted}
+    dropped = {
+        "no true label": survey.no_truth,
+        f"the true label {IGNORED}": survey.ignored,
+        "no prediction": survey.no_prediction + join.unpredicted,
+    }
     should_sum_to_one = problem.task != "multilabel" and problem.probabilities
     return Reading(
         layout=roles.layout.name,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from reportgen.errors import ReportError, suggestion
-from reportgen.options import Options, Severity
+from reportgen.options import Options, Severity, split_class_name
 from reportgen.report.findings import SEVERITIES
 from reportgen.report.records import AVERAGES, Estimate, Gate, ReportData, split_average
 from reportgen.wording import counted, listing, quote
@@ -79,6 +79,10 @@ def _class_label(check: Check, report: ReportData) -> str:
         if wanted in labels:
             return wanted
     alike = [label for label in labels if label.casefold() == wanted.casefold().removesuffix(".0")]
+    renamed = dict(map(split_class_name, report.provenance.options.get("class_name", ())))
+    alike = alike or [
+        name for label, name in renamed.items() if label.casefold() == wanted.casefold() and name in labels
+    ]
     if len(alike) != 1:
         raise check.error(f"names no class of this data. {suggestion(wanted, labels, 'classes')}")
     return alike[0]

@@ -11,6 +11,7 @@ from reportgen.inputs.detect.layouts import PIPELINE, SPLITS, Layout, fits, keys
 from reportgen.inputs.detect.roles import Roles, show
 from reportgen.inputs.detect.sample import IN_TRUTH_FILE, Sample, bare, ref, refs, with_variety
 from reportgen.inputs.detect.subjects import could_be_subjects, names_subject
+from reportgen.inputs.table.conditions import parse_condition
 from reportgen.inputs.table.labels import label_key
 from reportgen.inputs.table.names import ColumnRef, is_unnamed, name_key
 from reportgen.inputs.table.table import Source
@@ -133,7 +134,10 @@ def detect(source: Source, truth_source: Source | None, options: ReadingOptions,
     sample = Sample(source, truth_source, layout.label_prefix)
     weight = None if options.weight is None else sample.named(options.weight, "--weight")
     slices = tuple(dict.fromkeys(_slice(sample, given) for given in options.slice))
-    conditions = (condition.split("=", 1) for condition in options.where)
+    conditions = (
+        parse_condition(condition, map(bare, (*sample.columns(), *sample.columns(truth_side=True))))
+        for condition in options.where
+    )
     where = tuple((_aside(sample, name.strip(), "--where"), value) for name, value in conditions)
     shown = tuple(_aside(sample, name, "--show") for name in options.show)
     # Columns that the user gave a role are out of the running for any other.
@@ -154,7 +158,9 @@ def detect(source: Source, truth_source: Source | None, options: ReadingOptions,
     truth = find_truth(sample, layout, options)
     predicted, score = find_predictions(sample, layout, truth, options)
 
-    settled = {column for columns in slices for column in columns} | {column for column, _ in where}
+    settled = {column for columns in slices for column in columns} | {
+        column for column, wanted in where if wanted.operator == "="
+    }
     parameters = sample.free() if layout.others_are_parameters and own_id else []
     index, truth_index = (
         next((column for column in sample.columns(side) if is_unnamed(bare(column))), None) for side in (False, True)

@@ -166,6 +166,7 @@ def find_predictions(
     sample: Sample, layout: Layout, truth: LabelField, options: ReadingOptions
 ) -> tuple[LabelField | None, ScoreField | None]:
     classes = classes_seen(sample, truth, options) | set(map(label_key, options.classes))
+    classes |= {label_key(label) for pair in options.class_names() for label in pair}
     predicted = score = None
     wants_labels = not sample.declines(options.predicted)
     if options.predicted is not None and wants_labels:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from reportgen.inputs.detect.layouts import Layout
+from reportgen.inputs.table.conditions import Requirement
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.wording import listing, quote
 
@@ -62,7 +63,7 @@ class Roles:
     cluster: ColumnRef | None = None  # from --cluster
     subject: ColumnRef | None = None  # without --cluster: names a patient, a customer or the like; it may not repeat
     slices: tuple[tuple[ColumnRef, ...], ...] = ()
-    where: tuple[tuple[ColumnRef, str], ...] = ()
+    where: tuple[tuple[ColumnRef, Requirement], ...] = ()
     shown: tuple[ColumnRef, ...] = ()
     stacking: tuple[ColumnRef, ...] = ()  # columns that may tell several models, or splits, apart
     parameters: tuple[ColumnRef, ...] = ()  # likewise, but only if ids repeat

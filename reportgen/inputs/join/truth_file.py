@@ -10,8 +10,9 @@ from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.matching import Side, examples, places_in
-from reportgen.inputs.settle.rows import decode_labels, selected
+from reportgen.inputs.settle.rows import decode_labels
 from reportgen.inputs.settle.screening import missing
+from reportgen.inputs.settle.selection import selected
 from reportgen.inputs.table.cells import as_text, identifiers, plain
 from reportgen.inputs.table.labels import are_names
 from reportgen.inputs.table.names import ColumnRef
@@ -102,7 +103,7 @@ def _match_by_id(
     stacked = len(found) and np.bincount(found).max() > 1
     covered = np.zeros(len(truth), dtype=bool)
     covered[places[(places >= 0) & kept] if stacked else found] = True
-    wanted = selected(truth, [condition for condition in roles.where if condition[0].in_truth_file])
+    wanted = selected(truth, [condition for condition in roles.where if condition[0].in_truth_file], options)
     waiting = np.flatnonzero(~covered & wanted & (first == np.arange(len(truth))))
     if len(waiting):
         labels = decode_labels(truth, roles.truth, None, options)
@@ -126,7 +127,7 @@ def join_truth(source: Source, truth_source: Source, roles: Roles, options: Read
     own = _side(source.name, blocks, roles.id, roles.index)
     theirs = _side(truth_source.name, [truth], roles.truth_id, roles.truth_index)
     conditions = [condition for condition in roles.where if not condition[0].in_truth_file]
-    kept = np.concatenate([selected(block, conditions) for block in blocks])
+    kept = np.concatenate([selected(block, conditions, options) for block in blocks])
     part = JoinedPart(source.name)
     if (ids := matching.keys_of(own, theirs)) is not None:
         places = _match_by_id(ids, kept, truth, roles, options, part)

@@ -40,7 +40,7 @@ def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOption
     if survey.first_without_prediction and not options.drop_missing:
         raise _missing_prediction(survey.first_without_prediction, survey.no_prediction, roles, options)
     if not survey.rows:
-        if survey.no_truth or survey.no_prediction:
+        if survey.no_truth or survey.ignored or survey.no_prediction:
             raise ReportError(
                 f"{source} has no rows with both a true label ({show(roles.truth.columns[0])}) and a prediction."
             )

@@ -1,11 +1,13 @@
 """Settling the list of classes, and matching score columns to them by name."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reportgen import limits
 from reportgen.errors import ReportError, suggestion
 from reportgen.inputs.detect.roles import Roles, ScoreField, show, show_all
+from reportgen.inputs.settle.renaming import renaming_of
 from reportgen.inputs.settle.survey import Survey
 from reportgen.inputs.table.cells import too_many_classes
 from reportgen.inputs.table.labels import OBVIOUS, Vocabulary, label_key, match_keys, natural_order, written
@@ -23,18 +25,27 @@ class Classes:
     of_predicted: dict[str, int]
     of_columns: list[int]  # the class of each named score column
     rows: list[int]  # in the truth
+    new_names: dict[str, str]  # by key
     notes: list[str]
 
     @property
     def labels(self) -> list[str]:
-        return [self.vocabulary.shown[key] for key in self.keys]
+        return [self.new_names.get(key, self.vocabulary.shown[key]) for key in self.keys]
 
     def index(self, spelling: str, option: str) -> int:
-        key = self.vocabulary.find(spelling)
+        """A class by the name that the report shows, or else by the file's."""
+        key = self._renamed_to(spelling) or self.vocabulary.find(spelling)
         if key is None:
             hint = suggestion(spelling, self.labels, "classes")
             raise ReportError(f"There is no class {quote(spelling)} (given to {option}). {hint}")
         return self.keys.index(key)
+
+    def _renamed_to(self, spelling: str) -> str | None:
+        keys = {label_key(name): key for key, name in self.new_names.items()}
+        wanted = label_key(spelling)
+        if wanted in self.vocabulary.shown:
+            return keys.get(wanted)
+        return keys.get(match_keys([wanted], keys).get(wanted, wanted))
 
 
 def declared_classes(roles: Roles, options: ReadingOptions) -> tuple[str, ...]:
@@ -53,34 +64,62 @@ def _opposite(label: str) -> str:
     word = _OPPOSITES.get(label.casefold())
     if word is None:
         return f"not {label}"
-    return word.upper() if label.isupper() else word.capitalize() if label.istitle() else word
+    if label.isupper():
+        return word.upper()
+    return word.capitalize() if label.istitle() else word
+
+
+def _add_truth(vocabulary: Vocabulary, survey: Survey, roles: Roles) -> tuple[dict[str, str], list[str]]:
+    """The class of each true spelling, and any note on it."""
+    if roles.score is None or not _truth_is_index(survey, roles):
+        return vocabulary.add(survey.truth + Counter(roles.truth.names)), []
+    names = roles.score.names
+    by_name = vocabulary.add(Counter(names))
+    of_truth = {spelling: by_name[names[int(label_key(spelling))]] for spelling in survey.truth}
+    return of_truth, [f"{show(roles.truth.columns[0])} is read as an index into the class columns, from 0."]
+
+
+def _add_predicted(vocabulary: Vocabulary, survey: Survey, roles: Roles) -> tuple[dict[str, str], list[str]]:
+    """The class of each predicted spelling, and a note on those that the truth spells otherwise."""
+    known = dict(vocabulary.shown)
+    of_predicted = vocabulary.add(survey.predicted + Counter(roles.predicted.names if roles.predicted else ()))
+    respelt = {
+        f"{quote(written(spelling))} as {quote(known[key])}"
+        for spelling, key in of_predicted.items()
+        if key in known and written(spelling) != known[key]
+    }
+    return of_predicted, [f"Read the predicted {listing(sorted(respelt), 3)}."] if respelt else []
+
+
+def _add_scored(vocabulary: Vocabulary, score: ScoreField | None, source: str) -> list[str]:
+    """The class of each named score column."""
+    if score is None or not score.names:
+        return []
+    labelled = list(vocabulary.shown)
+    of_names = vocabulary.add(Counter(score.names))
+    scored = [of_names[name] for name in score.names]
+    _check_columns(score, scored, labelled, vocabulary, source)
+    return scored
+
+
+def _check_all_listed(vocabulary: Vocabulary, listed: set[str], source: str) -> None:
+    for key, label in vocabulary.shown.items():
+        if listed and key not in listed:
+            raise ReportError(f"{source} has the class {quote(label)}, which --classes does not list. Add it.")
+
+
+def _in_order(keys: Iterable[str], given_order: tuple[str, ...]) -> list[str]:
+    ranks = {label_key(name): rank for rank, name in enumerate(given_order)}
+    return sorted(keys, key=lambda key: (ranks.get(key, len(ranks)), natural_order(key)))
 
 
 def settle_classes(survey: Survey, roles: Roles, multilabel: bool, source: str, options: ReadingOptions) -> Classes:
-    vocabulary, notes = Vocabulary({}), []
-    score_names = roles.score.names if roles.score else ()
+    vocabulary = Vocabulary({})
     listed = vocabulary.add(Counter(options.classes))
-    if _truth_is_index(survey, roles):
-        by_name = vocabulary.add(Counter(score_names))
-        of_truth = {spelling: by_name[score_names[int(label_key(spelling))]] for spelling in survey.truth}
-        notes.append(f"{show(roles.truth.columns[0])} is read as an index into the class columns, from 0.")
-    else:
-        of_truth = vocabulary.add(survey.truth + Counter(roles.truth.names))
-    in_truth = set(vocabulary.shown)
-    of_predicted = vocabulary.add(survey.predicted + Counter(roles.predicted.names if roles.predicted else ()))
-    if options.classes and (extra := [label for key, label in vocabulary.shown.items() if key not in listed.values()]):
-        raise ReportError(f"{source} has the class {quote(extra[0])}, which --classes does not list. Add it.")
-    respelt = {
-        f"{quote(written(spelling))} as {quote(vocabulary.shown[key])}"
-        for spelling, key in of_predicted.items()
-        if key in in_truth and written(spelling) != vocabulary.shown[key]
-    }
-    if respelt:
-        notes.append(f"Read the predicted {listing(sorted(respelt), 3)}.")
-    labelled = list(vocabulary.shown)
-    of_names = vocabulary.add(Counter(score_names))
-    if roles.score and score_names:
-        _check_columns(roles.score, [of_names[name] for name in score_names], labelled, vocabulary, source)
+    of_truth, on_truth = _add_truth(vocabulary, survey, roles)
+    of_predicted, on_predicted = _add_predicted(vocabulary, survey, roles)
+    _check_all_listed(vocabulary, set(listed.values()), source)
+    scored = _add_scored(vocabulary, roles.score, source)
     if len(vocabulary.shown) > limits.CLASSES:
         raise too_many_classes(source)
     if len(vocabulary.shown) == 1 and not multilabel:
@@ -88,21 +127,20 @@ def settle_classes(survey: Survey, roles: Roles, multilabel: bool, source: str, 
     if not vocabulary.shown:
         raise ReportError(f"{source}: no row has any label in {show(roles.truth.columns[0])} or in the predictions.")
 
-    given_order = options.classes or (roles.truth.names if multilabel else ())
-    order = {label_key(name): rank for rank, name in enumerate(given_order)}
-    keys = sorted(vocabulary.shown, key=lambda key: (order.get(key, len(order)), natural_order(key)))
+    keys = _in_order(vocabulary.shown, options.classes or (roles.truth.names if multilabel else ()))
     index = {key: place for place, key in enumerate(keys)}
     rows = [0] * len(keys)
     for spelling, times in survey.truth.items():
         rows[index[of_truth[spelling]]] += times
     return Classes(
-        keys,
-        vocabulary,
-        {spelling: index[key] for spelling, key in of_truth.items()},
-        {spelling: index[key] for spelling, key in of_predicted.items()},
-        [index[of_names[name]] for name in score_names],
-        rows,
-        notes,
+        keys=keys,
+        vocabulary=vocabulary,
+        of_truth={spelling: index[key] for spelling, key in of_truth.items()},
+        of_predicted={spelling: index[key] for spelling, key in of_predicted.items()},
+        of_columns=[index[key] for key in scored],
+        rows=rows,
+        new_names=renaming_of(options).names_by_key(vocabulary, source),
+        notes=on_truth + on_predicted,
     )
 
 

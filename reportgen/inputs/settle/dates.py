@@ -40,7 +40,9 @@ def days_of(values: Column, date_format: str) -> Array:
     return np.where(dates.isna(), np.nan, numbers)[codes]
 
 
-def _date_format(values: Column, column: ColumnRef, options: ReadingOptions) -> str:
+def format_of(values: Column, column: ColumnRef, options: ReadingOptions) -> str:
+    if "%H" not in (options.date_format or ""):
+        values = pc.unique(pc.replace_substring_regex(values, _TIME, ""))
     given = options.date_format
     try:
         readings = {form: days_of(values, form) for form in ([given] if given else ["", *_DAY_FORMATS])}
@@ -50,16 +52,16 @@ def _date_format(values: Column, column: ColumnRef, options: ReadingOptions) -> 
     if not fitting:
         best = min(readings.values(), key=lambda days: int(np.isnan(days).sum()))
         raise ReportError(
-            f"The slice column {show(column)} holds {quote(str(values[int(np.isnan(best).argmax())].as_py()))}, "
-            "which is not a date like the others. Mend it, give --date-format, or keep values as they are "
-            "with --slice-bins 0."
+            f"The column {show(column)} holds {quote(str(values[int(np.isnan(best).argmax())].as_py()))}, "
+            "which is not a date like the others. Mend it, give --date-format, or in a slice, keep values as "
+            "they are with --slice-bins 0."
         )
     (first, days), *others = fitting.items()
     for other, other_days in others:
         if not np.array_equal(days, other_days):
             example = str(values[int((days != other_days).argmax())].as_py())
             raise ReportError(
-                f"In the slice column {show(column)}, {quote(example)} could have the day or the month first. "
+                f"In the column {show(column)}, {quote(example)} could have the day or the month first. "
                 f"Say which with --date-format {first} or --date-format {other}."
             )
     return first
@@ -69,7 +71,7 @@ def periods(values: Column, column: ColumnRef, options: ReadingOptions) -> tuple
     """The periods' names, the day on which each but the first begins, and the dates' format."""
     if "%H" not in (options.date_format or ""):
         values = pc.unique(pc.replace_substring_regex(values, _TIME, ""))
-    date_format = _date_format(values, column, options)
+    date_format = format_of(values, column, options)
     days = days_of(values, date_format).astype("datetime64[D]")
     first, last = days.min(), days.max()
     span = int((last - first).astype(int))

@@ -1,7 +1,7 @@
 """Cutting a column into groups: its values, quantile bins of numbers, or periods of dates."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, product
 from math import prod
 from typing import Literal
@@ -14,6 +14,7 @@ from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles, show
 from reportgen.inputs.settle import dates
+from reportgen.inputs.settle.codes import has_code_word, names_codes
 from reportgen.inputs.settle.survey import Survey, Values
 from reportgen.inputs.table import cells
 from reportgen.inputs.table.labels import MISSING_WORDS, Vocabulary, is_coded, label_key, natural_order, written
@@ -21,10 +22,13 @@ from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, Origin, joined, take
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array, Grouping
-from reportgen.wording import plain, quote, shortest_cut
+from reportgen.wording import plain, quote, shortest_cut, typed
 
 MISSING = "(missing)"
 _FEW_VALUES = 10  # so few numbers are codes, not measurements
+_DEFAULT_BINS = 4
+_CODES_AT_A_GLANCE = 100
+_COARSER = "Choose a coarser column."
 _MOST_FOLDS = 100  # detected ones; more are leave-one-out, where a fold says nothing
 _NUMERIC = r"^\s*[-+−]?((0|[1-9]\d*)([.,]\d*)*|\.\d+)([eE][-+]?\d+)?\s*%?$"
 
@@ -38,6 +42,7 @@ class Cutter:
     by_key: dict[str, int] | None = None
     edges: Array | None = None  # numbers, or days: where each group but the first begins
     date_format: str | None = None  # "" for ISO 8601 and for typed dates
+    note: str | None = None
 
     def groups_of(self, values: Column, options: ReadingOptions) -> Array:
         absent = len(self.labels) - 1
@@ -45,11 +50,10 @@ class Cutter:
             keys = (label_key(text or "") for text in cells.as_text(values).to_pylist())
             return np.array([self.by_key.get(key, absent) for key in keys], dtype=int)
         assert self.edges is not None
-        numbers = (
-            _numbers(values, self.column, options)
-            if self.date_format is None
-            else dates.days_of(values, self.date_format)
-        )
+        if self.date_format is None:
+            numbers = _numbers(values, self.column, options)
+        else:
+            numbers = dates.days_of(values, self.date_format)
         return np.where(np.isnan(numbers), absent, np.searchsorted(self.edges, numbers, "right"))
 
 
@@ -74,31 +78,71 @@ def _quantile_bins(column: ColumnRef, numbers: Array, counts: Array, bins: int) 
     return Cutter(column, (*labels, MISSING), edges=np.array(edges))
 
 
-def _categories(column: ColumnRef, values: Column) -> Cutter:
+def _categories(column: ColumnRef, values: Column, remedy: str = _COARSER) -> Cutter:
     texts = pc.unique(cells.as_text(values))
     if len(texts) > 2 * limits.GROUPS:
-        raise too_many_groups(show(column), len(texts))
+        raise too_many_groups(show(column), len(texts), remedy)
     vocabulary = Vocabulary({})
     vocabulary.add(Counter(text for text in texts.to_pylist() if text and written(text)))
     names = [key for key in vocabulary.shown if key.casefold() not in MISSING_WORDS]
-    keys = names if all(map(is_coded, names)) else list(vocabulary.shown)
-    keys.sort(key=natural_order)
-    return Cutter(column, (*(vocabulary.shown[key] for key in keys), MISSING), {k: i for i, k in enumerate(keys)})
+    keys = sorted(names if all(map(is_coded, names)) else vocabulary.shown, key=natural_order)
+    if len(keys) > limits.GROUPS:
+        raise too_many_groups(show(column), len(keys), remedy)
+    labels = (*(vocabulary.shown[key] for key in keys), MISSING)
+    return Cutter(column, labels, by_key={key: index for index, key in enumerate(keys)})
 
 
-def too_many_groups(name: str, groups: int) -> ReportError:
-    return ReportError(f"{name} makes {groups:,} groups; the limit is {limits.GROUPS:,}. Choose a coarser column.")
+def too_many_groups(name: str, groups: int, remedy: str = _COARSER) -> ReportError:
+    return ReportError(f"{name} makes {groups:,} groups; the limit is {limits.GROUPS:,}. {remedy}")
+
+
+def _codes(column: ColumnRef, values: Column) -> Cutter:
+    remedy = (
+        f"Its name says that it holds codes. Choose a coarser column, keep some of them with --where, or give "
+        f"{typed('--cluster', column.name)} if they mark rows that belong together. If they are quantities, "
+        f"give --slice-bins {_DEFAULT_BINS}."
+    )
+    cutter = _categories(column, values, remedy)
+    if has_code_word(column.name):
+        return cutter
+    return replace(cutter, note=f"{show(column)} is read as codes, one group each. --slice-bins N cuts it into bins.")
+
+
+def _may_be_codes(different: Array) -> bool:
+    """Not many whole numbers, all as long as each other, that are neither short nor years."""
+    low, high = different[0], different[-1]
+    are_years = low >= 1800 and high <= 2200
+    one_length = low >= 1000 and np.isfinite(high) and len(f"{low:.0f}") == len(f"{high:.0f}")
+    return bool(one_length and not are_years and len(different) <= _CODES_AT_A_GLANCE)
+
+
+def _numeric_cutter(column: ColumnRef, values: Column, numbers: Array, counts: Array, bins: int | None) -> Cutter:
+    """`numbers` and `counts` are those of the values that are not missing."""
+    different = np.unique(numbers)
+    if len(different) <= max(_FEW_VALUES, bins or _DEFAULT_BINS):
+        return _categories(column, values)
+    if bins is not None:
+        return _quantile_bins(column, numbers, counts, bins)
+    whole = bool((different == np.round(different)).all())
+    if whole and names_codes(column.name):
+        return _codes(column, values)
+    cutter = _quantile_bins(column, numbers, counts, _DEFAULT_BINS)
+    if whole and _may_be_codes(different):
+        return replace(cutter, note=f"{show(column)} is cut into bins. If it holds codes, give --slice-bins 0.")
+    return cutter
+
+
+def _is_typed_number(values: Column) -> bool:
+    return any(holds(values.type) for holds in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
 
 
 def cutter_for(column: ColumnRef, found: Values, options: ReadingOptions) -> Cutter:
-    values, counts = joined([values for values, _ in found]), np.concatenate([counts for _, counts in found])
-    if not options.slice_bins:
+    values = joined([values for values, _ in found])
+    counts = np.concatenate([counts for _, counts in found])
+    if options.slice_bins == 0:
         return _categories(column, values)
-    typed_numbers = (
-        pa.types.is_integer(values.type) or pa.types.is_floating(values.type) or pa.types.is_decimal(values.type)
-    )
     rows = np.arange(len(values))
-    if not typed_numbers:
+    if not _is_typed_number(values):
         text = cells.as_text(values)
         rows = np.flatnonzero(cells.matches(text, "") & ~cells.matches(text, cells.BLANK))
         present = take(text, rows)
@@ -109,9 +153,7 @@ def cutter_for(column: ColumnRef, found: Values, options: ReadingOptions) -> Cut
             return _categories(column, values)
     numbers = _numbers(take(values, rows), column, options)
     known = ~np.isnan(numbers)
-    if len(np.unique(numbers[known])) <= max(_FEW_VALUES, options.slice_bins):
-        return _categories(column, values)
-    return _quantile_bins(column, numbers[known], counts[rows][known], options.slice_bins)
+    return _numeric_cutter(column, values, numbers[known], counts[rows][known], options.slice_bins)
 
 
 def _grouping(cutters: tuple[Cutter, ...], kind: Literal["slice", "fold"]) -> Grouping:
@@ -136,7 +178,7 @@ def settle_groups(survey: Survey, roles: Roles, options: ReadingOptions) -> Grou
         tuple(cutter_for(column, survey.groups[column], options) for column in columns) for columns in roles.slices
     ]
     groupings = [_grouping(each, "slice") for each in cutters]
-    notes = []
+    notes = list(dict.fromkeys(cutter.note for each in cutters for cutter in each if cutter.note))
     if roles.fold is not None:
         found = survey.groups[roles.fold]
         if options.fold is None and max(len(counts) for _, counts in found) > _MOST_FOLDS:

@@ -1,6 +1,5 @@
 """A block's cells decoded by role."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,9 +9,10 @@ from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Carried, LabelField, Roles, ScoreField
 from reportgen.inputs.settle.abstentions import FREE_TEXT, UNKNOWN
+from reportgen.inputs.settle.selection import selected
 from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.cells import Labels
-from reportgen.inputs.table.labels import label_key, without_prefix
+from reportgen.inputs.table.labels import without_prefix
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, from_numpy, take, to_numpy
 from reportgen.options import ReadingOptions
@@ -65,18 +65,6 @@ class Rows:
             scores=None if self.scores is None else self.scores.take(rows, axis=1),
             carried={key: take(column, rows) for key, column in self.carried.items()},
         )
-
-
-def selected(block: Block, where: Iterable[tuple[ColumnRef, str]]) -> Array:
-    """The rows that --where keeps: any of a column's values, in all of the columns."""
-    wanted: dict[ColumnRef, set[str]] = {}
-    for column, value in where:
-        wanted.setdefault(column, set()).add(label_key(value))
-    kept = np.ones(len(block), dtype=bool)
-    for column, keys in wanted.items():
-        codes, values = cells.distinct(block.side(column).columns[column.name])
-        kept &= np.array([label_key(text or "") in keys for text in cells.as_text(values).to_pylist()], bool)[codes]
-    return kept
 
 
 def decode_labels(block: Block, field: LabelField, prefix: str | None, options: ReadingOptions) -> Labels:
@@ -140,7 +128,7 @@ def _places(block: Block) -> Block:
 
 def decode(block: Block, roles: Roles, options: ReadingOptions) -> Rows:
     read = len(block)
-    if roles.where and not (kept := selected(block, roles.where)).all():
+    if roles.where and not (kept := selected(block, roles.where, options)).all():
         block = block.take(np.flatnonzero(kept))
     prefix = roles.layout.label_prefix
     return Rows(

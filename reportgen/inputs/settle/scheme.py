@@ -18,6 +18,7 @@ from reportgen.wording import counted, plain, quote
 
 Task = Literal["binary", "multiclass", "multilabel"]
 ScoreKind = Literal["none", "class", "top"]
+_FEW_ROWS = 0.02
 
 
 @dataclass(frozen=True)
@@ -41,12 +42,29 @@ class Scheme:
     notes: list[str]
 
 
-def _is_multilabel(survey: Survey, roles: Roles) -> bool:
+def _scores_sum_to_one(survey: Survey) -> bool:
+    return survey.scores.not_summing_to_one <= survey.rows / 2
+
+
+def _is_multilabel(survey: Survey, roles: Roles, options: ReadingOptions) -> bool:
+    if survey.not_one_label:
+        return True
     if all(field.form == "single" for field in (roles.truth, roles.predicted) if field):
         return False
-    # One-hot rows with probabilities that sum to one are one class per row, however they are stored.
-    scores_sum_to_one = survey.scores.not_summing_to_one <= survey.rows / 2
-    return not (survey.one_label_each and scores_sum_to_one)
+    # With one label to a row, only scores that do not compete speak for labels that are independent.
+    said_to_be_one_hot = roles.truth.form == "columns" and bool(options.truth)
+    return not (said_to_be_one_hot or _scores_sum_to_one(survey))
+
+
+def _nearly_one_hot(survey: Survey, roles: Roles) -> list[str]:
+    """A note for when a few rows, which may be faults, are all that makes the data multilabel."""
+    are_few = 0 < survey.not_one_label <= max(1, _FEW_ROWS * survey.rows)
+    if not (are_few and roles.truth.form in ("columns", "vector") and _scores_sum_to_one(survey)):
+        return []
+    return [
+        f"The data is read as multilabel only because {counted(survey.not_one_label, 'row has', 'rows have')} "
+        f"no label or several, the first in {survey.first_not_one_label}. If it is one-hot, mend that."
+    ]
 
 
 def _task(choice: Choice, multilabel: bool) -> Task:
@@ -173,7 +191,7 @@ def _needs_bins(rows: int, score_columns: int, weighted: bool, groupings: int) -
 
 
 def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: ReadingOptions) -> Scheme:
-    multilabel = _is_multilabel(survey, roles)
+    multilabel = _is_multilabel(survey, roles, options)
     if multilabel and options.abstain:
         raise abstentions.for_multilabel(source)
     classes = settle_classes(survey, roles, multilabel, source, options)
@@ -205,7 +223,7 @@ def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: R
         groupings=groups.groupings,
     )
     decisions = _decisions(problem, choice, labelling, roles, options)
-    notes = [*classes.notes, *choice.notes, *groups.notes]
+    notes = [*classes.notes, *choice.notes, *_nearly_one_hot(survey, roles), *groups.notes]
     if why_no_scores:
         notes.append(why_no_scores)
     return Scheme(problem, screen, classes, choice, labelling, groups.cutters, decisions, notes)

@@ -1,6 +1,6 @@
 """Setting aside the rows that cannot be evaluated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -8,11 +8,14 @@ import numpy as np
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.settle.abstentions import Abstentions
+from reportgen.inputs.settle.logits import Link, to_probabilities
 from reportgen.inputs.settle.rows import Rows
 from reportgen.inputs.table.cells import Labels
 from reportgen.inputs.table.labels import MISSING_WORDS, tidy, written
 from reportgen.predictions import Array
 from reportgen.wording import plain
+
+IGNORED = "-100"  # PyTorch's mark for a row that is not to be scored
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,12 @@ class Screen:
     """What cells mean, where only the whole table can tell. The defaults are the usual case, and are tried first."""
 
     words_are_missing: bool = True  # NA, None and their like
+    drops_ignored: bool = True  # rows whose true label is IGNORED
     abstentions: Abstentions | None = None
+    logits: Link | None = None
+    # Where a column has a name from --class-name already, the label that the name replaces.
+    true_originals: dict[str, str] = field(default_factory=dict)
+    predicted_originals: dict[str, str] = field(default_factory=dict)
 
     def as_abstention(self, spelling: str) -> str:
         """How a report names what an abstaining row holds. It is empty where the answer, or its score, is missing."""
@@ -45,6 +53,7 @@ class Screened:
     rows: Rows
     abstained: Array  # for each of the rows that are left
     no_truth: int = 0
+    ignored: int = 0
     no_prediction: int = 0
     first_without_prediction: Gap | None = None
 
@@ -62,6 +71,28 @@ def missing(labels: Labels, words_too: bool) -> Array:
         return labels.absent
     words = MISSING_WORDS if words_too else frozenset()
     return rows_with(labels, [not text or text.casefold() in words for text in map(tidy, labels.spellings)])
+
+
+def marked_ignored(labels: Labels) -> Array | None:
+    """The rows whose label is IGNORED, if there are any."""
+    if labels.owners is not None:
+        return None
+    marks = ["100" in spelling.replace(".", "") and written(spelling) == IGNORED for spelling in labels.spellings]
+    return rows_with(labels, marks) if any(marks) else None
+
+
+def _respelt(labels: Labels, originals: dict[str, str]) -> Labels:
+    if not originals:
+        return labels
+    return replace(labels, spellings=[originals.get(spelling, spelling) for spelling in labels.spellings])
+
+
+def _translated(rows: Rows, screen: Screen) -> Rows:
+    scores = rows.scores
+    if screen.logits and scores is not None:
+        scores = to_probabilities(scores, screen.logits)
+    predicted = rows.predicted and _respelt(rows.predicted, screen.predicted_originals)
+    return replace(rows, truth=_respelt(rows.truth, screen.true_originals), predicted=predicted, scores=scores)
 
 
 def _check_weights(rows: Rows, roles: Roles, labelled: Array) -> None:
@@ -100,8 +131,10 @@ def _abstained(rows: Rows, no_label: Array, abstentions: Abstentions | None) -> 
 
 
 def screen_rows(rows: Rows, roles: Roles, screen: Screen) -> Screened:
+    rows = _translated(rows, screen)
     no_truth = missing(rows.truth, screen.words_are_missing)
-    labelled = ~no_truth
+    ignored = marked_ignored(rows.truth) if screen.drops_ignored else None
+    labelled = ~no_truth if ignored is None else ~(no_truth | ignored)
     _check_weights(rows, roles, labelled)
     no_rows = np.zeros(len(rows), dtype=bool)
     no_label = missing(rows.predicted, screen.words_are_missing) if rows.predicted else no_rows
@@ -119,6 +152,7 @@ def screen_rows(rows: Rows, roles: Roles, screen: Screen) -> Screened:
         rows,
         abstained,
         no_truth=int(np.count_nonzero(no_truth)),
+        ignored=0 if ignored is None else int(np.count_nonzero(ignored)),
         no_prediction=int(np.count_nonzero(no_prediction)),
         first_without_prediction=first,
     )

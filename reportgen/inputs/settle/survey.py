@@ -11,7 +11,7 @@ from reportgen.inputs.detect.roles import Roles, show
 from reportgen.inputs.settle.abstentions import FREE_TEXT, within_bounds
 from reportgen.inputs.settle.dependence import ClusterCells, Subjects, too_many_for_clusters
 from reportgen.inputs.settle.rows import Rows
-from reportgen.inputs.settle.screening import Gap, Screen, Screened, screen_rows
+from reportgen.inputs.settle.screening import Gap, Screen, Screened, marked_ignored, screen_rows
 from reportgen.inputs.table.cells import Labels, too_many_classes
 from reportgen.inputs.table.labels import MISSING_WORDS, tidy
 from reportgen.inputs.table.names import ColumnRef
@@ -74,6 +74,8 @@ class Survey:
     rows: int = 0
     filtered: int = 0
     no_truth: int = 0
+    ignored: int = 0
+    predicts_ignored: bool = False
     no_prediction: int = 0
     first_without_prediction: Gap | None = None
     met_missing_words: bool = False
@@ -83,7 +85,8 @@ class Survey:
     first_in_predicted: dict[str, str] = field(default_factory=dict)
     abstentions: Counter[str] = field(default_factory=Counter)
     unscored_abstentions: int = 0
-    one_label_each: bool = True
+    not_one_label: int = 0  # rows that have no label, or several
+    first_not_one_label: str | None = None
     weight: float = 0.0
     scores: ScoreSurvey = field(default_factory=ScoreSurvey)
     groups: dict[ColumnRef, Values] = field(default_factory=dict)
@@ -97,6 +100,8 @@ class Survey:
         self.rows += other.rows
         self.filtered += other.filtered
         self.no_truth += other.no_truth
+        self.ignored += other.ignored
+        self.predicts_ignored |= other.predicts_ignored
         self.no_prediction += other.no_prediction
         self.first_without_prediction = self.first_without_prediction or other.first_without_prediction
         self.met_missing_words |= other.met_missing_words
@@ -107,7 +112,8 @@ class Survey:
         self.abstentions.update(other.abstentions)
         self.abstentions = within_bounds(self.abstentions)
         self.unscored_abstentions += other.unscored_abstentions
-        self.one_label_each &= other.one_label_each
+        self.not_one_label += other.not_one_label
+        self.first_not_one_label = self.first_not_one_label or other.first_not_one_label
         self.weight += other.weight
         self.scores.absorb(other.scores)
         for column, values in other.groups.items():
@@ -165,8 +171,14 @@ def _survey_scores(scores: Array, predicted: Labels | None) -> ScoreSurvey:
     return survey
 
 
-def _one_each(labels: Labels | None, rows: int) -> bool:
-    return labels is None or labels.owners is None or np.array_equal(labels.owners, np.arange(rows))
+def _survey_label_counts(survey: Survey, rows: Rows) -> None:
+    several = [labels.owners for labels in (rows.truth, rows.predicted) if labels and labels.owners is not None]
+    if not several:
+        return
+    not_one = np.any([np.bincount(owners, minlength=len(rows)) != 1 for owners in several], axis=0)
+    survey.not_one_label = int(np.count_nonzero(not_one))
+    if survey.not_one_label:
+        survey.first_not_one_label = rows.places.origin.of(int(not_one.argmax()))
 
 
 def _edge(rows: Rows, row: int) -> EdgeRow:
@@ -239,6 +251,8 @@ def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
         rows=len(rows),
         filtered=rows.filtered,
         no_truth=screened.no_truth,
+        ignored=screened.ignored,
+        predicts_ignored=decoded.predicted is not None and marked_ignored(decoded.predicted) is not None,
         no_prediction=screened.no_prediction,
         first_without_prediction=screened.first_without_prediction,
         met_missing_words=any(tidy(spelling).casefold() in MISSING_WORDS for spelling in spellings),
@@ -247,7 +261,7 @@ def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
         return survey
     survey.truth = rows.truth.counts()
     survey.first_in_truth = _first_places(rows.truth, rows, roles.truth.columns[0])
-    survey.one_label_each = _one_each(rows.truth, len(rows)) and _one_each(rows.predicted, len(rows))
+    _survey_label_counts(survey, rows)
     if _single(rows.truth):
         survey.edges = [_edge(rows, 0), _edge(rows, -1)]
     _survey_predictions(survey, screened, roles, screen)

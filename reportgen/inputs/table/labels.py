@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
+from reportgen import limits
+
 _NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]\d{1,3}|(?<=\.\d)[eE]\d)?", re.ASCII)
 _ALIASES = {"true": "1", "false": "0", "yes": "yes", "no": "no"}
 MISSING_WORDS = frozenset({"na", "nan", "null", "none", "n/a", "#n/a", "<na>", "?"})
@@ -23,6 +25,8 @@ def tidy(spelling: str) -> str:
 
 def as_number(text: str) -> Decimal | None:
     """The value of a label that is a number and not a code such as 01."""
+    if len(text) > limits.LABEL_CHARACTERS:
+        return None
     text = re.sub(r"^(-?\d+),(0|00|0{4,})$", r"\1.\2", unicodedata.normalize("NFKC", text).replace("−", "-"))
     return Decimal(text) if _NUMBER.fullmatch(text) else None
 
