@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.errors import ReportError
+from reportgen.inputs.account import Settled, account_of
 from reportgen.inputs.detect.detect import detect
-from reportgen.inputs.detect.roles import Roles, show, show_all
+from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.formats.first_row import settle_first_rows
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.truth_file import JoinedPart, join_truth
@@ -17,14 +18,13 @@ from reportgen.inputs.settle.meanings import survey_table
 from reportgen.inputs.settle.reader import PartReader, Progress, no_progress, table_reader
 from reportgen.inputs.settle.renaming import with_original_labels
 from reportgen.inputs.settle.scheme import Scheme, settle
-from reportgen.inputs.settle.screening import IGNORED, Screen
+from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Survey
-from reportgen.inputs.table.labels import lookalikes
 from reportgen.inputs.table.table import Source, joined
-from reportgen.limits import ROWS_AT_ONCE, SCORES_AT_ONCE, SUBJECTS
+from reportgen.limits import ROWS_AT_ONCE, SCORES_AT_ONCE
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array, Model, RowNames, concatenate
-from reportgen.report.records import Reading, RepeatedSubjects
+from reportgen.report.records import Reading
 from reportgen.workers import Workers
 
 __all__ = ["Dataset", "PartReader", "Progress", "no_progress", "open_dataset"]
@@ -83,20 +83,16 @@ def open_dataset(
     repeated_ids = dependence.repeated_ids(survey.ids)
     checks.check_stacking(survey, roles, source.name, repeated_ids)
     scheme = _settle(survey, surveyed.screen, roles, source.name, options)
-    file_notes = [note for table in (source, truth) if table for part in table.parts for note in part.notes]
     clusters = dependence.number_clusters(survey.clusters, roles.cluster, source.name) if roles.cluster else None
     join = join or JoinedPart(source.name)
-    repeats = _repeats(survey, roles, join, repeated_ids, clusters)
-    reading = _reading(
-        survey,
-        roles,
-        scheme,
-        join,
-        [*dict.fromkeys(file_notes), *roles.notes, *join.notes, *surveyed.notes],
-        repeats,
-        options,
-    )
+    notes = [*_file_notes(source, truth), *roles.notes, *join.notes, *surveyed.notes]
+    reading = account_of(Settled(roles, join, survey, scheme, clusters, repeated_ids, notes), options)
     return Dataset(source.name, reader.parts, scheme, reading, survey.rows, clusters)
+
+
+def _file_notes(*tables: Source | None) -> list[str]:
+    parts = (part for table in tables if table for part in table.parts)
+    return list(dict.fromkeys(note for part in parts for note in part.notes))
 
 
 def _check_can_be_spread(roles: Roles, matches_rows: bool) -> None:
@@ -113,11 +109,8 @@ def _check_can_be_spread(roles: Roles, matches_rows: bool) -> None:
 
 
 def _settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: ReadingOptions) -> Scheme:
-    abstentions.check_no_class(
-        [*survey.truth, *declared_classes(roles, options), *(name for _, name in options.class_names())],
-        source,
-        options,
-    )
+    new_names = [name for _, name in options.class_names()]
+    abstentions.check_no_class([*survey.truth, *declared_classes(roles, options), *new_names], source, options)
     try:
         checks.check_labels(survey, roles, source, options)
         return settle(survey, screen, roles, source, options)
@@ -125,77 +118,3 @@ def _settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: 
         # A class too many is behind several refusals.
         causes = hints.odd_spellings(survey, roles) + hints.stray_answers(survey, roles, options)
         raise ReportError(" ".join([str(refusal), *causes])) from None
-
-
-@dataclass(frozen=True)
-class _Repeats:
-    """Dependence between rows that the intervals do not allow for."""
-
-    ids: int
-    subjects: RepeatedSubjects | None = None
-
-
-def _repeats(survey: Survey, roles: Roles, join: JoinedPart, ids: int, clusters: Array | None) -> _Repeats:
-    """`ids` counts the rows whose id an earlier row has. Those that a cluster or a subject explains are no fault."""
-    if clusters is not None:
-        across_clusters = dependence.ids_shared_by_clusters(survey.ids, clusters) if ids else 0
-        return _Repeats(across_clusters + join.repeated)
-    is_id = roles.subject in (roles.id, roles.truth_id)
-    known_to_be_unique = is_id and bool(survey.ids) and not ids
-    if roles.subject is None or known_to_be_unique or (count := survey.subjects.count_if_repeated()) is None:
-        return _Repeats(ids + join.repeated)
-    subjects = RepeatedSubjects(column=roles.subject.name, subjects=count)
-    return _Repeats(0 if is_id else ids + join.repeated, subjects)
-
-
-def _columns(roles: Roles, scheme: Scheme) -> dict[str, str]:
-    fields = {"truth": roles.truth, "predicted": roles.predicted}
-    columns = {role: show_all(field.columns) for role, field in fields.items() if field}
-    if roles.score and scheme.problem.scores != "none":
-        is_top = scheme.choice.use in ("top", "from-top")
-        columns["predicted class's probability" if is_top else "scores"] = show_all(roles.score.columns)
-    singles = {"id": roles.id, "weight": roles.weight, "cluster": roles.cluster, "fold": roles.fold}
-    return columns | {role: show_all([column]) for role, column in singles.items() if column}
-
-
-def _reading(
-    survey: Survey,
-    roles: Roles,
-    scheme: Scheme,
-    join: JoinedPart,
-    earlier_notes: list[str],
-    repeats: _Repeats,
-    options: ReadingOptions,
-) -> Reading:
-    problem = scheme.problem
-    notes = [*earlier_notes, *scheme.notes]
-    notes += hints.odd_spellings(survey, roles) + abstentions.near_misses(survey.abstentions, scheme.classes.labels)
-    if roles.id is not None and survey.rows > ROWS_AT_ONCE:
-        notes.append(f"Ids were not checked for repeats, which is done up to {ROWS_AT_ONCE:,} rows.")
-    if roles.subject is not None and survey.subjects.too_many:
-        notes.append(f"{show(roles.subject)} was not checked for repeats, which is done up to {SUBJECTS:,} values.")
-    dropped = {
-        "no true label": survey.no_truth,
-        f"the true label {IGNORED}": survey.ignored,
-        "no prediction": survey.no_prediction + join.unpredicted,
-    }
-    should_sum_to_one = problem.task != "multilabel" and problem.probabilities
-    return Reading(
-        layout=roles.layout.name,
-        columns=_columns(roles, scheme),
-        decisions=scheme.decisions,
-        notes=notes,
-        rows_read=survey.rows + survey.filtered + sum(dropped.values()),
-        rows_filtered=survey.filtered,
-        rows_dropped={reason: rows for reason, rows in dropped.items() if rows},
-        lookalikes=lookalikes(scheme.classes.labels),
-        repeated_ids=repeats.ids,
-        repeated_subjects=repeats.subjects,
-        unused=hints.stray_answers(survey, roles, options),
-        stray_answers=abstentions.commonest(survey.abstentions),
-        threshold_assumed=scheme.labelling.assumed,
-        rows_not_summing_to_one=survey.scores.not_summing_to_one if should_sum_to_one else 0,
-        score_range=None if problem.scores == "none" else survey.scores.range,
-        probabilities=problem.probabilities,
-        shown_columns=[column.name for column in roles.shown],
-    )

@@ -1,0 +1,104 @@
+"""The report's account of how its input was read, and of what became of each row."""
+
+from dataclasses import dataclass
+
+from reportgen.inputs.detect.roles import Roles, show, show_all
+from reportgen.inputs.join.truth_file import JoinedPart
+from reportgen.inputs.settle import abstentions, dependence, hints
+from reportgen.inputs.settle.scheme import Scheme
+from reportgen.inputs.settle.screening import IGNORED
+from reportgen.inputs.settle.survey import Survey
+from reportgen.inputs.table.labels import lookalikes
+from reportgen.limits import ROWS_AT_ONCE, SUBJECTS
+from reportgen.options import ReadingOptions
+from reportgen.predictions import Array
+from reportgen.report.records import Reading, RepeatedSubjects
+
+
+@dataclass(frozen=True)
+class Settled:
+    """All that is known of a table before its rows are counted."""
+
+    roles: Roles
+    join: JoinedPart  # empty without a truth file
+    survey: Survey
+    scheme: Scheme
+    clusters: Array | None
+    repeated_ids: int  # rows whose id an earlier row has
+    notes: list[str]  # from the steps before the scheme
+
+    @property
+    def subject_is_id(self) -> bool:
+        return self.roles.subject is not None and self.roles.subject in (self.roles.id, self.roles.truth_id)
+
+
+def _repeated_subjects(table: Settled) -> RepeatedSubjects | None:
+    known_to_be_unique = table.subject_is_id and bool(table.survey.ids) and not table.repeated_ids
+    if table.roles.subject is None or known_to_be_unique:
+        return None
+    count = table.survey.subjects.count_if_repeated()
+    return None if count is None else RepeatedSubjects(column=table.roles.subject.name, subjects=count)
+
+
+def _repeated_ids(table: Settled, subjects_repeat: bool) -> int:
+    """Repeats that a cluster or a subject explains are no fault."""
+    if table.subject_is_id and subjects_repeat:
+        return 0
+    if table.clusters is not None and table.repeated_ids:
+        return dependence.ids_shared_by_clusters(table.survey.ids, table.clusters)
+    return table.repeated_ids + table.join.repeated
+
+
+def _columns(roles: Roles, scheme: Scheme) -> dict[str, str]:
+    fields = {"truth": roles.truth, "predicted": roles.predicted}
+    columns = {role: show_all(field.columns) for role, field in fields.items() if field}
+    if roles.score and scheme.problem.scores != "none":
+        is_top = scheme.choice.use in ("top", "from-top")
+        columns["predicted class's probability" if is_top else "scores"] = show_all(roles.score.columns)
+    singles = {"id": roles.id, "weight": roles.weight, "cluster": roles.cluster, "fold": roles.fold}
+    return columns | {role: show_all([column]) for role, column in singles.items() if column}
+
+
+def _notes(table: Settled) -> list[str]:
+    roles, survey, scheme = table.roles, table.survey, table.scheme
+    notes = [*table.notes, *scheme.notes, *hints.odd_spellings(survey, roles)]
+    notes += abstentions.near_misses(survey.abstentions, scheme.classes.labels)
+    if roles.id is not None and survey.rows > ROWS_AT_ONCE:
+        notes.append(f"Ids were not checked for repeats, which is done up to {ROWS_AT_ONCE:,} rows.")
+    if roles.subject is not None and survey.subjects.too_many:
+        notes.append(f"{show(roles.subject)} was not checked for repeats, which is done up to {SUBJECTS:,} values.")
+    return notes
+
+
+def _rows_dropped(table: Settled) -> dict[str, int]:
+    dropped = {
+        "no true label": table.survey.no_truth,
+        f"the true label {IGNORED}": table.survey.ignored,
+        "no prediction": table.survey.no_prediction + table.join.unpredicted,
+    }
+    return {reason: rows for reason, rows in dropped.items() if rows}
+
+
+def account_of(table: Settled, options: ReadingOptions) -> Reading:
+    roles, survey, scheme, problem = table.roles, table.survey, table.scheme, table.scheme.problem
+    dropped, subjects = _rows_dropped(table), _repeated_subjects(table)
+    should_sum_to_one = problem.task != "multilabel" and problem.probabilities
+    return Reading(
+        layout=roles.layout.name,
+        columns=_columns(roles, scheme),
+        decisions=scheme.decisions,
+        notes=_notes(table),
+        rows_read=survey.rows + survey.filtered + sum(dropped.values()),
+        rows_filtered=survey.filtered,
+        rows_dropped=dropped,
+        lookalikes=lookalikes(scheme.classes.labels),
+        repeated_ids=_repeated_ids(table, subjects is not None),
+        repeated_subjects=subjects,
+        unused=hints.stray_answers(survey, roles, options),
+        stray_answers=abstentions.commonest(survey.abstentions),
+        threshold_assumed=scheme.labelling.assumed,
+        rows_not_summing_to_one=survey.scores.not_summing_to_one if should_sum_to_one else 0,
+        score_range=None if problem.scores == "none" else survey.scores.range,
+        probabilities=problem.probabilities,
+        shown_columns=[column.name for column in roles.shown],
+    )
