@@ -13,6 +13,7 @@ from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, PartReader, Progress, no_progress, open_dataset
 from reportgen.inputs.formats.files import Input, file_record, open_input, stem
 from reportgen.inputs.join.pairing import pair_up
+from reportgen.inputs.settle.renaming import with_current_names
 from reportgen.inputs.settle.scheme import Scheme
 from reportgen.inputs.table.labels import label_key, match_keys
 from reportgen.options import Options
@@ -87,6 +88,7 @@ def baseline_options(options: Options, positive: str | None) -> Options:
 
 
 def _stored_comparison(results: Results, stored: ReportData, name: str, options: Options) -> Comparison:
+    stored = with_current_names(stored, options)
     same_positive = not results.positive or match_keys(
         [label_key(results.positive)], [label_key(stored.positive or "")]
     )

@@ -62,6 +62,7 @@ def differences(report: ReportData, predictions: Path, truth: Path | None, basel
         if role not in recorded and paths[role] is not None:
             raise ReportError(f"The report was built without {option}. Drop it.")
     settings = {k: v for k, v in report.provenance.options.items() if k not in (*PATH_OPTIONS, "scheduler", "card")}
+    settings.setdefault("logits", False)  # release 0.1.0 had no such option, and converted nothing
     options = resolve(Options, settings)
     baseline_name = report.comparison.baseline if report.comparison else None
     try:

@@ -1,8 +1,15 @@
+from contextlib import ExitStack
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import binary, multiclass, multilabel, read, saved
 
 from reportgen import ReportError, limits
+from reportgen.inputs.dataset import open_dataset
+from reportgen.inputs.formats.files import open_input
+from reportgen.options import Options, resolve
+from reportgen.workers import open_workers
 
 TRUTH = ["bug", "bill", "refund"] * 4
 
@@ -66,6 +73,18 @@ def test_a_class_that_first_appears_in_a_later_part_is_known():
     saved({"y_true": ["a", "b"], "y_pred": ["c", "x"]}, "p/part-0.csv")
     saved({"y_true": ["c", "a"], "y_pred": ["c", "a"]}, "p/part-1.csv")
     assert answers(read("p", abstain="unknown")[0]) == ["c", None, "c", "a"]
+
+
+def test_workers_agree_on_the_classes(cluster):
+    for part, frame in enumerate([{"y_true": ["a", "b"], "y_pred": ["c", "x"]}, {"y_true": ["c"], "y_pred": ["x"]}]):
+        saved(frame | {"ward": part}, f"p/part-{part}.csv")
+    options = resolve(Options, {"abstain": "unknown"})
+    with ExitStack() as cleanup:
+        workers = cleanup.enter_context(open_workers(cluster.scheduler_address))
+        source = open_input(Path("p").resolve(), options, cleanup).source
+        assert strays(open_dataset(source, None, options, workers=workers).reading) == [("x", 2)]
+        with pytest.raises(ReportError, match=r"--cluster .* --scheduler"):
+            open_dataset(source, None, resolve(Options, {"cluster": "ward"}), workers=workers)
 
 
 def test_a_model_may_always_abstain():

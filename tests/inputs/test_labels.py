@@ -140,6 +140,15 @@ def test_gates_and_baselines_follow_a_renamed_class():
         assert report.comparison.differences == expected.comparison.differences
 
 
+@pytest.mark.parametrize("earlier_names", [None, NAMES, {"1": "bad"}])
+def test_a_stored_baseline_follows_a_renamed_class(earlier_names):
+    stored = reportgen.build(binary(model=1), class_name=earlier_names)
+    report = reportgen.build(binary(), baseline=stored, class_name=NAMES)
+    assert report.comparison.differences["recall"].value == pytest.approx(
+        report.value("recall") - stored.value("recall")
+    )
+
+
 def test_classes_are_renamed_once_and_may_hold_an_equals_sign():
     model, _ = read({"y_true": list("abc"), "y_pred": list("abb")}, class_name=["a=b", "b=a", "c=<=5"], positive="b")
     assert model.rows.truth.tolist() == [1, 0, 0]

@@ -40,13 +40,14 @@ def too_many_for_clusters(source: str, limit: str) -> ReportError:
 
 
 def _is_blank(names: Column) -> Array:
-    """Which of a column's different values name nobody. NA does not, unless the others are words as well."""
+    """Which of a column's different values name nobody."""
     blank = ~to_numpy(names.is_valid())
-    if cells.is_text(names):
-        words = cells.matches(names, cells.BLANK)
-        if words.any() and (cells.matches(names, r"\d").any() or words.all()):
-            blank |= words
-    return blank
+    if not cells.is_text(names):
+        return blank
+    words = cells.matches(names, cells.BLANK)
+    if words.any() and not cells.matches(names, r"\d").any():
+        words &= ~cells.matches(names, "^NA$")  # among words, it may be a country or a region
+    return blank | words
 
 
 def _missing_cluster(blocks: list[ClusterCells], column: ColumnRef, lacking: Array) -> ReportError:

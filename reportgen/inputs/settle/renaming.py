@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from reportgen.errors import ReportError, suggestion
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.table.labels import Vocabulary, label_key, tidy
-from reportgen.options import ReadingOptions
+from reportgen.options import ReadingOptions, split_class_name
+from reportgen.report.records import ReportData
 from reportgen.wording import quote, typed
 
 
@@ -87,3 +88,19 @@ def with_original_labels(roles: Roles, options: ReadingOptions, source: str) -> 
         score=score and replace(score, names=renaming.in_original(score.names, source)),
     )
     return roles, options.model_copy(update={"classes": renaming.in_original(options.classes, source)})
+
+
+def with_current_names(stored: ReportData, options: ReadingOptions) -> ReportData:
+    """An earlier report that serves as a baseline, with its classes called as they are now."""
+    earlier = map(split_class_name, stored.provenance.options.get("class_name", ()))
+    labels = {label_key(name): label for label, name in earlier}
+    names = {label_key(label): name for label, name in renaming_of(options).pairs}
+    if not names:
+        return stored
+
+    def current(shown: str) -> str:
+        label = labels.get(label_key(shown), shown)
+        return names.get(label_key(label), shown)
+
+    classes = [result.model_copy(update={"label": current(result.label)}) for result in stored.classes]
+    return stored.model_copy(update={"classes": classes, "positive": stored.positive and current(stored.positive)})

@@ -1,6 +1,7 @@
 """A first pass over every row, to learn what must be settled before counting. Surveys add."""
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -23,6 +24,7 @@ NO_RANGE = (np.inf, -np.inf)
 Values = list[tuple[Column, Array]]  # block by block, a column's distinct values and their counts
 _SPELLINGS_OF_TWO_CLASSES = 8  # at most
 _SPELLINGS_TO_PLACE = 200
+_EARLY_ROWS = 2_000
 
 
 def range_of(numbers: Array) -> Range:
@@ -159,15 +161,17 @@ def _single(labels: Labels | None) -> Labels | None:
     return labels if labels and labels.owners is None else None
 
 
-def _survey_scores(scores: Array, predicted: Labels | None) -> ScoreSurvey:
+def _survey_scores(scores: Array, predicted: Labels | None = None, used: Container[str] = ()) -> ScoreSurvey:
+    """`used` holds the predicted spellings whose ranges are wanted."""
     survey = ScoreSurvey(range_of(scores))
     if len(scores) == 2:
         survey.sum_range = range_of(scores.sum(axis=0))
     if len(scores) > 1:
         survey.not_summing_to_one = _not_summing_to_one(scores)
-    elif predicted and len(used := np.flatnonzero(np.bincount(predicted.codes))) <= _SPELLINGS_OF_TWO_CLASSES:
-        for code in used.tolist():
-            survey.add_range(predicted.spellings[code], range_of(scores[0, predicted.codes == code]))
+    elif predicted:
+        for code, spelling in enumerate(predicted.spellings):
+            if spelling in used:
+                survey.add_range(spelling, range_of(scores[0, predicted.codes == code]))
     return survey
 
 
@@ -198,7 +202,10 @@ def _first_places(labels: Labels | None, rows: Rows, column: ColumnRef) -> dict[
     if labels is None or labels.owners is not None or len(labels.spellings) > _SPELLINGS_TO_PLACE:
         return {}
     origin = rows.places.side(column).origin
-    firsts = sorted(int((labels.codes == code).argmax()) for code in range(len(labels.spellings)))
+    # Most spellings are met early, and only the rest need a search of the whole block.
+    early, places = np.unique(labels.codes[:_EARLY_ROWS], return_index=True)
+    late = set(range(len(labels.spellings))) - set(early.tolist())
+    firsts = sorted([*places.tolist(), *(int((labels.codes == code).argmax()) for code in late)])
     return {labels.spellings[labels.codes[row]]: origin.of(row) for row in firsts}
 
 
@@ -207,7 +214,8 @@ def _survey_answers(survey: Survey, rows: Rows, roles: Roles) -> None:
         survey.predicted = rows.predicted.counts()
         survey.first_in_predicted = _first_places(rows.predicted, rows, roles.predicted.columns[0])
     if rows.scores is not None:
-        survey.scores = _survey_scores(rows.scores, _single(rows.predicted))
+        of_two_classes = survey.predicted if len(survey.predicted) <= _SPELLINGS_OF_TWO_CLASSES else ()
+        survey.scores = _survey_scores(rows.scores, _single(rows.predicted), of_two_classes)
 
 
 def _survey_abstentions(survey: Survey, rows: Rows, roles: Roles, screen: Screen) -> None:
@@ -218,7 +226,7 @@ def _survey_abstentions(survey: Survey, rows: Rows, roles: Roles, screen: Screen
         # The probability of whatever was predicted says nothing of any class when no class was.
         scored = np.isfinite(rows.scores).all(axis=0) & (roles.score.form != "top")
         survey.unscored_abstentions = int(np.count_nonzero(~scored))
-        survey.scores.absorb(_survey_scores(rows.scores[:, scored], None))
+        survey.scores.absorb(_survey_scores(rows.scores[:, scored]))
 
 
 def _survey_predictions(survey: Survey, screened: Screened, roles: Roles, screen: Screen) -> None:
