@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import singledispatch
 
 from reportgen.render import tables, terminal
+from reportgen.render.lead import Lead, leaderboard_lead, report_lead
 from reportgen.report.leaderboard import Leaderboard
 from reportgen.report.records import Finding, Record, ReportData
 from reportgen.report.stored import ATTACHMENT
@@ -16,6 +17,7 @@ class Document:
     templates: Mapping[str, str]  # by the extension that each one writes
     created: str
     attachment: str  # the JSON's name inside the PDF
+    lead: Callable[[], Lead]
     csv: Callable[[], str]
     summary: Callable[[], list[str]]  # for the terminal
     sections: str | None = None  # the folder whose files each add a section to the page
@@ -34,6 +36,7 @@ def _report(report: ReportData) -> Document:
         templates={".html": "report.html", ".md": "report.md", ".xml": "junit.xml"},
         created=report.provenance.created,
         attachment=ATTACHMENT,
+        lead=lambda: report_lead(report),
         csv=lambda: tables.to_csv(tables.metric_rows(report), tables.METRIC_COLUMNS),
         summary=lambda: terminal.report_summary(report),
         sections="sections/",
@@ -48,6 +51,7 @@ def _leaderboard(board: Leaderboard) -> Document:
         templates={".html": "batch/index.html", ".md": "batch/index.md"},
         created=board.created,
         attachment="index.json",
+        lead=lambda: leaderboard_lead(board),
         csv=lambda: tables.to_csv(tables.leaderboard_rows(board)),
         summary=lambda: terminal.leaderboard_summary(board),
     )

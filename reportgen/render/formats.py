@@ -31,7 +31,7 @@ class Renderer:
         from reportgen.render.templating import blaming_templates, environment_for, sections_in
 
         environment = environment_for(self.templates, is_markdown=extension == ".md")
-        context |= {self.document.variable: self.subject, "chart": self._chart}
+        context |= {self.document.variable: self.subject, "lead": self.document.lead(), "chart": self._chart}
         with blaming_templates(self.templates):
             if extension == ".html" and self.document.sections:
                 context["sections"] = sections_in(self.document.sections, environment, context)

@@ -5,8 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from reportgen import wording
-from reportgen.render import columns, figures, markdown, selection
-from reportgen.render.phrases import COMPARISON_WORDS, STANDING_WORDS
+from reportgen.render import columns, figures, markdown, phrases, selection
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "count": wording.count,
@@ -27,6 +26,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "interval": figures.interval,
     "value_of": figures.value_of,
     "as_column": columns.as_column,
+    "as_number": columns.number,
+    "group_name": selection.group_name,
     "as_text": columns.text,
     "table_head": markdown.table_head,
     "table_row": markdown.table_row,
@@ -37,6 +38,7 @@ SELECT: dict[str, Any] = {
     "CURVE_CLASSES": selection.CURVE_CLASSES,
     "MATRIX_CLASSES": selection.MATRIX_CLASSES,
     "available": selection.available,
+    "board_columns": selection.board_columns,
     "changed_classes": selection.changed_classes,
     "class_columns": selection.class_columns,
     "compared": selection.compared,
@@ -51,8 +53,11 @@ SELECT: dict[str, Any] = {
     "group_name": selection.group_name,
     "infos": selection.infos,
     "is_timed": selection.is_timed,
+    "least_calibrated": selection.least_calibrated,
     "methods_used": selection.methods_used,
     "metric_names": selection.metric_names,
+    "metrics_by_method": selection.metrics_by_method,
+    "other_group_metrics": selection.other_group_metrics,
     "slicings": selection.slicings,
     "spoken": selection.spoken,
     "stated_options": selection.stated_options,
@@ -66,6 +71,9 @@ GLOBALS: dict[str, Any] = {
     "number": columns.number,
     "estimate": columns.estimate,
     "select": SimpleNamespace(**SELECT),
-    "comparison_words": COMPARISON_WORDS,
-    "standing_words": STANDING_WORDS,
+    "comparison_words": phrases.COMPARISON_WORDS,
+    "standing_words": phrases.STANDING_WORDS,
+    "sample": phrases.sample,
+    "abstentions": phrases.abstentions,
+    "point_title": phrases.point_title,
 }

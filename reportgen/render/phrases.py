@@ -1,5 +1,8 @@
 """Words that several formats share."""
 
+from reportgen.report.records import OperatingPoint, ReportData
+from reportgen.wording import counted, share
+
 COMPARISON_WORDS = {
     "better": "Better than",
     "worse": "Worse than",
@@ -12,3 +15,33 @@ STANDING_WORDS = {
     "behind": "behind",
     "untested": "not tested",
 }
+
+
+def sample(report: ReportData) -> str:
+    """'4,000 rows in 200 clusters, worth about 210 independent rows', or just '4,000 rows'."""
+    words = counted(report.rows, "row")
+    if report.clusters is not None:
+        words += f" in {counted(report.clusters, 'cluster')}"
+    if report.independent_rows is not None:
+        words += f", worth about {counted(round(report.independent_rows), 'independent row')}"
+    return words
+
+
+def abstentions(report: ReportData) -> str:
+    """How much the model answered, and how well; empty if it answered every row."""
+    coverage, accuracy = report.value("coverage"), report.value("answered_accuracy")
+    if coverage is None or coverage == 1:
+        return ""
+    answered = f"The model answered {share(coverage)} of the rows"
+    if accuracy is not None:
+        answered += f", and was right on {share(accuracy)} of those"
+    return f"{answered}. A row with no answer counts as wrong."
+
+
+def cut_name(report: ReportData) -> str:
+    """What to call the threshold that the report's labels come from."""
+    return "Assumed cut" if report.reading.threshold_assumed else "In use"
+
+
+def point_title(report: ReportData, point: OperatingPoint) -> str:
+    return cut_name(report) if point.label == "in-use" else point.title

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 from reportgen.options import Limits
 from reportgen.report.findings import SEVERITIES
@@ -46,6 +46,18 @@ def worst_classes(report: ReportData, most: int, by: str = "f1") -> list[ClassRe
     return sorted(report.classes, key=place)[:most]
 
 
+def least_calibrated(report: ReportData, most: int) -> list[ClassResult]:
+    """All classes in order if they fit; otherwise those whose ratio of observed to expected is furthest from 1."""
+    if len(report.classes) <= most:
+        return report.classes
+
+    def nearness(result: ClassResult) -> float:
+        ratio = _first_value(result.metrics, ["oe_ratio"], 1)
+        return ratio if ratio <= 1 else 1 / ratio
+
+    return sorted(report.classes, key=nearness)[:most]
+
+
 def curve_classes(report: ReportData) -> list[ClassResult]:
     most = CURVE_CLASSES if len(report.classes) <= CURVE_CLASSES else 6
     return [result for result in worst_classes(report, most, "average_precision") if result.roc]
@@ -72,11 +84,30 @@ def class_columns(report: ReportData, *names: str) -> list[str]:
 
 
 def group_columns(report: ReportData) -> list[str]:
-    if report.task == "binary":
-        return available(report, "prevalence", "selection_rate", "recall", "fpr", "precision", "roc_auc", "ece")
-    return available(
-        report, "accuracy", "recall_macro", "precision_macro", "f1_macro", "roc_auc_macro", "ece", "ece_macro"
-    )
+    if report.task != "binary":
+        names = ["accuracy", "recall_macro", "precision_macro", "f1_macro", "roc_auc_macro", "ece", "ece_macro"]
+    else:
+        # A page has room for one calibration figure, and noise inflates a small group's calibration error.
+        calibration = "oe_ratio" if "oe_ratio" in report.metrics else "ece"
+        names = ["prevalence", "selection_rate", "recall", "fpr", "precision", "roc_auc", calibration]
+    return available(report, "coverage", *names)
+
+
+def other_group_metrics(report: ReportData) -> list[str]:
+    """Whatever groups have beyond their table's columns, so that no metric need be named to be seen."""
+    columns, names = group_columns(report), []
+    for name in glossary_names(report):
+        own_or_average = available(report, name, f"{name}_macro")
+        names += own_or_average[:1]
+    return [name for name in names if name not in columns and any(name in group.metrics for group in report.slices)]
+
+
+def board_columns(board: Leaderboard) -> list[str]:
+    """The ranking metric first. Coverage comes next, since abstentions sway every other column."""
+    some_abstain = "coverage" in board.glossary and any("coverage" in entry.metrics for entry in board.models)
+    if not some_abstain:
+        return board.columns
+    return list(dict.fromkeys([*board.columns[:1], "coverage", *board.columns[1:]]))
 
 
 def slicings(report: ReportData, most: int) -> Iterator[tuple[str, list[Group], int]]:
@@ -119,10 +150,14 @@ def metric_names(report: ReportData, averaged: bool) -> list[str]:
     return [name for name in with_direction if f"{name}_macro" in report.metrics]
 
 
-def glossary_shown(report: ReportData) -> list[MetricInfo]:
+def glossary_names(report: ReportData) -> list[str]:
     # Averaged over classes, prevalence and selection rate say nothing, so only binary reports show them.
     hidden = () if report.task == "binary" else ("prevalence", "selection_rate")
-    return [info for name, info in report.glossary.items() if name not in hidden]
+    return [name for name in report.glossary if name not in hidden]
+
+
+def glossary_shown(report: ReportData) -> list[MetricInfo]:
+    return [report.glossary[name] for name in glossary_names(report)]
 
 
 def stated_options(report: ReportData) -> list[tuple[str, str]]:
@@ -141,11 +176,12 @@ def stated_options(report: ReportData) -> list[tuple[str, str]]:
 
 
 def findings_across(board: Leaderboard) -> list[tuple[Finding, list[str]]]:
-    """Each kind of finding, the most severe first, with the models that have it."""
-    kinds: dict[str, tuple[Finding, list[str]]] = {}
+    """Each kind of finding at each severity, the most severe first, with the models that have it."""
+    kinds: dict[tuple[str, str], tuple[Finding, list[str]]] = {}
     for entry in board.models:
         for finding in entry.findings:
-            kinds.setdefault(finding.code, (finding, []))[1].append(entry.label)
+            _, models = kinds.setdefault((finding.code, finding.severity), (finding, []))
+            models.append(entry.label)
     return sorted(kinds.values(), key=lambda kind: SEVERITIES.index(kind[0].severity))
 
 
@@ -174,12 +210,29 @@ def undefined_reasons(report: ReportData) -> dict[str, list[str]]:
     return reasons
 
 
-def methods_used(report: ReportData) -> set[str]:
-    tables: list[Any] = [report.metrics, report.classes[-1].metrics, *(p.metrics for p in report.operating_points)]
-    tables.append({gap.by + gap.label: gap.estimate for gap in report.disparities})
+def _described_estimates(report: ReportData) -> Iterator[tuple[str, Estimate]]:
+    """The estimates that a document shows, each with its name inside a sentence."""
+    tables = [report.metrics, report.classes[-1].metrics, *(point.metrics for point in report.operating_points)]
+    for table in tables:
+        for name, result in table.items():
+            yield report.info(name).spoken(), result
+    for gap in report.disparities:
+        yield "gaps between groups", gap.estimate
     if report.comparison:
-        tables.append(report.comparison.differences)
-    return {result.method for table in tables for result in table.values() if result.method}
+        for name, result in report.comparison.differences.items():
+            yield f"the change in {report.info(name).spoken()}", result
+
+
+def metrics_by_method(report: ReportData) -> dict[str, list[str]]:
+    described: dict[str, list[str]] = {}
+    for words, result in _described_estimates(report):
+        if result.method and words not in described.setdefault(result.method, []):
+            described[result.method].append(words)
+    return described
+
+
+def methods_used(report: ReportData) -> set[str]:
+    return set(metrics_by_method(report))
 
 
 def direction(report: ReportData, name: str) -> Literal["better", "worse", ""]:

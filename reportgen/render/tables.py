@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from reportgen.render import selection
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import Estimate, ReportData
 
@@ -42,7 +43,8 @@ def metric_rows(report: ReportData) -> list[dict[str, Any]]:
 
 
 def leaderboard_rows(board: Leaderboard) -> list[dict[str, Any]]:
-    return [_model_row(entry, board.columns) for entry in board.models]
+    metrics = selection.board_columns(board)
+    return [_model_row(entry, metrics) for entry in board.models]
 
 
 def _model_row(entry: Entry, metrics: Sequence[str]) -> dict[str, Any]:

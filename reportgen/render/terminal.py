@@ -2,11 +2,11 @@
 
 import textwrap
 
-from reportgen.render import figures
-from reportgen.render.phrases import COMPARISON_WORDS, STANDING_WORDS
+from reportgen.render import figures, phrases, selection
+from reportgen.render.lead import Lead, leaderboard_lead, report_lead
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import Finding, Gate, ReportData
-from reportgen.wording import counted, printable, quote, share, shorten
+from reportgen.wording import printable, share, shorten
 
 _WIDTH = 100
 _LISTED_MODELS = 15
@@ -39,30 +39,26 @@ def _paragraphs(*blocks: list[str]) -> list[str]:
     return lines[1:]
 
 
+def _lead(lead: Lead) -> list[str]:
+    return _wrapped(lead.headline, "") + _wrapped(" ".join([*lead.displaced, lead.summary]))
+
+
 def report_summary(report: ReportData) -> list[str]:
-    findings = map(_finding, report.findings)
-    gates = [line for gate in report.gates for line in _gate(gate)]
-    return _paragraphs(_reading(report), _verdict(report), *findings, _headline_metrics(report), gates)
+    failed_first = sorted(report.gates, key=lambda gate: gate.passed)
+    gates = [line for gate in failed_first for line in _gate(gate)]
+    metrics = _headline_metrics(report) + _wrapped(phrases.abstentions(report))
+    if report.comparison and not report.comparison.paired:
+        metrics += _wrapped("The comparison with the baseline is unpaired.")
+    return _paragraphs(_lead(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, gates)
 
 
 def _reading(report: ReportData) -> list[str]:
     reading = report.reading
-    lines = [printable(f"{report.name}: {counted(report.rows, 'row')}, {report.task}")]
+    lines = [printable(f"{report.name}: {phrases.sample(report)}, {report.task}")]
     columns = "; ".join(f"{role} {names}" for role, names in reading.columns.items())
     lines += _wrapped(f"Layout: {reading.layout}. Columns: {columns}.")
-    for sentence in (" ".join(reading.decisions), *reading.notes, *report.not_computed):
+    for sentence in (" ".join(reading.decisions), *reading.unused, *reading.notes, *report.not_computed):
         lines += _wrapped(sentence)
-    return lines
-
-
-def _verdict(report: ReportData) -> list[str]:
-    lines = []
-    if report.verdict:
-        lines += [f"{report.verdict.headline}.", *_wrapped(report.verdict.summary)]
-    if comparison := report.comparison:
-        pairing = "paired" if comparison.paired else "unpaired"
-        words = COMPARISON_WORDS[comparison.verdict]
-        lines += _wrapped(f"{words} the baseline {quote(comparison.baseline)} ({pairing}).")
     return lines
 
 
@@ -98,18 +94,21 @@ def _gate(gate: Gate) -> list[str]:
 
 def leaderboard_summary(board: Leaderboard) -> list[str]:
     unranked = [f"Not ranked: {entry.label}. {entry.unranked}" for entry in board.models if entry.unranked]
-    return _ranking(board) + unranked
+    return _paragraphs(_lead(leaderboard_lead(board)), _ranking(board) + unranked)
 
 
 def _ranking(board: Leaderboard) -> list[str]:
     if not board.rank_by:
         return []
     info = board.info(board.rank_by)
-    rows = [["", "", info.title, f"{share(board.confidence)} interval", ""]]
+    coverage = [name for name in selection.board_columns(board)[1:] if name == "coverage"]
+    rows = [["", "", info.title, f"{share(board.confidence)} interval", *selection.titles(board, coverage), ""]]
     for entry in board.ranked[:_LISTED_MODELS]:
-        result, name = entry.metrics[board.rank_by], printable(shorten(entry.label, 40))
-        shown = figures.value_of(result, info), figures.interval(result, info)
-        rows.append([str(entry.rank), name, *shown, _standing(entry)])
+        result = entry.metrics[board.rank_by]
+        row = [str(entry.rank), printable(shorten(entry.label, 40))]
+        row += [figures.value_of(result, info), figures.interval(result, info)]
+        row += [figures.value_of(entry.metrics.get(name), board.info(name)) for name in coverage]
+        rows.append([*row, _standing(entry)])
     lines = [*_wrapped(f"Ranked by {info.spoken()}. {board.rank_reason}", "", ""), *aligned(rows, left=2)]
     if others := board.ranked[_LISTED_MODELS:]:
         lines.append(f"  and {len(others):,} more")
@@ -117,5 +116,5 @@ def _ranking(board: Leaderboard) -> list[str]:
 
 
 def _standing(entry: Entry) -> str:
-    words = STANDING_WORDS[entry.standing or "untested"]
-    return words if all(gate.passed for gate in entry.gates) else f"{words}, gate failed"
+    words = phrases.STANDING_WORDS[entry.standing or "untested"]
+    return f"{words}, gate failed" if selection.failed_gates(entry) else words

@@ -12,11 +12,12 @@ from matplotlib.figure import Figure
 from reportgen.render.charts import canvas
 from reportgen.render.charts.canvas import ACCENT, HALF, INK, MUTED, PAPER, RULE, WIDE, Drawn, chart
 from reportgen.report.records import ReportData
-from reportgen.wording import count, percent
+from reportgen.wording import count, listing, percent
 
 _FEW = 4  # classes, up to which a cell has room for its share
 _DARK = 0.6  # the share above which a cell is dark, with light text
 _BOTTOM = 0.03
+_NO_ANSWER = "no answer"
 _CORNERS = (("true positive", "miss (type II)"), ("false alarm (type I)", "true negative"))
 
 
@@ -51,32 +52,39 @@ class _Grid:
 
 @chart
 def confusion_matrix(report: ReportData) -> Drawn:
-    binary = report.task == "binary"
-    order = [1, 0] if binary else list(range(len(report.classes)))
+    order = [1, 0] if report.task == "binary" else list(range(len(report.classes)))
     labels = [report.classes[index].label for index in order]
-    grid = _grid(labels, labels, binary)
+    unanswered = sum(result.unanswered for result in report.classes)
+    grid = _grid(labels, [*labels, _NO_ANSWER] if unanswered else labels)
     figure = Figure(figsize=(grid.figure_width, grid.height + grid.top + _BOTTOM))
     axes = canvas.frame(figure, grid.left, _BOTTOM, grid.width, grid.height)
-    _draw_cells(axes, grid, [_row(report, truth, order) for truth in order])
+    _draw_cells(axes, grid, [_row(report, truth, order, unanswered > 0) for truth in order])
     _draw_headings(figure, grid)
     right = sum(cell.count for cell in report.confusion if cell.truth == cell.predicted)
     wrong = sum(cell.count for cell in report.confusion if cell.truth != cell.predicted)
-    return figure, f"Confusion matrix of {len(order)} classes: {count(right)} right and {count(wrong)} wrong."
+    totals = [f"{count(right)} right", f"{count(wrong)} wrong"]
+    if unanswered:
+        totals.append(f"{count(unanswered)} with no answer")
+    return figure, f"Confusion matrix of {len(order)} classes: {listing(totals)}."
 
 
-def _row(report: ReportData, truth: int, order: Sequence[int]) -> list[_Cell]:
+def _row(report: ReportData, truth: int, order: Sequence[int], with_unanswered: bool) -> list[_Cell]:
     result = report.classes[truth]
-    amounts = {cell.predicted: cell.count for cell in report.confusion if cell.truth == truth}
+    by_prediction = {cell.predicted: cell.count for cell in report.confusion if cell.truth == truth}
+    amounts = [by_prediction.get(predicted, 0) for predicted in order]
+    if with_unanswered:
+        amounts.append(result.unanswered)
+    # Beside a third column the corners' names would not fit, nor would the misses all be in one of them.
+    has_corners = report.task == "binary" and not with_unanswered
     cells = []
-    for column, predicted in enumerate(order):
-        amount = amounts.get(predicted, 0)
-        meaning = _CORNERS[order.index(truth)][column] if report.task == "binary" else ""
+    for column, amount in enumerate(amounts):
+        meaning = _CORNERS[order.index(truth)][column] if has_corners else ""
         cells.append(_Cell(amount, amount / result.support if result.support else None, meaning))
     return cells
 
 
-def _grid(rows: Sequence[str], columns: Sequence[str], binary: bool) -> _Grid:
-    if binary:
+def _grid(rows: Sequence[str], columns: Sequence[str]) -> _Grid:
+    if len(columns) == 2:
         width, name_width, widest_cell, cell_height = HALF, 0.75, 1.3, 0.85
     elif len(rows) <= _FEW:
         width, name_width, widest_cell, cell_height = HALF, 0.75, 0.8, 0.5

@@ -3,6 +3,7 @@
 from typing import Any
 
 from reportgen.render.charts.canvas import INK, PAPER, Legend
+from reportgen.render.phrases import cut_name
 from reportgen.report.records import ReportData
 from reportgen.wording import plain
 
@@ -20,8 +21,8 @@ LINE: dict[str, Any] = {"color": INK, "linewidth": 0.9}
 def label(report: ReportData) -> str:
     point = report.point("in-use")
     if point is None or point.short_threshold is None:
-        return "In use"
-    return f"In use: {plain(point.short_threshold)}"
+        return cut_name(report)
+    return f"{cut_name(report)}: {plain(point.short_threshold)}"
 
 
 def cut(report: ReportData) -> tuple[Legend, float | None]:

@@ -37,7 +37,7 @@ def both_models(report: ReportData, kind: str) -> Drawn:
 @chart
 def differences(report: ReportData) -> Drawn:
     assert report.comparison is not None
-    names = selection.compared(report, [*report.headline, *report.comparison.tested])
+    names = selection.compared(report, [*report.headline, *report.comparison.tested, "coverage"])
     infos = selection.infos(report, names)
     labels = [f"{info.title} (lower is better)" if info.better == "lower" else info.title for info in infos]
     as_numbers = infos[0].model_copy(update={"percent": False})

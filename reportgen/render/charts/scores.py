@@ -16,7 +16,8 @@ def thresholds(report: ReportData) -> Drawn:
     cut_legend, cut = marks.cut(report)
     names = ("recall", "precision", "specificity", "f1")
     legend = [(name.capitalize(), series(index)) for index, name in enumerate(names)]
-    figure, axes = canvas.plot_area("Threshold", "Value at that threshold", [*legend, *cut_legend])
+    x_title = "Threshold (positive at or under it)" if report.lower_is_positive else "Threshold"
+    figure, axes = canvas.plot_area(x_title, "Value at that threshold", [*legend, *cut_legend])
     canvas.as_shares(axes, x=False)
     for name, (_, style) in zip(names, legend, strict=True):
         axes.plot(sweep.threshold, getattr(sweep, name), linewidth=1.3, **style)
@@ -68,7 +69,8 @@ def _along_selection(
     legend = [("Model", series(0)), ("Random order", REFERENCE)]
     if dot:
         legend.append((marks.label(report), marks.DOT))
-    figure, axes = canvas.plot_area(f"Rows reviewed, highest score first{canvas.log_note(log)}", y_title, legend)
+    first = "lowest" if report.lower_is_positive else "highest"
+    figure, axes = canvas.plot_area(f"Rows reviewed, {first} score first{canvas.log_note(log)}", y_title, legend)
     canvas.as_shares(axes, y=False)
     if log:
         canvas.as_log(axes, "x", min(prevalence / 20, (flagged or 1) / 2), 1.2)

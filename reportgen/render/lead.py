@@ -1,0 +1,115 @@
+"""What a document says first, in every format. A failure leads, and is never shown as anything but red."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.errors import ReportError
+from reportgen.render import figures
+from reportgen.render.phrases import COMPARISON_WORDS
+from reportgen.render.selection import failed_gates
+from reportgen.report.leaderboard import Entry, Leaderboard
+from reportgen.report.records import ReportData
+from reportgen.report.verdict import lead_of
+from reportgen.wording import counted, listing, quote, shorten
+
+Tone = Literal["sound", "caution", "unsound"]
+
+
+@dataclass(frozen=True)
+class Lead:
+    """Whole sentences, in the order in which they are shown."""
+
+    tone: Tone  # green, amber or red
+    headline: str
+    displaced: list[str]  # what would have been the headline, had nothing come before it
+    summary: str
+
+
+def report_lead(report: ReportData) -> Lead:
+    if report.verdict is None:
+        raise ReportError("This report holds no verdict, so it was edited. Build it again from the predictions.")
+    verdict, comparison = lead_of(report), report.comparison
+    displaced = []
+    comparison_leads = report.passed and verdict.judgement is not None
+    if comparison and not comparison_leads:
+        displaced.append(f"{COMPARISON_WORDS[comparison.verdict]} the baseline {quote(comparison.baseline)}.")
+    if verdict.judgement is not None:
+        displaced.append(f"{verdict.judgement}.")
+
+    tone: Tone = verdict.level
+    regressed = comparison is not None and comparison.verdict in ("worse", "mixed")
+    if not report.passed:
+        tone = "unsound"
+    elif regressed and tone == "sound":
+        tone = "caution"
+    return Lead(tone, f"{verdict.headline}.", displaced, verdict.summary)
+
+
+def leaderboard_lead(board: Leaderboard) -> Lead:
+    failures = _failures_of_others(board)
+    if not board.ranked or board.rank_by is None:
+        return Lead("unsound", "No model could be ranked.", failures, "")
+    leader, info = board.ranked[0], board.info(board.rank_by)
+    failures = _failures_of_leader(leader) + failures
+    value = figures.value_of(leader.metrics[board.rank_by], info)
+    headline, *displaced = [*failures, f"{quote(leader.label)} leads, with {info.spoken()} {value}."]
+
+    has_warning = any(finding.severity == "warning" for finding in leader.findings)
+    some_set_aside = len(board.ranked) < len(board.models)
+    tone: Tone = "sound"
+    if failures:
+        tone = "unsound"
+    elif has_warning or some_set_aside:
+        tone = "caution"
+    summary = " ".join(filter(None, (_margin(board.ranked), _best_that_passes(board.ranked))))
+    return Lead(tone, headline, displaced, summary)
+
+
+def _failures_of_leader(leader: Entry) -> list[str]:
+    sentences = []
+    subject = f"The leader, {quote(leader.label)},"
+    if failed := failed_gates(leader):
+        gates = listing((shorten(gate.label, 40) for gate in failed), 3)
+        sentences.append(f"{subject} failed {len(failed)} of {counted(len(leader.gates), 'gate')}: {gates}.")
+        subject = "It also"
+    critical = [finding for finding in leader.findings if finding.severity == "critical"]
+    if critical:
+        findings = "a critical finding" if len(critical) == 1 else f"{len(critical)} critical findings"
+        sentences.append(f"{subject} has {findings}.")
+        sentences += [f"{finding.title}." for finding in critical]
+    return sentences
+
+
+def _failures_of_others(board: Leaderboard) -> list[str]:
+    leader = board.ranked[0] if board.ranked else None
+    without_report = [entry for entry in board.models if entry.error]
+    failing = [entry for entry in board.models if entry is not leader and failed_gates(entry)]
+    sentences = []
+    if without_report:
+        sentences.append(f"No report could be made for {_names(without_report)}.")
+    if failing:
+        also = "also " if leader and failed_gates(leader) else ""
+        sentences.append(f"{_names(failing)} {also}failed a gate.")
+    return sentences
+
+
+def _margin(ranked: list[Entry]) -> str:
+    followers = ranked[1:]
+    if level := [entry for entry in followers if entry.standing == "indistinguishable"]:
+        return f"On this data {_names(level)} cannot be told apart from it."
+    if followers and all(entry.standing == "behind" for entry in followers):
+        return "It beats every other ranked model by more than chance explains."
+    return ""
+
+
+def _best_that_passes(ranked: list[Entry]) -> str:
+    if not failed_gates(ranked[0]):
+        return ""
+    for entry in ranked:
+        if not failed_gates(entry):
+            return f"The best model that passes every gate is {quote(entry.label)}, at rank {entry.rank}."
+    return "No ranked model passes every gate."
+
+
+def _names(entries: list[Entry]) -> str:
+    return listing((quote(entry.label) for entry in entries), 4)
