@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -52,8 +53,8 @@ def _is_pandas_own(kind: Any) -> bool:
 def _as_text(value: Any) -> str | None:
     if isinstance(value, str):
         return encodable(value)
-    if isinstance(value, int) and value.bit_length() > limits.LABEL_CHARACTERS * 4:
-        return hex(value)  # Python refuses to write so many decimal digits
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(Decimal(value))  # str() alone refuses thousands of digits
     if isinstance(value, list | dict):
         return json.dumps(value, default=str, skipkeys=True)
     return None if value is None or str(value) in ("nan", "<NA>", "NaT") else encodable(str(value))

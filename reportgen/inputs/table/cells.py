@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,7 +43,6 @@ def matches(column: Column, pattern: str) -> Array:
 
 
 def as_text(column: Column) -> Column:
-    column = plain(column)
     if pa.types.is_nested(column.type):
         return spelt_out(column)
     try:
@@ -64,7 +64,6 @@ def check_length(block: Block, name: str, column: Column, most: int) -> None:
 
 def distinct(column: Column) -> tuple[Array, Column]:
     """Each row's index into the column's distinct values, which are text."""
-    column = plain(column)
     if pa.types.is_nested(column.type) or pa.types.is_null(column.type):
         column = as_text(column)
     encoded = column.dictionary_encode(null_encoding="encode")
@@ -117,42 +116,50 @@ def too_many_classes(column: str) -> ReportError:
 
 def numbers(block: Block, name: str, decimal: str | None, column: Column = None, owners: Any = None) -> Array:
     """A column as float64, with NaN where a cell is missing. `column` may be its cells' items, with their rows."""
-    column = plain(block.columns[name] if column is None else column)
+    column = block.columns[name] if column is None else column
 
     def refuse(item: int, why: str) -> ReportError:
         row = item if owners is None else int(owners[item])
-        return ReportError(f"{block.cell(name, row)}: {quote(str(column[item].as_py()))} {why}")
+        return ReportError(f"{block.cell(name, row)}: {quote(as_text(column[item : item + 1])[0].as_py() or '')} {why}")
 
+    if not len(column):
+        return np.empty(0)
     if not (is_text(column) and decimal == ","):
         try:
             return filled(column.cast(pa.float64(), safe=False), np.nan)
-        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        except pa.ArrowException:
             if not is_text(column):
                 raise refuse(0, "is not a number. Check that this is the right column.") from None
     check_length(block, name, column if owners is None else block.columns[name], limits.CELL_CHARACTERS)
     text = pc.replace_substring(pc.utf8_trim(pc.utf8_normalize(column, "NFKC"), _WRAPPING), "−", "-")
     text = pc.replace_substring_regex(pc.replace_substring_regex(text, BLANK, "nan"), r"^([^eE]*\d) ?%$", r"\1e-2")
-    commas, points = matches(text, ","), matches(text, r"\.")
-    if decimal is None and commas.any():
-        if points.any() or matches(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")[commas].all():
-            why = "may hold a decimal comma or a thousands separator. Name the decimal mark: --decimal , or --decimal ."
-            raise refuse(int(commas.argmax()), why)
-        decimal = ","
-    if decimal is not None:
-        grouping = re.escape("." if decimal == "," else ",")
-        grouped = matches(text, rf"^[-+]?[1-9]\d{{0,2}}({grouping}\d{{3}})+({re.escape(decimal)}\d*)?$")
-        if (stray := (points if decimal == "," else commas) & ~grouped).any():
-            raise refuse(int(stray.argmax()), f"is not a number whose decimal mark is '{decimal}'. Mend the cell.")
-        text = pc.replace_substring(pc.replace_substring_regex(text, grouping, ""), ",", ".")
+    text = _with_decimal_points(text, decimal, refuse)
     if (wrong := ~matches(text, _FLOAT) & to_numpy(text.is_valid())).any():
         why = "is not a number. Mend the cell, or delete the line if it holds units, totals or a second header."
         raise refuse(int(wrong.argmax()), why)
     return filled(text.cast(pa.float64()), np.nan)
 
 
+def _with_decimal_points(text: Column, decimal: str | None, refuse: Callable[[int, str], ReportError]) -> Column:
+    """Numbers without thousands separators, and with a point for a decimal comma."""
+    commas, points = matches(text, ","), matches(text, r"\.")
+    if decimal is None and not commas.any():
+        return text
+    if decimal is None:
+        may_be_thousands = points.any() or matches(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")[commas].all()
+        if may_be_thousands:
+            why = "may hold a decimal comma or a thousands separator. Name the decimal mark: --decimal , or --decimal ."
+            raise refuse(int(commas.argmax()), why)
+        decimal = ","
+    grouping, has_grouping = (r"\.", points) if decimal == "," else (",", commas)
+    grouped = matches(text, rf"^[-+]?[1-9]\d{{0,2}}({grouping}\d{{3}})+({re.escape(decimal)}\d*)?$")
+    if (stray := has_grouping & ~grouped).any():
+        raise refuse(int(stray.argmax()), f"is not a number whose decimal mark is '{decimal}'. Mend the cell.")
+    return pc.replace_substring(pc.replace_substring_regex(text, grouping, ""), ",", ".")
+
+
 def identifiers(column: Column) -> Column:
     """Ids as integers where they all are, which join quickly; otherwise as trimmed text, null where empty."""
-    column = plain(column)
     if not is_text(column):
         try:
             return column.cast(pa.int64()) if not pa.types.is_temporal(column.type) else as_text(column)

@@ -1,8 +1,5 @@
 """Cells that hold several values: score vectors and lists of labels."""
 
-import ast
-import json
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -15,58 +12,102 @@ from reportgen.errors import ReportError
 from reportgen.inputs.table import cells
 from reportgen.inputs.table.cells import Labels
 from reportgen.inputs.table.labels import MISSING_WORDS, label_key, tidy
+from reportgen.inputs.table.list_text import UnreadableList, labels_in
 from reportgen.inputs.table.table import Block, Column, filled, take, to_numpy
 from reportgen.predictions import Array
 from reportgen.wording import quote
 
 # A list; or a tuple or set of numbers or of quoted names.
 _BRACKETED = r"""(?s)^\s*((array\(|tensor\()?\[.*\]\)?|\((['"].*|[-\d.]+,[-\d.,e ]*)?\)|\{[^:]*\}|set\(\))\s*$"""
-_QUOTED_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_OF_QUOTED_NAMES = r"""^\s*\[['"]"""
+_FEWEST_LISTS = 0.02  # of a column's cells; fewer are stray answers
 
 
 def holds_lists(column: Column) -> bool:
-    column = cells.plain(column)
     if not cells.is_text(column):
         return bool(pa.types.is_nested(column.type))
-    present = cells.matches(column, r"\S")
+    present, bracketed = cells.matches(column, r"\S"), cells.matches(column, _BRACKETED)
     # Class names such as [0, 10) or [unk] are not lists unless most cells look so.
-    return bool(present.any() and cells.matches(column, _BRACKETED)[present].mean() > 0.9)
+    if bracketed.sum() > 0.9 * present.sum():
+        return True
+    enough = max(_FEWEST_LISTS * present.sum(), 1)
+    return bool(bracketed.sum() >= enough and _lists_among_bare_cells(column, bracketed) >= enough)
+
+
+def _lists_among_bare_cells(column: Column, bracketed: Array) -> int:
+    """Bracketed cells whose items are quoted, or are what other cells hold without brackets."""
+    bare = {tidy(cell or "") for cell in pc.unique(take(column, np.flatnonzero(~bracketed))).to_pylist()}
+
+    def holds_bare_labels(cell: str) -> bool:
+        try:
+            items = labels_in(cell, None) or []
+        except UnreadableList:
+            return False
+        return len(items) > 1 and bare.issuperset(map(tidy, items))
+
+    candidates = take(column, np.flatnonzero(bracketed))
+    quoted = cells.matches(candidates, _OF_QUOTED_NAMES)
+    return sum(bool(is_quoted) or holds_bare_labels(c) for c, is_quoted in zip(candidates.to_pylist(), quoted, strict=True))
 
 
 def is_spark_vector(keys: Collection[str]) -> bool:
     return "values" in keys and set(keys) <= {"type", "size", "indices", "values"}
 
 
-def _spark_vector(vector: dict[str, Any] | None) -> list[float] | None:
-    if vector is None or vector.get("type", 1) == 1:
-        return None if vector is None else vector["values"]
+def _dense(vector: dict[str, Any] | None) -> list[float] | None:
+    """Spark's type 0 is sparse."""
+    if vector is None:
+        return None
+    if vector.get("type", 1) == 1:
+        return list(vector["values"]) if vector["values"] is not None else None
+    if vector["size"] > limits.CLASSES or min(vector["indices"], default=0) < 0:
+        raise ValueError
     dense = [0.0] * vector["size"]
     for index, value in zip(vector["indices"], vector["values"], strict=True):
         dense[index] = value
     return dense
 
 
+def _spark_vectors(block: Block, name: str) -> Column:
+    column = block.columns[name]
+    try:
+        return pa.array(map(_dense, column.to_pylist()), pa.list_(pa.float64()))
+    except (LookupError, TypeError, ValueError, pa.ArrowException):
+        raise ReportError(
+            f"{block.column(name)} holds objects, not vectors of class scores. Save one column per class."
+        ) from None
+
+
+def _printed_vectors(block: Block, name: str) -> tuple[Column, Array]:
+    """The items of each cell that holds any, as text, and those cells' rows."""
+    text = cells.as_text(block.columns[name])
+    cells.check_length(block, name, text, limits.CELL_CHARACTERS)
+    if (cut := cells.matches(text, r"\.\.\.|…")).any():
+        raise ReportError(
+            f"{block.cell(name, int(cut.argmax()))}: the vector holds '...', so values were lost when it "
+            "was printed. Save it as Parquet, or as one column per class."
+        )
+    if (unclosed := cells.matches(text, r"^\s*\[[^\]]*$")).any():
+        raise ReportError(f"{block.cell(name, int(unclosed.argmax()))}: the vector is cut off. Mend the cell.")
+    text = pc.replace_substring_regex(text, r"(np\.float\d+|array|tensor)\(|[\[\](),;]", " ")
+    present = np.flatnonzero(cells.matches(text, r"[^\sNAnaul]"))
+    return pc.utf8_split_whitespace(pc.utf8_trim_whitespace(take(text, present))), present
+
+
+def _present_vectors(block: Block, name: str) -> tuple[Column, Array]:
+    """The vectors that are not missing, and their rows."""
+    column = block.columns[name]
+    if pa.types.is_struct(column.type):
+        column = _spark_vectors(block, name)
+    if not cells.is_list(column):
+        return _printed_vectors(block, name)
+    present = np.flatnonzero(filled(pc.list_value_length(column), 0))
+    return take(column, present) if len(present) < len(column) else column, present
+
+
 def vectors(block: Block, name: str, size: int | None = None) -> Array:
     """A vector per row, as (items, rows). A row without one is NaN throughout."""
-    column = cells.plain(block.columns[name])
-    if pa.types.is_struct(column.type):
-        if column.type.get_field_index("values") < 0:
-            raise ReportError(f"{block.cell(name, 0)} holds an object, not a vector. Save one column per class.")
-        column = pa.array(map(_spark_vector, column.to_pylist()), pa.list_(pa.float64()))
-    if cells.is_list(column):
-        present = np.flatnonzero(to_numpy(column.is_valid()))
-        column = take(column, present) if len(present) < len(column) else column
-    else:
-        text = cells.as_text(column)
-        cells.check_length(block, name, text, limits.CELL_CHARACTERS)
-        if (cut := cells.matches(text, r"\.\.\.|…")).any():
-            raise ReportError(
-                f"{block.cell(name, int(cut.argmax()))}: the vector holds '...', so values were lost when it "
-                "was printed. Save it as Parquet, or as one column per class."
-            )
-        text = pc.replace_substring_regex(text, r"(np\.float\d+|array|tensor)\(|[\[\](),;]", " ")
-        present = np.flatnonzero(cells.matches(text, r"[^\sNAnaul]"))
-        column = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(take(text, present)))
+    column, present = _present_vectors(block, name)
     lengths = filled(pc.list_value_length(column), 0)
     size = size or int(lengths[0] if len(lengths) else 1)
     if (wrong := lengths != size).any():
@@ -80,32 +121,23 @@ def vectors(block: Block, name: str, size: int | None = None) -> Array:
     return matrix
 
 
-def _items(cell: str, separator: str | None) -> list[str] | None:
-    """The labels in one cell of text; None if it is missing."""
-    text = cell.strip()
-    if separator is not None:
-        return [item for item in text.split(separator) if item.strip()]
-    if not text or text.casefold() in MISSING_WORDS:
-        return None
-    inner = re.sub(r"^(set\(|[\[({])|[\])}]$", "", text)
-    if quoted := _QUOTED_ITEM.findall(inner):
-        return [json.loads(item) if item[0] == '"' else ast.literal_eval(item) for item in quoted]
-    return [
-        item
-        for item in (inner.split(",") if "," in inner or re.search("[^-\\d.\\s]", inner) else inner.split())
-        if item.strip()
-    ]
+def _parsed_lists(block: Block, name: str, separator: str | None) -> Column:
+    cells.check_length(block, name, block.columns[name], limits.CELL_CHARACTERS)
+    codes, values = cells.distinct(block.columns[name])
+    parsed = []
+    for code, cell in enumerate(cells.as_text(values).to_pylist()):
+        try:
+            parsed.append(labels_in(cell or "", separator))
+        except UnreadableList as reason:
+            place = block.cell(name, int((codes == code).argmax()))
+            raise ReportError(f"{place}: the list {quote(cell)} {reason}. Write lists as JSON.") from None
+    return take(pa.array(parsed, pa.list_(pa.string())), codes)
 
 
 def label_lists(block: Block, name: str, separator: str | None) -> Labels:
-    column = cells.plain(block.columns[name])
+    column = block.columns[name]
     if not cells.is_list(column):
-        codes, values = cells.distinct(column)
-        try:
-            parsed = [_items(cell or "", separator) for cell in cells.as_text(values).to_pylist()]
-        except (ValueError, SyntaxError):
-            raise ReportError(f"{block.column(name)} holds a list that cannot be read. Write lists as JSON.") from None
-        column = take(pa.array(parsed, pa.list_(pa.string())), codes)
+        column = _parsed_lists(block, name, separator)
     items = cells.labels(block, name, column.flatten())
     owners = np.repeat(np.arange(len(block)), filled(pc.list_value_length(column), 0))
     return Labels(items.codes, items.spellings, owners, ~to_numpy(column.is_valid()))

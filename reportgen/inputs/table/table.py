@@ -174,4 +174,11 @@ def joined(columns: Sequence[Column]) -> Column:
     """Blocks of one column as one array. Blocks that differ in type become text."""
     types = {column.type for column in columns if not pa.types.is_null(column.type)} or {pa.null()}
     common = types.pop() if len(types) == 1 else pa.string()
-    return whole(pa.chunked_array([column.cast(common) for column in columns], common))
+    return whole(pa.chunked_array([_cast(column, common) for column in columns], common))
+
+
+def _cast(column: Column, kind: Any) -> Column:
+    try:
+        return column.cast(kind)
+    except pa.ArrowException:  # Arrow has no text for lists
+        return pa.array([None if cell is None else str(cell) for cell in column.to_pylist()], kind)
