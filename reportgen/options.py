@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from reportgen.errors import ReportError, suggestion
+from reportgen.json_text import too_deep
 from reportgen.wording import quote
 
 Severity = Literal["note", "warning", "critical"]
@@ -249,6 +250,8 @@ def _read_settings(path: Path) -> dict[str, Any]:
         raise ReportError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except ValueError as error:
         raise ReportError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+    except RecursionError:
+        raise too_deep(str(path)) from None
     _validate(BatchOptions, values, f"{path}: ")
     return values
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.batch.discovery import STATE_FOLDER
-from reportgen.batch.long_file import Share
+from reportgen.batch.long_file import ModelRows
 from reportgen.builder import Inputs, build_report
 from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, open_dataset
@@ -33,7 +33,7 @@ class Job:
     folder: Path
     formats: tuple[str, ...]
     key: str = ""  # changes when anything that the reports depend on does
-    share: Share | None = None
+    share: ModelRows | None = None
     recorded: InputFile | None = None
     voted: bool = False  # the positive class comes from the other models, not from the user
 
@@ -68,7 +68,7 @@ class Contest(Record):
 
 def _predictions(job: Job, cleanup: ExitStack) -> Input:
     if job.share:
-        return Input(source_of(job.share.name, [job.share]), recorded=job.recorded)
+        return Input(job.share.source(), recorded=job.recorded)
     return Input(open_input(job.path, job.options, cleanup).source, recorded=job.recorded)
 
 

@@ -50,7 +50,7 @@ class _Run:
         return started
 
     @cached_property
-    def shares(self) -> dict[str, long_file.Share]:
+    def shares(self) -> dict[str, long_file.ModelRows]:
         if self.options.model_column is None:
             return {}
         scratch = self.folder / STATE_FOLDER / "rows"

@@ -16,9 +16,10 @@ _OPERATORS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge, "≥": operator.ge, "<=": operator.le, "≤": operator.le,
     "==": operator.eq, "!=": operator.ne, ">": operator.gt, "<": operator.lt,
 }  # fmt: skip
+_NUMBER = r"[-+]?(?:\d{1,100}(?:\.\d{0,100})?|\.\d{1,100})(?:[eE][-+]?\d\d?)?"  # always a finite float
 _GATE = re.compile(
-    r"\s*(?P<metric>\w+)\s*(?:\[(?P<label>.+)\])?(?P<part>(?:\.\w+)*)\s*"
-    rf"(?P<operator>{'|'.join(_OPERATORS)})\s*(?P<limit>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)\s*(?P<percent>%?)\s*",
+    r"\s*+(?P<metric>\w++)\s*+(?:\[(?P<label>.+)\])?(?P<part>(?:\.\w++)*+)\s*+"
+    rf"(?P<operator>{'|'.join(_OPERATORS)})\s*+(?P<limit>{_NUMBER})\s*+(?P<percent>%?)\s*",
     re.DOTALL,
 )
 _PARTS = ("value", "low", "high", "delta", "delta.value", "delta.low", "delta.high", "delta.p_value")
@@ -55,9 +56,15 @@ def _parse(text: str, metrics: Collection[str], every_group: bool, has_baseline:
     metric, part = found["metric"].lower(), found["part"].removeprefix(".").lower() or "value"
     check_metric(metric, metrics, f"in the gate {quote(text)}")
     limit = float(found["limit"]) / (100 if found["percent"] else 1)
-    end = "value" if part == "delta" else part.removeprefix("delta.")
     check = Check(
-        text, metric, found["label"], part.startswith("delta"), end, _OPERATORS[found["operator"]], limit, every_group
+        text=text,
+        metric=metric,
+        label=found["label"],
+        delta=part.startswith("delta"),
+        part="value" if part == "delta" else part.removeprefix("delta."),
+        holds=_OPERATORS[found["operator"]],
+        limit=limit,
+        every_group=every_group,
     )
     if part not in _PARTS:
         raise check.error(f"names no part of a metric. {suggestion(part, _PARTS, 'parts')}")

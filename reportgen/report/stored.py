@@ -3,15 +3,23 @@
 import io
 import json
 import logging
+import mmap
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from reportgen import limits
 from reportgen.errors import ReportError
+from reportgen.json_text import is_too_deep, parse_json, too_deep
+from reportgen.report.integrity import first_fault
+from reportgen.wording import printable, shorten
 from reportgen.report.records import FORMAT, ReportData
 
 ATTACHMENT = "report.json"
+_ONE_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+_A_SECOND_OBJECT = re.compile(rb"\}\s*\n\{")  # JSON Lines
 AnyReport = TypeVar("AnyReport", bound=ReportData)
 
 
@@ -34,34 +42,58 @@ def looks_like_report(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         start = file.read(1 << 16)
-        file.seek(max(path.stat().st_size - (1 << 16), 0))
-        ends = start + file.read()
-    return start.startswith(b"%PDF") or all(f'"{key}"'.encode() in ends for key in ("format", "task", "provenance"))
+        if start.startswith(b"%PDF"):
+            return True
+        if not _ONE_OBJECT.match(start) or _A_SECOND_OBJECT.search(start):
+            return False
+        # A logo or many classes can put these keys anywhere.
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return all(content.find(key, 0) >= 0 for key in (b'"provenance"', b'"format"', b'"task"'))
 
 
-def load_report(path: Path, kind: type[AnyReport]) -> AnyReport:
+def _stored_json(path: Path) -> Any:
+    """None if the file holds no JSON."""
     try:
+        if path.stat().st_size > limits.DOCUMENT_BYTES:
+            raise ReportError(f"{path} is over {limits.DOCUMENT_BYTES // 10**6} MB, the limit for a stored report.")
         content = path.read_bytes()
     except OSError as error:
         raise ReportError(f"Cannot read {path}: {error.strerror}.") from None
+    if content.startswith(b"%PDF"):
+        content = _attachment(content, path)
     try:
-        stored: Any = json.loads(_attachment(content, path) if content.startswith(b"%PDF") else content)
+        text = content.decode(json.detect_encoding(content))
+        if is_too_deep(text):
+            raise too_deep(str(path))
+        return parse_json(text)
     except (json.JSONDecodeError, UnicodeError):
-        stored = None
+        return None
+
+
+def _damaged(path: Path, fault: str) -> ReportError:
+    return ReportError(
+        f"{path} is damaged, or from a newer version: {printable(shorten(fault, 300))}. "
+        "Build it again, or upgrade reportgen."
+    )
+
+
+def load_report(path: Path, kind: type[AnyReport]) -> AnyReport:
+    stored = _stored_json(path)
     if not isinstance(stored, dict) or not isinstance(stored.get("format"), int) or "models" in stored:
         raise ReportError(f"{path} is not one model's report. Give the .json or .pdf that `reportgen build` wrote.")
     if stored["format"] > FORMAT:
         raise ReportError(
-            f"{path} has format {stored['format']}, and this version reads up to {FORMAT}. Upgrade reportgen."
+            f"{path} has format {shorten(str(stored['format']))}, and this version reads up to {FORMAT}. "
+            "Upgrade reportgen."
         )
     try:
-        return kind.model_validate(stored)
+        report = kind.model_validate(stored)
     except ValidationError as errors:
         first = errors.errors()[0]
-        raise ReportError(
-            f"{path} is damaged, or from a newer version: {'/'.join(map(str, first['loc']))}: {first['msg']}. "
-            "Build it again, or upgrade reportgen."
-        ) from None
+        raise _damaged(path, f"{'/'.join(map(str, first['loc']))}: {first['msg']}") from None
+    if fault := first_fault(report):
+        raise _damaged(path, fault)
+    return report
 
 
 def json_schema() -> str:

@@ -1,6 +1,6 @@
 """Dates in a slice column: how they are written, and the periods that they fall into."""
 
-from typing import Any
+import re
 
 import numpy as np
 import pyarrow.compute as pc
@@ -12,7 +12,7 @@ from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Column
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
-from reportgen.wording import quote
+from reportgen.wording import quote, typed
 
 _DATE_LIKE = (
     r"^\s*(\d{4}[-/]\d\d?|\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d\d(\d\d)?"
@@ -23,6 +23,7 @@ _DAY_FORMATS = (
     *("%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%B %d, %Y"),
 )
 _TIME = r"[ T]\d\d?:\d\d.*$"
+_CENTURY = 36_525  # days
 
 
 def look_like_dates(text: Column) -> bool:
@@ -40,22 +41,38 @@ def days_of(values: Column, date_format: str) -> Array:
     return np.where(dates.isna(), np.nan, numbers)[codes]
 
 
-def format_of(values: Column, column: ColumnRef, options: ReadingOptions) -> str:
-    if "%H" not in (options.date_format or ""):
-        values = pc.unique(pc.replace_substring_regex(values, _TIME, ""))
-    given = options.date_format
+def _distinct_dates(values: Column, options: ReadingOptions) -> Column:
+    """Without their times, unless the user's format has one."""
+    has_time = "%H" in (options.date_format or "")
+    return pc.unique(values if has_time else pc.replace_substring_regex(values, _TIME, ""))
+
+
+def _readings(values: Column, given: str | None) -> dict[str, Array]:
+    """The days that each possible format gives. The empty format is ISO 8601."""
     try:
-        readings = {form: days_of(values, form) for form in ([given] if given else ["", *_DAY_FORMATS])}
+        return {form: days_of(values, form) for form in ([given] if given else ["", *_DAY_FORMATS])}
+    except re.error:
+        reason = "it has a field twice"
     except ValueError as error:
-        raise ReportError(f"--date-format {given} cannot be used: {error}.") from None
+        reason = str(error)
+    raise ReportError(f"{typed('--date-format', given or '')} cannot be used: {reason}. Write it like %d/%m/%Y.")
+
+
+def _odd_date(values: Column, row: int, column: ColumnRef, why: str, remedy: str) -> ReportError:
+    return ReportError(
+        f"The column {show(column)} holds {quote(str(values[row].as_py()))}, which is {why}. {remedy}, or in a "
+        "slice, keep values as they are with --slice-bins 0."
+    )
+
+
+def format_of(values: Column, column: ColumnRef, options: ReadingOptions) -> str:
+    values = _distinct_dates(values, options)
+    readings = _readings(values, options.date_format)
     fitting = {form: days for form, days in readings.items() if not np.isnan(days).any()}
     if not fitting:
         best = min(readings.values(), key=lambda days: int(np.isnan(days).sum()))
-        raise ReportError(
-            f"The column {show(column)} holds {quote(str(values[int(np.isnan(best).argmax())].as_py()))}, "
-            "which is not a date like the others. Mend it, give --date-format, or in a slice, keep values as "
-            "they are with --slice-bins 0."
-        )
+        row = int(np.isnan(best).argmax())
+        raise _odd_date(values, row, column, "not a date like the others", "Mend it, give --date-format")
     (first, days), *others = fitting.items()
     for other, other_days in others:
         if not np.array_equal(days, other_days):
@@ -67,26 +84,55 @@ def format_of(values: Column, column: ColumnRef, options: ReadingOptions) -> str
     return first
 
 
-def periods(values: Column, column: ColumnRef, options: ReadingOptions) -> tuple[list[str], Array, str]:
-    """The periods' names, the day on which each but the first begins, and the dates' format."""
-    if "%H" not in (options.date_format or ""):
-        values = pc.unique(pc.replace_substring_regex(values, _TIME, ""))
-    date_format = format_of(values, column, options)
-    days = days_of(values, date_format).astype("datetime64[D]")
-    first, last = days.min(), days.max()
+def _refuse_placeholders(values: Column, days: Array, column: ColumnRef) -> None:
+    """A date such as 9999-12-31 stands for none. With it, all the others would fall into one period."""
+    ordered = np.unique(days)
+    gaps = np.diff(ordered)
+    if not len(gaps) or gaps.max() < _CENTURY:
+        return
+    widest = int(gaps.argmax())
+    earlier, later = ordered[: widest + 1], ordered[widest + 1 :]
+    fewer, rest = (later, earlier) if len(later) <= len(earlier) else (earlier, later)
+    if gaps[widest] > 2 * np.ptp(rest):
+        why = f"{gaps[widest] / _CENTURY * 100:,.0f} years from the other dates"
+        raise _odd_date(values, int((days == fewer[0]).argmax()), column, why, "Empty such cells, filter with --where")
+
+
+def _month_starts(first: np.datetime64, last: np.datetime64, months: int) -> Array:
+    begin, end = (int(day.astype("datetime64[M]").astype(int)) for day in (first, last))
+    return np.arange(begin - begin % months, end + 1, months).astype("datetime64[M]")
+
+
+def _quarter(start: np.datetime64) -> str:
+    year, _, month = str(start).rpartition("-")
+    return f"{year}-Q{int(month) // 3 + 1}"
+
+
+def _periods_between(first: np.datetime64, last: np.datetime64) -> tuple[Array, list[str]]:
+    """The starts and names of days, weeks, months, quarters or years: whichever gives a readable number."""
     span = int((last - first).astype(int))
-    starts: Any
     if span < 14:
         starts = np.arange(first, last + 1)
-        labels = list(map(str, starts))
-    elif span < 62:
+        return starts, list(map(str, starts))
+    if span < 62:
         starts = np.arange(np.busday_offset(first, 0, "backward", "Mon"), last + 1, 7)
-        labels = [f"week of {start}" for start in starts]
-    else:
-        months = 1 if span < 550 else 3 if span < 1500 else 12
-        begin, end = (int(day.astype("datetime64[M]").astype(int)) for day in (first, last))
-        starts = np.arange(begin - begin % months, end + 1, months).astype("datetime64[M]")
-        quarters = [f"{str(start)[:4]}-Q{int(str(start)[5:]) // 3 + 1}" for start in starts]
-        labels = quarters if months == 3 else [str(start)[: 7 if months == 1 else 4] for start in starts]
-    edges = starts[1:].astype("datetime64[D]").astype(float)
-    return labels, edges, date_format
+        return starts, [f"week of {start}" for start in starts]
+    if span < 550:
+        starts = _month_starts(first, last, 1)
+        return starts, list(map(str, starts))
+    if span < 1500:
+        starts = _month_starts(first, last, 3)
+        return starts, list(map(_quarter, starts))
+    starts = _month_starts(first, last, 12)
+    return starts, list(map(str, starts.astype("datetime64[Y]")))
+
+
+def periods(values: Column, column: ColumnRef, options: ReadingOptions) -> tuple[list[str], Array, str]:
+    """The periods' names, the day on which each but the first begins, and the dates' format."""
+    values = _distinct_dates(values, options)
+    date_format = format_of(values, column, options)
+    days = days_of(values, date_format)
+    _refuse_placeholders(values, days, column)
+    dates = days.astype("datetime64[D]")
+    starts, labels = _periods_between(dates.min(), dates.max())
+    return labels, starts[1:].astype("datetime64[D]").astype(float), date_format

@@ -1,0 +1,38 @@
+"""Faults in a stored report that its records' types allow, and that no release wrote."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from reportgen.json_text import encodable
+from reportgen.report.records import DecisionCurve, Line, ReportData, Sweep
+
+_LARGEST_COUNT = 10**300
+
+
+def _faults(value: Any, place: str) -> Iterator[str]:
+    if isinstance(value, Line | Sweep | DecisionCurve):
+        if len({len(items) for items in vars(value).values() if items}) > 1 or not all(vars(value).values()):
+            yield f"{place}: its lists differ in length"
+    if isinstance(value, BaseModel):
+        value = vars(value)
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _faults(key, place)
+            yield from _faults(item, f"{place}/{key}")
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            if not isinstance(item, float):
+                yield from _faults(item, f"{place}/{index}")
+    elif isinstance(value, str) and encodable(value) != value:
+        yield f"{place}: it holds half of a character"
+    elif isinstance(value, int) and abs(value) > _LARGEST_COUNT:
+        yield f"{place}: the number is too large"
+
+
+def first_fault(report: ReportData) -> str | None:
+    classes = range(len(report.classes))
+    if not all(cell.truth in classes and cell.predicted in classes for cell in report.confusion):
+        return "confusion: a cell names no class"
+    return next((fault.removeprefix("/") for fault in _faults(report, "")), None)
