@@ -15,7 +15,7 @@ from reportgen.outputs import check_target
 from reportgen.render.formats import Renderer, check_format, save_documents
 from reportgen.render.tables import METRIC_COLUMNS, metric_rows
 from reportgen.report.records import ReportData
-from reportgen.report.stored import load_report
+from reportgen.report.stored import blaming_stored, load_report
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,19 +29,23 @@ class Report(ReportData):
     # Where it came from is no part of the report, but keeps `save` from overwriting an input.
     _inputs: tuple[Path, ...] = PrivateAttr(default=())
     _templates: Path | None = PrivateAttr(default=None)
+    _stored_at: Path | None = PrivateAttr(default=None)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         """Open a JSON report, or the one inside a PDF report."""
-        return load_report(Path(path), cls)
+        report = load_report(Path(path), cls)
+        report._stored_at = Path(path)
+        return report
 
     def save(self, *paths: StrPath, templates: StrPath | None = None, paper: Paper | None = None) -> None:
         """Write the report to each path, in the format that its extension names."""
         targets = [Path(path) for path in paths]
         check_outputs(targets, self._inputs)
         chosen = resolve(Options, {"templates": templates or self._templates, "paper": paper or self.paper})
-        renderer = Renderer(self.model_copy(update={"paper": chosen.paper}), chosen.templates)
-        save_documents(renderer, targets)
+        with blaming_stored(self._stored_at):
+            renderer = Renderer(self.model_copy(update={"paper": chosen.paper}), chosen.templates)
+            save_documents(renderer, targets)
         for message in renderer.warnings:
             warnings.warn(message, ReportWarning, stacklevel=2)
 
@@ -49,11 +53,13 @@ class Report(ReportData):
         """Every metric in long form, as in the CSV output."""
         import pandas as pd
 
-        return pd.DataFrame(metric_rows(self), columns=METRIC_COLUMNS)
+        with blaming_stored(self._stored_at):
+            return pd.DataFrame(metric_rows(self), columns=METRIC_COLUMNS)
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles and the notebook's apart.
-        page = html.escape(Renderer(self, self._templates).html())
+        with blaming_stored(self._stored_at):
+            page = html.escape(Renderer(self, self._templates).html())
         return (
             f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Evaluation report" '
             'style="width:100%;height:720px;border:0"></iframe>'
@@ -63,7 +69,8 @@ class Report(ReportData):
         return f"<Report {self.name!r}: {self.task}, {self.rows:,} rows, {len(self.findings)} findings>"
 
     def __str__(self) -> str:
-        return Renderer(self, None).summary()
+        with blaming_stored(self._stored_at):
+            return Renderer(self, None).summary()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ReportData) and vars(self) == vars(other)

@@ -1,5 +1,6 @@
 """Every option, declared once: the command line, the settings file and `build()` all read this."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -10,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from reportgen.errors import ReportError, suggestion
-from reportgen.json_text import too_deep
+from reportgen.json_text import is_too_deep, too_deep
 from reportgen.wording import quote
 
 Severity = Literal["note", "warning", "critical"]
@@ -245,13 +246,17 @@ def _check_together(options: Options) -> None:
 
 def _read_settings(path: Path) -> dict[str, Any]:
     try:
-        values = _normalise(tomllib.loads(path.read_text(encoding="utf-8-sig")), path.parent)
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        written = json.dumps(stored, default=str)
     except OSError as error:
         raise ReportError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except ValueError as error:
         raise ReportError(f"{path} is not valid TOML in UTF-8: {error}.") from None
     except RecursionError:
         raise too_deep(str(path)) from None
+    if is_too_deep(written):
+        raise too_deep(str(path))
+    values = _normalise(stored, path.parent)
     _validate(BatchOptions, values, f"{path}: ")
     return values
 

@@ -100,6 +100,11 @@ def read(data, **given):
         return dataset.whole(), dataset.reading
 
 
+def opened(data, **options):
+    """A table as the readers of formats give it, before any column has a role."""
+    return open_input(data, resolve(Options, options), ExitStack()).source
+
+
 def cli(*arguments, status=0, env=None, stdin=None):
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, input=stdin, env=os.environ | (env or {}), timeout=300

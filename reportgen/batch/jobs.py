@@ -11,7 +11,6 @@ from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, open_dataset
 from reportgen.inputs.formats.files import Input, open_input
 from reportgen.inputs.join.pairing import fingerprint, pair_up
-from reportgen.inputs.table.table import source_of
 from reportgen.options import Options
 from reportgen.outputs import write_files
 from reportgen.predictions import Model

@@ -13,7 +13,9 @@ _LARGEST_COUNT = 10**300
 
 def _faults(value: Any, place: str) -> Iterator[str]:
     if isinstance(value, Line | Sweep | DecisionCurve):
-        if len({len(items) for items in vars(value).values() if items}) > 1 or not all(vars(value).values()):
+        # A list that a later release added is empty in an older report.
+        required = (name for name, field in type(value).model_fields.items() if field.is_required())
+        if len({len(getattr(value, name)) for name in required}) > 1:
             yield f"{place}: its lists differ in length"
     if isinstance(value, BaseModel):
         value = vars(value)

@@ -5,6 +5,8 @@ import json
 import logging
 import mmap
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,8 +16,8 @@ from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.json_text import is_too_deep, parse_json, too_deep
 from reportgen.report.integrity import first_fault
-from reportgen.wording import printable, shorten
 from reportgen.report.records import FORMAT, ReportData
+from reportgen.wording import printable, shorten
 
 ATTACHMENT = "report.json"
 _ONE_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
@@ -94,6 +96,19 @@ def load_report(path: Path, kind: type[AnyReport]) -> AnyReport:
     if fault := first_fault(report):
         raise _damaged(path, fault)
     return report
+
+
+@contextmanager
+def blaming_stored(path: Path | None) -> Iterator[None]:
+    """An edited report can contradict itself in more ways than loading checks. `path` is None for a fresh one."""
+    try:
+        yield
+    except (ReportError, OSError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        if path is None:
+            raise
+        raise _damaged(path, f"its parts do not fit together ({type(error).__name__}: {error})") from error
 
 
 def json_schema() -> str:

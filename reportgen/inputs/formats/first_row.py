@@ -81,7 +81,8 @@ class Judgement:
         self.cells = [cell.strip() for cell in row[:_JUDGED_COLUMNS]]
         others = [[cell.strip() for cell in other[:_JUDGED_COLUMNS]] for other in beneath]
         if len(set(self.cells)) > 1:  # a header that comes again is no evidence that it is data
-            others = [other for other in others if set(other) != set(self.cells)] or others
+            own = set(map(str.casefold, self.cells))
+            others = [other for other in others if set(map(str.casefold, other)) != own] or others
         self.columns = [
             [other[index] for other in others if index < len(other) and other[index]]
             for index in range(len(self.cells))

@@ -111,7 +111,7 @@ def find_start(rows: Sequence[Row], name: str, options: ReadingOptions) -> Start
     names = rows[found][: width(rows[found])]
     judged = Judgement(names, beneath, known_names())
     first_row = judged.first_row(named_columns(options))
-    lost = [index for index in above if _is_row_of(rows[index], len(names), beneath)]
+    lost = [index for index in above if _is_row_of(index, rows, len(names), above, beneath)]
     is_data = first_row == "data" or (first_row == "either" and bool(lost))
     if is_data or (options.no_header and not judged.is_plainly_a_header):
         return _start_of_data(rows, [*above, found], name)
@@ -128,8 +128,12 @@ def find_start(rows: Sequence[Row], name: str, options: ReadingOptions) -> Start
     return Start(found, first_row, len(names), notes)
 
 
-def _is_row_of(row: Row, columns: int, beneath: Sequence[Row]) -> bool:
-    return width(row) == columns and Judgement(row[:columns], beneath, known_names()).is_like_the_rows
+def _is_row_of(index: int, rows: Sequence[Row], columns: int, above: list[int], beneath: list[Row]) -> bool:
+    """Whether a line above the header is like the table's rows."""
+    if width(rows[index]) != columns:
+        return False
+    others = [rows[other] for other in above if other != index] + beneath[:MEASURED_ROWS]
+    return Judgement(rows[index][:columns], others, known_names()).is_like_the_rows
 
 
 def _start_of_data(rows: Sequence[Row], candidates: list[int], name: str) -> Start:

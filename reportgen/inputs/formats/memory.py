@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.formats.nested import KEYS_FROM_ROWS, Fields, fields_of, may_hold_objects
 from reportgen.inputs.table.arrow_types import simplified
@@ -27,6 +26,8 @@ def to_column(values: Any) -> Column:
     """Values of one type keep it. A mixture becomes text, as a CSV file would hold it."""
     if isinstance(values, _ARROW):
         return simplified(values)
+    if isinstance(values, np.ndarray) and not values.dtype.isnative:
+        values = values.astype(values.dtype.newbyteorder("="))
     if getattr(values, "ndim", 1) == 2:
         return _vectors(np.asarray(values))
     try:

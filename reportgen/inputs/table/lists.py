@@ -47,7 +47,9 @@ def _lists_among_bare_cells(column: Column, bracketed: Array) -> int:
 
     candidates = take(column, np.flatnonzero(bracketed))
     quoted = cells.matches(candidates, _OF_QUOTED_NAMES)
-    return sum(bool(is_quoted) or holds_bare_labels(c) for c, is_quoted in zip(candidates.to_pylist(), quoted, strict=True))
+    return sum(
+        bool(is_quoted) or holds_bare_labels(c) for c, is_quoted in zip(candidates.to_pylist(), quoted, strict=True)
+    )
 
 
 def is_spark_vector(keys: Collection[str]) -> bool:
