@@ -76,6 +76,21 @@ def build(file: Path, config: Path | None, **flags: Any) -> None:
     sys.exit(0 if report.passed else GATE_FAILED)
 
 
+@app.command(cls=CommandWithFlags, flags_of="ReadingOptions")
+@click.argument("file", type=PATH)
+@config_option
+def inspect(file: Path, config: Path | None, **flags: Any) -> None:
+    """Show each column's role and the reason, and the build command that spells them out."""
+    from reportgen.inputs.inspection import inspect_file
+    from reportgen.options import Options, resolve
+
+    with progress_bar() as progress:
+        inspection = inspect_file(file, resolve(Options, given(flags), config), progress)
+    say(*inspection.lines)
+    if inspection.refusal:
+        raise inspection.refusal
+
+
 @app.command(cls=CommandWithFlags, flags_of="BatchOptions")
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("-o", "--output", type=PATH, metavar="DIR", help="Folder to write.")

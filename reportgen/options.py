@@ -32,6 +32,15 @@ def _many(value: Any) -> Any:
     return [value] if isinstance(value, str | Path | int | float) else value
 
 
+def _one_or_many(value: Any) -> Any:
+    """One value stays a string, which is how stored reports hold it."""
+    values = _many(_text(value))
+    if not isinstance(values, list | tuple):
+        return values
+    texts = tuple(map(_text, values))
+    return texts[0] if len(texts) == 1 else texts or None
+
+
 def _comma_separated(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else value
 
@@ -107,7 +116,9 @@ def split_class_name(text: str) -> tuple[str, str]:
 class ReadingOptions(Settings):
     """How one input is read."""
 
-    truth: Text | None = option(COLUMNS, None, "COL", "Column of true labels.")
+    truth: Annotated[str | tuple[str, ...] | None, BeforeValidator(_one_or_many)] = option(
+        COLUMNS, None, "[CLASS=]COL", "Column of true labels, or one column of 0 and 1 per class."
+    )
     predicted: Text | None = option(COLUMNS, None, "COL", "Column of predicted labels, or 'none'.")
     score: Texts = option(
         COLUMNS, (), "[CLASS=]COL", "The positive class's score, a vector per row, one column per class, or 'none'."
@@ -149,6 +160,10 @@ class ReadingOptions(Settings):
 
     def class_names(self) -> list[tuple[str, str]]:
         return [split_class_name(text) for text in self.class_name]
+
+    @property
+    def truths(self) -> tuple[str, ...]:
+        return (self.truth,) if isinstance(self.truth, str) else self.truth or ()
 
 
 class StatisticsOptions(Settings):

@@ -12,10 +12,7 @@ from typing import Any
 
 from reportgen.batch.long_file import model_names
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.detect_predictions import classes_seen, holds_scores
-from reportgen.inputs.detect.detect_truth import find_truth
-from reportgen.inputs.detect.layouts import GENERIC
-from reportgen.inputs.detect.sample import Sample
+from reportgen.inputs.detect.detect import columns_holding_scores
 from reportgen.inputs.formats.files import STANDARD_INPUT, open_input, stem
 from reportgen.inputs.formats.folders import is_one_table, tables_in
 from reportgen.inputs.table.cells import as_text
@@ -138,29 +135,26 @@ def _from_manifest(manifest: Path, output: Path, options: BatchOptions) -> list[
     ]
 
 
+def _one_of_stacked(path: Path, column: str, name: str, options: BatchOptions) -> Candidate:
+    parameters = {column: name} if options.sweep == column else {}
+    return Candidate(name, path, {"where": (*options.where, f"{column}={name}")}, parameters)
+
+
 def _from_one_file(path: Path, options: BatchOptions) -> list[Candidate]:
     with ExitStack() as cleanup:
         source = open_input(path, options, cleanup).source
         if options.model_column is not None:
             names = model_names(source, options.model_column)
-            swept = options.sweep == (column := options.model_column)
-            return [
-                Candidate(n, path, {"where": (*options.where, f"{column}={n}")}, {column: n} if swept else {})
-                for n in names
-            ]
-        sample = Sample(source, open_input(options.truth_file, options, cleanup).source if options.truth_file else None)
-        columns = [sample.named(name, "--each") for name in dict.fromkeys(options.each)]
-        classes = classes_seen(sample, find_truth(sample, GENERIC, options), options)
-        return [
-            Candidate(
-                column,
-                path,
-                {"score": (column,), "predicted": NO_COLUMN}
-                if holds_scores(sample[column], classes, whole_numbers_too=len(classes) <= 2)
-                else {"predicted": column, "score": (NO_COLUMN,)},
-            )
-            for column in columns
-        ]
+            return [_one_of_stacked(path, options.model_column, name, options) for name in names]
+        truth = open_input(options.truth_file, options, cleanup).source if options.truth_file else None
+        columns = columns_holding_scores(source, truth, options, options.each)
+        return [Candidate(column, path, _reading_only(column, is_score)) for column, is_score in columns.items()]
+
+
+def _reading_only(column: str, is_score: bool) -> dict[str, Any]:
+    if is_score:
+        return {"score": (column,), "predicted": NO_COLUMN}
+    return {"predicted": column, "score": (NO_COLUMN,)}
 
 
 def _with_swept(candidate: Candidate, name: str) -> Candidate:

@@ -71,10 +71,21 @@ def open_dataset(
     progress: Progress = no_progress,
 ) -> Dataset:
     source, truth = settle_first_rows(source, truth, options)
-    roles = detect(source, truth, options, compared)
-    roles, options = with_original_labels(roles, options, source.name)
+    roles = detect(source, truth, options, compared, read=_read)
     if workers:
         _check_can_be_spread(roles, truth is not None or compared)
+    return _read(source, truth, roles, options, workers, progress)
+
+
+def _read(
+    source: Source,
+    truth: Source | None,
+    roles: Roles,
+    options: ReadingOptions,
+    workers: Workers | None = None,
+    progress: Progress = no_progress,
+) -> Dataset:
+    roles, options = with_original_labels(roles, options, source.name)
     join = join_truth(source, truth, roles, options) if truth else None
     reader = table_reader(source.name, [join] if join else source.parts, roles, options, workers, progress)
     surveyed = survey_table(reader, options)

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from reportgen.inputs.table.names import name_key
+from reportgen.inputs.table.names import name_key, name_keys
 
 Names = tuple[str, ...]
 
@@ -33,10 +33,12 @@ LABEL_OR_SCORE = _names("y_pred prediction predictions pred preds y_hat y_predic
 IDS = _names("id row_id row_ids sample_id record_id example_id image_id case_id uid uuid")
 FOLDS = _names("fold cv_fold kfold fold_id")
 MODELS = _names("model model_name model_id classifier algorithm estimator learner learner_id")
-SPLITS = _names("split set subset partition dataset phase")
+_USUAL_SPLITS = _names("split set subset partition dataset phase")
+SPLITS = (*_USUAL_SPLITS, *_names("sample data_type data_split split_name set_name set_type sample_type"))
 
 _GAP = r"(?:[_.:\s]+(?=-\d)|[_.:\s-]+)"  # the dash of p_-1 is a minus sign
 _SCORE_OF = rf"(?:y{_GAP})?(?:pred(?:ict(?:ed|ion))?{_GAP})?(?:p|prob|proba|probability|score|logit){_GAP}"
+BARE = r"(.+)"  # a column named after its class and nothing else
 CLASS_SCORES = (
     rf"{_SCORE_OF}(?:class{_GAP})?(.+)",
     rf"{_SCORE_OF}(class{_GAP}.+)",  # where the word is part of the label
@@ -44,7 +46,7 @@ CLASS_SCORES = (
     r"(?:p|prob|proba|class[_ ]?)(\d+)",
     r"(?:p|prob)\s*\((.+)\)",
     rf"(?:y{_GAP})?pred(?:icted|iction)?{_GAP}(.+)",
-    r"(.+)",
+    BARE,
 )
 _AS_R_NAMES_THEM = (r"X(\d+)", r"(TRUE|FALSE)\.")
 _SPARK_TRUTH = ("indexedLabel", "label_index", *TRUTH)
@@ -77,6 +79,7 @@ class Layout:
     folds: Names = FOLDS
     models: Names = MODELS
     others_are_parameters: bool = False  # columns with no role tell tuned models apart
+    without_truth: str = ""  # what to add when no truth is found
 
 
 GENERIC = Layout(
@@ -87,8 +90,33 @@ GENERIC = Layout(
     top_score=_names("confidence conf top_score max_prob pred_confidence"),
 )
 
+# recognition.py checks the values of these as well.
+MLR3 = Layout(
+    "mlr3", signature=("truth", "response"), absent=(*PREDICTED, *LABEL_OR_SCORE), truth=("truth",),
+    predicted=("response",), score=SCORE, folds=("iteration", *FOLDS),
+)  # fmt: skip
+H2O = Layout(
+    "H2O", signature=("predict",), absent=(*PREDICTED, *LABEL_OR_SCORE), own_target=True, predicted=("predict",),
+    score=SCORE, class_scores=(r"p(-?\d+)", _AS_R_NAMES_THEM[1], *CLASS_SCORES),
+)  # fmt: skip
+LIBSVM = Layout(
+    "libsvm", signature=("labels", r"[-+]?\d+", r"[-+]?\d+"), predicted=("labels",),
+    without_truth="It looks like libsvm's output, where the first column is the prediction.",
+)  # fmt: skip
+PIPELINE = Layout(
+    "Hugging Face pipeline", signature=("label", "score"), absent=(*PREDICTED, *LABEL_OR_SCORE),
+    predicted=("label",), top_score=("score",), label_prefix=r"LABEL_(?=\d+$)",
+    without_truth="It looks like a pipeline's output, where 'label' is the prediction and 'score' its probability.",
+)  # fmt: skip
+FASTTEXT = Layout(
+    "fastText", predicted=("1",), top_score=("2",), label_prefix="__label__",
+    without_truth="It is fastText's output, which holds only predictions.",
+)  # fmt: skip
+
 # The first whose signature fits the header is used.
 LAYOUTS = (
+    PIPELINE,
+    LIBSVM,
     Layout(
         "Weka", signature=(r"inst ?#", "actual", "predicted"), truth=("actual",), predicted=("predicted",),
         top_score=("prediction",), label_prefix=r"\d+:",
@@ -112,21 +140,15 @@ LAYOUTS = (
     ),
     Layout(
         "KNIME", signature=(r"prediction \(.+\)",), truth_in_name=r"prediction \((.+)\)",
-        predicted_pattern=r"prediction \(.+\)", class_scores=(r"p \(.+?=(.+)\)",), score_or_label=(),
+        predicted_pattern=r"prediction \(.+\)(?<!\(confidence\))", class_scores=(r"p \(.+?=(.+)\)",), score_or_label=(),
     ),
-    Layout(
-        "mlr3", signature=("truth", "response"), absent=(*PREDICTED, *LABEL_OR_SCORE), truth=("truth",),
-        predicted=("response",), score=SCORE, folds=("iteration", *FOLDS),
-    ),
+    MLR3,
     Layout(
         "caret", signature=("obs", "pred"), truth=("obs",), label_or_score=("pred",), score=SCORE,
         ids=("rowIndex", *IDS), folds=("Resample", *FOLDS), others_are_parameters=True,
         class_scores=(*_AS_R_NAMES_THEM, *CLASS_SCORES),
     ),
-    Layout(
-        "H2O", signature=("predict",), own_target=True, predicted=("predict",), score=SCORE,
-        class_scores=(r"p(-?\d+)", _AS_R_NAMES_THEM[1], *CLASS_SCORES),
-    ),
+    H2O,
     Layout(
         "Aequitas", signature=("score", "label_value"), truth=("label_value",),
         ids=("entity_id", *IDS),
@@ -140,12 +162,6 @@ LAYOUTS = (
         "MLJAR", signature=("target", "prediction"), only=True, truth=("target",),
         label_or_score=("prediction",), score_is_of="1",
     ),
-)  # fmt: skip
-
-# `label` is usually the truth, so this is tried only once the truth is known to be elsewhere.
-PIPELINE = Layout(
-    "Hugging Face pipeline", signature=("label", "score"), absent=(*PREDICTED, *LABEL_OR_SCORE),
-    predicted=("label",), top_score=("score",), label_prefix=r"LABEL_(?=\d+$)",
 )  # fmt: skip
 
 
@@ -165,30 +181,32 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.IGNORECASE | re.DOTALL)
 
 
-def keys_of(names: Iterable[str]) -> set[str]:
-    return set(map(name_key, names))
+def _matches(pattern: str, name: str) -> bool:
+    is_plain_name = pattern.isidentifier()
+    return captured(pattern, name) is not None or (is_plain_name and name_key(name) == name_key(pattern))
 
 
 def fits(layout: Layout, header: Sequence[str]) -> bool:
-    keys = keys_of(header)
-    if keys & keys_of(layout.absent) or (layout.only and keys - keys_of((*layout.signature, *IDS, ""))):
+    keys = name_keys(header)
+    if keys & name_keys(layout.absent):
         return False
-    return all(
-        sum(1 for name in header if captured(pattern, name) or name_key(name) == plain_key) >= times
-        for pattern, times in Counter(layout.signature).items()
-        for plain_key in [name_key(pattern) if pattern.isidentifier() else None]
-    )
+    if layout.only and keys - name_keys((*layout.signature, *IDS, "")):
+        return False
+    wanted = Counter(layout.signature)
+    return all(sum(_matches(pattern, name) for name in header) >= times for pattern, times in wanted.items())
 
 
-def layout_of(header: Sequence[str]) -> Layout:
-    return next((layout for layout in LAYOUTS if fits(layout, header)), GENERIC)
+@cache
+def label_and_score_names() -> set[str]:
+    names = {*WEAK_TRUTH}
+    for layout in (GENERIC, *LAYOUTS):
+        names.update(layout.truth, layout.predicted, layout.score, layout.top_score)
+        names.update(layout.label_or_score, layout.score_or_label)
+    return name_keys(names) - {"true"}
 
 
 @cache
 def known_names() -> set[str]:
     """Every name that marks a line as a header."""
-    names = {*WEAK_TRUTH, *SPLITS}
-    for layout in (GENERIC, *LAYOUTS):
-        for role in (layout.truth, layout.predicted, layout.score, layout.label_or_score, layout.score_or_label):
-            names.update(role, layout.top_score, layout.ids, layout.folds)
-    return keys_of(names) - {"true", "y"}
+    of_rows = [name for layout in (GENERIC, *LAYOUTS) for name in (*layout.ids, *layout.folds)]
+    return (label_and_score_names() | name_keys((*of_rows, *_USUAL_SPLITS))) - {"y"}

@@ -37,6 +37,7 @@ class LabelField:
     form: Literal["single", "list", "vector", "columns"]
     columns: tuple[ColumnRef, ...]
     names: tuple[str, ...] = ()  # of a vector's items, or of the columns' labels
+    indexed: tuple[str, ...] = ()  # the classes, where a single label is an index into them
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,8 @@ class Roles:
     stacking: tuple[ColumnRef, ...] = ()  # columns that may tell several models, or splits, apart
     parameters: tuple[ColumnRef, ...] = ()  # likewise, but only if ids repeat
     notes: tuple[str, ...] = ()
+    unused: tuple[str, ...] = ()  # sentences on columns that look like predictions
+    truth_may_be_prediction: bool = False
 
     @property
     def grouped(self) -> list[ColumnRef]:

@@ -1,7 +1,7 @@
-"""What the first rows show about each column, for recognising a layout."""
+"""What the first rows show about each column."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,43 +9,84 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportError
-from reportgen.inputs.detect import roles
-from reportgen.inputs.detect.layouts import FOLDS, IDS, SPLITS, captured, keys_of, known_names, surroundings
+from reportgen.inputs.detect.layouts import label_and_score_names
+from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.labels import MISSING_WORDS, label_key, without_prefix
-from reportgen.inputs.table.names import ColumnRef, is_unnamed, name_key
+from reportgen.inputs.table.names import ColumnRef, name_key
 from reportgen.inputs.table.table import Block, Column, Source, filled, joined
 from reportgen.options import NO_COLUMN
 from reportgen.predictions import Array
 
 _ADDED_ROWS = 200
-IN_TRUTH_FILE = "\0"
+_FEW_CLASSES = 20
 
 
 @dataclass
-class Look:
-    """One column of the sample. A few bad cells do not change what it is; reading names them later."""
+class ColumnSample:
+    """One column's values. A few bad cells do not change what it is; reading names them later."""
 
     block: Block
     name: str
-    label_prefix: str | None
+    label_prefix: str | None = None
 
-    @property
+    def __len__(self) -> int:
+        return len(self.block)
+
+    @cached_property
     def column(self) -> Column:
         return cells.plain(self.block.columns[self.name])
 
     @cached_property
-    def texts(self) -> list[str]:
-        return [(cell or "").strip() for cell in cells.as_text(self.column).to_pylist()]
+    def distinct(self) -> tuple[Array, list[str]]:
+        """Each row's index into the distinct values, as trimmed text."""
+        try:
+            codes, values = cells.distinct(self.column)
+            return codes, [(cell or "").strip() for cell in cells.as_text(values).to_pylist()]
+        except (pa.ArrowException, ReportError):
+            # Values that are no text, such as images, have no role.
+            return np.zeros(len(self), dtype=int), [""]
+
+    @property
+    def spellings(self) -> list[str]:
+        return self.distinct[1]
+
+    @cached_property
+    def labels(self) -> tuple[Array, list[str]]:
+        """Each row's index into the distinct label keys, or -1 where it has no label; and those keys."""
+        places: dict[str, int] = {}
+        lookup = []
+        for spelling in self.spellings:
+            key = label_key(without_prefix(spelling, self.label_prefix))
+            is_missing = not key or key.casefold() in MISSING_WORDS
+            lookup.append(-1 if is_missing else places.setdefault(key, len(places)))
+        return np.array(lookup, dtype=int)[self.distinct[0]], list(places)
 
     @cached_property
     def keys(self) -> set[str]:
-        found = {label_key(without_prefix(text, self.label_prefix)) for text in set(self.texts)}
-        return {key for key in found if key and key.casefold() not in MISSING_WORDS}
+        return set(self.labels[1])
+
+    def row_keys(self) -> list[str]:
+        codes, keys = self.labels
+        return [keys[code] if code >= 0 else "" for code in codes]
 
     @cached_property
     def holds_lists(self) -> bool:
         return lists.holds_lists(self.column)
+
+    @cached_property
+    def holds_score_vectors(self) -> bool:
+        fraction = re.compile(r"[\[ ,]-?\d*\.\d*[1-9]|\de-")
+        return self.holds_lists and any(map(fraction.search, self.spellings[:200]))
+
+    def classes(self, separator: str | None) -> set[str]:
+        """The labels that occur, be they alone in their cells or in lists."""
+        if separator == NO_COLUMN or not (separator or self.holds_lists):
+            return self.keys
+        try:
+            return set(map(label_key, lists.label_lists(self.block, self.name, separator).spellings))
+        except (pa.ArrowException, ReportError):
+            return set()
 
     @cached_property
     def numbers(self) -> Array:
@@ -53,27 +94,29 @@ class Look:
         try:
             return filled(self.column.cast(pa.float64(), safe=False), np.nan)
         except pa.ArrowException:
-            return np.array([_number(text) for text in self.texts])
+            return np.array(list(map(_number, self.spellings)))[self.distinct[0]]
 
     @cached_property
     def present(self) -> Array:
         return self.numbers[np.isfinite(self.numbers)]
 
-    @property
+    @cached_property
     def numeric(self) -> bool:
-        return len(self.present) * 2 >= len(self.numbers) or len(self.present) * 2 >= max(len(self.keys), 1)
+        if not len(self.present):
+            return False
+        return len(self.present) * 2 >= len(self) or len(self.present) * 2 >= len(self.keys)
 
-    @property
+    @cached_property
     def fractional(self) -> bool:
         return self.numeric and bool((self.present % 1).any())
 
-    @property
-    def unit(self) -> bool:
-        return self.numeric and bool(((self.present >= 0) & (self.present <= 1)).all())
+    @cached_property
+    def within_unit(self) -> bool:
+        return self.numeric and bool(self.present.min() >= 0 and self.present.max() <= 1)
 
     @property
     def probabilities(self) -> bool:
-        return self.unit and self.fractional
+        return self.within_unit and self.fractional
 
     @property
     def indicator(self) -> bool:
@@ -81,7 +124,16 @@ class Look:
 
     @property
     def unique(self) -> bool:
-        return not self.fractional and not self.holds_lists and len(set(self.texts)) == len(self.texts) > 2
+        return not self.fractional and not self.holds_lists and len(set(self.spellings)) == len(self) > 2
+
+    @property
+    def categorical(self) -> bool:
+        """Whether the values could be classes: they are no measurements, and they repeat."""
+        if self.fractional or self.holds_score_vectors or not self.keys:
+            return False
+        if self.unique:
+            return False
+        return len(self.keys) <= max(_FEW_CLASSES, len(self) / 2)
 
 
 def _number(text: str) -> float:
@@ -92,116 +144,111 @@ def _number(text: str) -> float:
         return np.nan
 
 
-def with_variety(source: Source) -> Source:
-    """A sorted file begins with one class, so add the first rows in which a likely label or score differs."""
-    sample, names = source.sample, list(source.sample.columns)
-    telling = known_names() - keys_of((*IDS, *FOLDS, *SPLITS)) | {"y"}
-    looks = (Look(sample, name, None) for name in names if source.has_more and name_key(name) in telling)
-    constant = {look.name: look.texts[0] for look in looks if len(set(look.texts)) == 1}
-    pieces = [sample]
-    blocks = (block for part in source.parts if set(names) <= set(part.header) for block in part.blocks(names))
-    while constant and (block := next(blocks, None)) is not None:
-        wanted = np.zeros(len(block), dtype=bool)
-        for name, text in list(constant.items()):
-            codes, values = cells.distinct(block.columns[name])
-            other = np.array([(cell or "").strip() != text for cell in cells.as_text(values).to_pylist()], bool)[codes]
-            if other.any():
-                wanted[np.flatnonzero(other)[:_ADDED_ROWS]] = True
-                del constant[name]
-        pieces += [block.take(np.flatnonzero(wanted))] if wanted.any() else []
-    if len(pieces) == 1:
-        return source
-
-    def column(name: str) -> Column:
-        each = [cells.plain(piece.columns[name]) for piece in pieces]
-        return joined(each if len({piece.type for piece in each}) == 1 else list(map(cells.as_text, each)))
-
-    origin = replace(sample.origin, numbers=np.concatenate([piece.origin.numbers for piece in pieces]))
-    return replace(source, sample=Block({name: column(name) for name in names}, origin))
-
-
-@dataclass
+@dataclass(frozen=True)
 class Sample:
-    """The columns of the prediction file and of any truth file, and which already have a role."""
+    """The columns of the prediction file, and of any truth file."""
 
     source: Source
-    truth_source: Source | None
+    truth_source: Source | None = None
     label_prefix: str | None = None
-    taken: set[str] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
-    _looks: dict[str, Look] = field(default_factory=dict)
+    leading_rows: int = 0  # only these stand side by side in the two files; those added for variety do not
+    _columns: dict[ColumnRef, ColumnSample] = field(default_factory=dict, init=False, repr=False)
 
-    def source_of(self, column: str) -> Source:
-        return self.truth_source if self.truth_source and column.startswith(IN_TRUTH_FILE) else self.source
+    def source_of(self, column: ColumnRef) -> Source:
+        return self.truth_source if self.truth_source and column.in_truth_file else self.source
 
-    def __getitem__(self, column: str) -> Look:
-        if column not in self._looks:
-            name = column.removeprefix(IN_TRUTH_FILE)
-            self._looks[column] = Look(self.source_of(column).sample, name, self.label_prefix)
-        return self._looks[column]
+    def __getitem__(self, column: ColumnRef) -> ColumnSample:
+        if column not in self._columns:
+            self._columns[column] = ColumnSample(self.source_of(column).sample, column.name, self.label_prefix)
+        return self._columns[column]
 
-    def columns(self, truth_side: bool = False) -> list[str]:
-        if truth_side and self.truth_source:
-            return [IN_TRUTH_FILE + name for name in self.truth_source.sample.columns]
-        return list(self.source.sample.columns)
+    @cached_property
+    def own_columns(self) -> list[ColumnRef]:
+        return [ColumnRef(name) for name in self.source.sample.columns]
 
-    def free(self, truth_side: bool = False) -> list[str]:
-        named = (column for column in self.columns(truth_side) if not is_unnamed(bare(column)))
-        return [column for column in named if column not in self.taken]
+    @cached_property
+    def truth_file_columns(self) -> list[ColumnRef]:
+        names = self.truth_source.sample.columns if self.truth_source else ()
+        return [ColumnRef(name, in_truth_file=True) for name in names]
 
-    def called(self, names: Iterable[str], truth_side: bool = False) -> list[str]:
-        """Free columns with one of these names, in the order of the names."""
-        order = {key: rank for rank, key in enumerate(map(name_key, names))}
-        found = (column for column in self.free(truth_side) if name_key(bare(column)) in order)
-        return sorted(found, key=lambda column: order[name_key(bare(column))])
+    @cached_property
+    def is_headerless(self) -> bool:
+        """Whether the prediction file's columns are named 1, 2 and so on."""
+        return all(column.name == str(place) for place, column in enumerate(self.own_columns, 1))
 
-    def families(self, pattern: str, truth_side: bool = False) -> list[dict[str, str]]:
-        """Free columns that fit a pattern, as {column: class}, grouped by what surrounds the class's name."""
-        found: dict[str, dict[str, str]] = {}
-        for column in self.free(truth_side):
-            if (label := captured(pattern, bare(column))) is not None:
-                found.setdefault(name_key(surroundings(pattern, bare(column))), {})[column] = label
-        return list(found.values())
+    def find(self, wanted: str, truth_first: bool = False) -> ColumnRef | None:
+        sides = [(False, self.source), (True, self.truth_source)]
+        for in_truth_file, source in reversed(sides) if truth_first else sides:
+            if source and (name := source.find(wanted)) is not None:
+                return ColumnRef(name, in_truth_file)
+        return None
 
-    def find(self, wanted: str, truth_first: bool = False) -> str | None:
-        sides = [("", self.source), (IN_TRUTH_FILE, self.truth_source)][:: -1 if truth_first else 1]
-        found = ((prefix, source.find(wanted)) for prefix, source in sides if source)
-        return next((prefix + name for prefix, name in found if name is not None), None)
+    def namesake(self, column: ColumnRef) -> ColumnRef | None:
+        """The prediction file's column that has this name."""
+        name = self.source.find(column.name)
+        return None if name is None else ColumnRef(name)
 
-    def named(self, wanted: str, option: str, truth_first: bool = False) -> str:
+    def named(self, wanted: str, option: str, truth_first: bool = False) -> ColumnRef:
         """A column that the user named."""
-        if (column := self.find(wanted, truth_first)) is None:
-            raise ((truth_first and self.truth_source) or self.source).missing(wanted, option)
-        return self.take(column)
+        column = self.find(wanted, truth_first)
+        if column is None:
+            source = self.truth_source if truth_first and self.truth_source else self.source
+            raise source.missing(wanted, option)
+        return column
 
     def declines(self, given: str | None) -> bool:
         """Whether an option says that there is no such column."""
         return given == NO_COLUMN and self.find(NO_COLUMN) is None
 
-    def take(self, column: str) -> str:
-        self.taken.add(column)
-        return column
-
-    def ambiguous(self, question: str, options: Iterable[str], truth_side: bool = False) -> ReportError:
-        name = ((truth_side and self.truth_source) or self.source).name
-        return ReportError(f"{name}: {question} Say which with {' or '.join(list(options)[:8])}.")
-
-
-def ref(column: str) -> ColumnRef:
-    return ColumnRef(bare(column), column.startswith(IN_TRUTH_FILE))
+    def throughout(self, columns: Sequence[ColumnRef]) -> Iterator["Sample"]:
+        """This sample, then every block of these columns of one file, for what must hold in every row."""
+        yield self
+        source = self.source_of(columns[0])
+        if source.has_more:
+            for block in _blocks(source, [column.name for column in columns]):
+                piece = replace(source, sample=block)
+                yield Sample(piece, piece, self.label_prefix)
 
 
-def refs(columns: Iterable[str]) -> tuple[ColumnRef, ...]:
-    return tuple(map(ref, columns))
+def _blocks(source: Source, names: list[str]) -> Iterator[Block]:
+    names = list(dict.fromkeys(names))
+    for part in source.parts:
+        if set(names) <= set(part.header):
+            yield from filter(len, part.blocks(names))
 
 
-def key_of(column: ColumnRef) -> str:
-    return IN_TRUTH_FILE * column.in_truth_file + column.name
+def _may_be_label_or_score(name: str) -> bool:
+    return name_key(name) in label_and_score_names() or meaning_of(name).kind in ("truth", "prediction")
 
 
-def show_all(columns: Iterable[str]) -> str:
-    return roles.show_all(refs(columns))
+def with_variety(source: Source) -> Source:
+    """A sorted file begins with one class, so add the first rows in which a likely label or score differs."""
+    if not source.has_more:
+        return source
+    names = list(source.sample.columns)
+    likely = names if len(names) == 1 else filter(_may_be_label_or_score, names)
+    spellings = {name: set(ColumnSample(source.sample, name).spellings) for name in likely}
+    constant = {name: found.pop() for name, found in spellings.items() if len(found) == 1}
+    pieces = [source.sample]
+    blocks = _blocks(source, names)
+    while constant and (block := next(blocks, None)) is not None:
+        wanted = np.zeros(len(block), dtype=bool)
+        for name, text in list(constant.items()):
+            codes, found = ColumnSample(block, name).distinct
+            differs = np.array([spelling != text for spelling in found], dtype=bool)[codes]
+            if differs.any():
+                wanted[np.flatnonzero(differs)[:_ADDED_ROWS]] = True
+                del constant[name]
+        if wanted.any():
+            pieces.append(block.take(np.flatnonzero(wanted)))
+    return source if len(pieces) == 1 else replace(source, sample=_stacked(pieces))
 
 
-def bare(column: str) -> str:
-    return column.removeprefix(IN_TRUTH_FILE)
+def _stacked(pieces: list[Block]) -> Block:
+    columns = {}
+    for name in pieces[0].columns:
+        each = [cells.plain(piece.columns[name]) for piece in pieces]
+        one_type = len({piece.type for piece in each}) == 1
+        columns[name] = joined(each if one_type else list(map(cells.as_text, each)))
+    numbers = np.concatenate([piece.origin.numbers for piece in pieces])
+    return Block(columns, replace(pieces[0].origin, numbers=numbers))

@@ -2,7 +2,8 @@
 
 import re
 
-from reportgen.inputs.table.names import words_of
+from reportgen.inputs.detect.claims import Context
+from reportgen.inputs.table.names import ColumnRef, words_of
 
 _SUBJECT = (
     "patient|pat(?=id)|pt(?=id)|customer|cust|client|user|usr|account|acct|subject|subj|participant|session|member|person|"
@@ -24,5 +25,19 @@ def names_subject(name: str) -> bool:
     return any(_SUBJECT_WITH_KEY.fullmatch("".join(words[start:])) for start in range(1, len(words)))
 
 
-def could_be_subjects(distinct_values: int) -> bool:
-    return distinct_values > _HANDFUL
+def _holds_subjects(context: Context, column: ColumnRef) -> bool:
+    values = context.sample[column]
+    if values.fractional or values.holds_lists or len(values.spellings) <= _HANDFUL:
+        return False
+    # Nobody asked for this column, so it must never be the cause of a refusal.
+    return all(list(part.header).count(column.name) == 1 for part in context.sample.source_of(column).parts)
+
+
+def find_subject(context: Context) -> ColumnRef | None:
+    """Of the columns that name a subject, the one that repeats most."""
+    sample = context.sample
+    # In speaker recognition, the speaker is the class.
+    labels = {column for claim in context.upheld if claim.role in ("truth", "predicted") for column in claim.columns}
+    named = [column for column in (*sample.own_columns, *sample.truth_file_columns) if names_subject(column.name)]
+    found = [column for column in named if column not in labels and _holds_subjects(context, column)]
+    return min(found, key=lambda column: len(sample[column].spellings), default=None)

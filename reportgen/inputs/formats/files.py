@@ -97,17 +97,19 @@ def _open_part(folder: Path, path: Path, options: ReadingOptions) -> _Opened:
     return replace(opened, part=folders.with_partition_columns(opened.part, relative))
 
 
-def _source(name: str, openers: Sequence[Callable[[ReadingOptions], _Opened]], options: ReadingOptions) -> Source:
+def _source(
+    name: str, location: str, openers: Sequence[Callable[[ReadingOptions], _Opened]], options: ReadingOptions
+) -> Source:
     """The parts of one table either all have a header, or none has."""
     opened = [open_with(options) for open_with in openers]
     first_rows = {each.first_row for each in opened if each.part.header}
     headless = None
     if "data" in first_rows and len(first_rows) > 1 and not options.no_header:
-        return _source(name, openers, options.model_copy(update={"no_header": True}))
+        return _source(name, location, openers, options.model_copy(update={"no_header": True}))
     if first_rows == {"either"}:
-        headless = _source(name, openers, options.model_copy(update={"no_header": True}))
+        headless = _source(name, location, openers, options.model_copy(update={"no_header": True}))
     source = source_of(name, [each.part for each in opened])
-    return replace(source, marked_labels=opened[0].marked_labels, headless=headless)
+    return replace(source, marked_labels=opened[0].marked_labels, headless=headless, location=location)
 
 
 def _open_folder(folder: Path, options: ReadingOptions) -> Input:
@@ -116,7 +118,7 @@ def _open_folder(folder: Path, options: ReadingOptions) -> Input:
     if not files:
         raise ReportError(f"The folder {folder} holds no data files. Name a prediction file, or a folder of its parts.")
     openers = [partial(_open_part, folder, path) for path in folders.in_row_order(files)]
-    return Input(_source(stem(folder), openers, options), tuple(files), folder)
+    return Input(_source(stem(folder), str(folder), openers, options), tuple(files), folder)
 
 
 def _spool(path: Path, name: str, cleanup: ExitStack) -> Path:
@@ -143,4 +145,4 @@ def open_input(data: Any, options: ReadingOptions, cleanup: ExitStack, name: str
     name = "standard input" if is_piped else printable(path.name)
     if is_piped or not path.is_file():
         path = _spool(path, name, cleanup)
-    return Input(_source(name, [partial(_open_file, path.absolute(), name)], options), (path,))
+    return Input(_source(name, str(data), [partial(_open_file, path.absolute(), name)], options), (path,))

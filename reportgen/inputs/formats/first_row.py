@@ -32,9 +32,8 @@ _JUDGED_COLUMNS = 200
 
 def named_columns(options: ReadingOptions) -> set[str]:
     """The columns that the options give a role."""
-    truths = [options.truth] if isinstance(options.truth, str) else list(options.truth or ())
     named = [options.predicted, options.top_score, options.id, options.weight, options.fold]
-    named += [given.rpartition("=")[2] for given in (*truths, *options.score)]
+    named += [given.rpartition("=")[2] for given in (*options.truths, *options.score)]
     return {name for name in named if name and name != NO_COLUMN}
 
 

@@ -50,7 +50,7 @@ def _is_shuffled_count(index: Column) -> bool:
     return not _counts_rows(index) and _counts_rows(index.sort())
 
 
-def keys_of(first: Side, second: Side) -> tuple[Column, Column] | None:
+def match_columns(first: Side, second: Side) -> tuple[Column, Column] | None:
     """The columns to match by; None to match by position."""
     if first.ids is not None and second.ids is not None:
         return first.ids, second.ids

@@ -62,7 +62,7 @@ def pair_up(model: Model, baseline: Model, names: tuple[str, str]) -> Pair:
     sides = [
         Side(name, len(m.rows), m.names.ids, m.names.index) for name, m in zip(names, (model, baseline), strict=True)
     ]
-    ids = matching.keys_of(*sides)
+    ids = matching.match_columns(*sides)
     if ids is None:
         matching.check_lengths(*sides)
     elif (order := _order(*ids, names)) is not None:

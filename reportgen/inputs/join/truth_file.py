@@ -129,7 +129,7 @@ def join_truth(source: Source, truth_source: Source, roles: Roles, options: Read
     conditions = [condition for condition in roles.where if not condition[0].in_truth_file]
     kept = np.concatenate([selected(block, conditions, options) for block in blocks])
     part = JoinedPart(source.name)
-    if (ids := matching.keys_of(own, theirs)) is not None:
+    if (ids := matching.match_columns(own, theirs)) is not None:
         places = _match_by_id(ids, kept, truth, roles, options, part)
     elif own.rows == theirs.rows:
         places = np.arange(own.rows)

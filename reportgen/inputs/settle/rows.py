@@ -12,7 +12,7 @@ from reportgen.inputs.settle.abstentions import FREE_TEXT, UNKNOWN
 from reportgen.inputs.settle.selection import selected
 from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.cells import Labels
-from reportgen.inputs.table.labels import without_prefix
+from reportgen.inputs.table.labels import label_key, without_prefix
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, from_numpy, take, to_numpy
 from reportgen.options import ReadingOptions
@@ -71,7 +71,11 @@ def decode_labels(block: Block, field: LabelField, prefix: str | None, options: 
     block, first = block.side(field.columns[0]), field.columns[0].name
     if field.form == "single":
         found = cells.labels(block, first)
-        return replace(found, spellings=[without_prefix(spelling, prefix) for spelling in found.spellings])
+        spellings = [without_prefix(spelling, prefix) for spelling in found.spellings]
+        if field.indexed:
+            names = {str(index): name for index, name in enumerate(field.indexed)}
+            spellings = [names.get(label_key(spelling), spelling) for spelling in spellings]
+        return replace(found, spellings=spellings)
     if field.form == "list":
         return lists.label_lists(block, first, options.label_separator)
     if field.form == "vector":

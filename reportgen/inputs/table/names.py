@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -24,10 +25,19 @@ def name_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", folded) or folded
 
 
+def name_keys(names: Iterable[str]) -> set[str]:
+    return set(map(name_key, names))
+
+
 @lru_cache(maxsize=1 << 16)
 def words_of(name: str) -> tuple[str, ...]:
     """`PatientID` is patient and id; `prob_class1` is prob, class and 1."""
     return tuple(word.casefold() for word in _WORD.findall(unicodedata.normalize("NFKC", name)))
+
+
+def word_spans(name: str) -> list[tuple[int, int]]:
+    """Where each word of a name starts and ends."""
+    return [word.span() for word in _WORD.finditer(name)]
 
 
 def tidy_name(name: str) -> str:

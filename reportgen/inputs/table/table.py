@@ -86,6 +86,7 @@ class Source:
     marked_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Where the header could as well be a row of data: the table read that way. See formats/first_row.py.
     headless: "Source | None" = None
+    location: str | None = None  # as the user gave it, for the commands that messages suggest
 
     @property
     def header(self) -> Sequence[str]:

@@ -1,0 +1,98 @@
+"""Which tool wrote a file. A header suggests it; where features have such names too, the values must agree."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from reportgen.errors import ReportError
+from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect.claims import Claim, Context, called
+from reportgen.inputs.detect.layouts import FASTTEXT, GENERIC, H2O, LAYOUTS, LIBSVM, MLR3, PIPELINE, Layout, fits
+from reportgen.inputs.detect.rules.class_columns import class_families
+from reportgen.inputs.detect.sample import Sample
+from reportgen.inputs.table.names import ColumnRef
+from reportgen.options import ReadingOptions
+
+_FASTTEXT_LABEL = "__label__"
+
+
+def _class_scores_of(context: Context, labels: ColumnRef) -> list[Claim]:
+    """The columns named after the classes in `labels`."""
+    context = context.upholding(Claim("truth", (labels,), ""))
+    families = (family for family in class_families(context, context.free) if len(family) > 1)
+    return [Claim("score", tuple(family), "", "columns", tuple(family.values())) for family in families]
+
+
+def _is_h2o(context: Context) -> bool:
+    labels = called(context.free, H2O.predicted)[0]
+    return any(evidence.orders(context.sample, scores, labels) for scores in _class_scores_of(context, labels))
+
+
+def _is_mlr3(context: Context) -> bool:
+    truth, response = (called(context.free, names)[0] for names in (MLR3.truth, MLR3.predicted))
+    if context.sample[response].fractional:
+        return False
+    return len(context.free) == 2 or evidence.shares_classes(context.labels_in(response), context.labels_in(truth))
+
+
+def _is_libsvm(context: Context) -> bool:
+    sample = context.sample
+    labels, *classes = sample.own_columns
+    if labels.name != "labels" or not all(column.name.lstrip("+-").isdigit() for column in classes):
+        return False
+    if context.options.truths and sample.truth_source is None:
+        return False
+    scores = Claim("score", tuple(classes), "", "columns", tuple(column.name for column in classes))
+    return evidence.determines(sample, scores, labels, least_rows=0)
+
+
+def _is_pipeline(context: Context) -> bool:
+    """`label` is usually the truth, but not beside a score that can only be its own probability."""
+    sample, options = context.sample, context.options
+    label, score = (called(context.free, [name])[0] for name in PIPELINE.signature)
+    if options.score or any(sample.find(name, truth_first=True) == label for name in options.truths):
+        return False
+    if any(sample[column].categorical for column in context.worded("prediction")):
+        return False
+    if any(sample[column].probabilities for column in context.worded("probability")):
+        return False
+    if not sample[score].fractional or not evidence.could_be_confidence(sample[score], len(sample[label].keys)):
+        return False
+    has_other_truth = bool(sample.truth_source or options.truths or len(called(context.free, PIPELINE.truth)) > 1)
+    return has_other_truth or len(sample[label].keys) > 1
+
+
+_VALUES_AGREE: dict[Layout, Callable[[Context], bool]] = {
+    H2O: _is_h2o,
+    MLR3: _is_mlr3,
+    LIBSVM: _is_libsvm,
+    PIPELINE: _is_pipeline,
+}
+
+
+def _is_fasttext(sample: Sample) -> bool:
+    first, name = sample.own_columns[0], sample.source.name
+    if not sample.is_headerless or not sample[first].spellings[0].startswith(_FASTTEXT_LABEL):
+        return False
+    labelled = [column for column in sample.own_columns if _FASTTEXT_LABEL in sample[column].spellings[0]]
+    if len(labelled) > 1 or sample[first].spellings[0].count(_FASTTEXT_LABEL) > 1:
+        raise ReportError(
+            f"{name} is fastText's output with several labels on a line, which reportgen does not read. Run "
+            "`fasttext predict-prob` with k = 1, or save one column of scores for each class."
+        )
+    return True
+
+
+def recognise(sample: Sample, options: ReadingOptions) -> Layout:
+    if _is_fasttext(sample):
+        return FASTTEXT
+    header = [column.name for column in sample.own_columns]
+    for layout in LAYOUTS:
+        if not fits(layout, header):
+            continue
+        if layout in _VALUES_AGREE and not _VALUES_AGREE[layout](Context(sample, layout, options)):
+            continue
+        # Later releases of PyCaret 2 write what a pipeline does, with capitals.
+        if layout is PIPELINE and {"Label", "Score"} <= set(header):
+            return replace(PIPELINE, name="PyCaret 2")
+        return layout
+    return GENERIC

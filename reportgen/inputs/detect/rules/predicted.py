@@ -1,0 +1,149 @@
+"""The predicted labels."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
+from reportgen.inputs.detect.roles import show
+from reportgen.inputs.detect.rules.class_columns import are_indicators, class_families, has_several_labels
+from reportgen.inputs.detect.rules.expectation import familiar_labels, familiar_predictions
+from reportgen.inputs.detect.words import meaning_of
+from reportgen.inputs.table.names import ColumnRef
+
+
+def holds_the_classes(context: Context, column: ColumnRef) -> bool:
+    if evidence.holds_scores(context.sample[column], context.classes):
+        return False
+    keys = context.labels_in(column)
+    # Counts and ages include 0 and 1 too.
+    is_measurement = context.sample[column].numeric and len(keys) > 2 * max(len(context.classes), 2)
+    return not is_measurement and evidence.shares_classes(keys, context.class_spellings)
+
+
+def worded_labels(context: Context) -> list[ColumnRef]:
+    """Columns such as nb_predictions or `output` that hold the classes."""
+    for kind in ("prediction", "answer"):
+        if found := [column for column in context.worded(kind) if holds_the_classes(context, column)]:
+            return found
+    return []
+
+
+def namesakes_of_truth(context: Context) -> list[ColumnRef]:
+    """Beside a truth file, a column that has the target's own name, as on Kaggle, or that is the only one."""
+    truth = context.truth
+    if not truth.column.in_truth_file or len(truth.columns) > 1:
+        return []
+    if len(context.free) == 1 and not context.holder("score") and not context.holder("predicted"):
+        return context.free
+    return [] if context.sample.is_headerless else called(context.free, [truth.column.name])
+
+
+# Before the scores are known
+
+
+def familiar_name(context: Context) -> Iterator[Claim]:
+    sample = context.sample
+    either = called(context.free, context.layout.label_or_score)
+    columns = familiar_labels(context) + [c for c in either if not evidence.holds_scores(sample[c], context.classes)]
+    yield from claims("predicted", columns, "its name says prediction")
+    if columns and not any(holds_the_classes(context, column) for column in columns):
+        for other in worded_labels(context):
+            if evidence.is_recoding(sample, columns[0], other):
+                yield Claim("predicted", (other,), f"it is {show(columns[0])} in the coding that the truth uses")
+
+
+def relative_of_truth(context: Context) -> Iterator[Claim]:
+    """predicted_late, beside `late` or Actual_Late."""
+    stem = meaning_of(context.truth.column.name).stem
+    if stem and len(context.truth.columns) == 1:
+        relatives = [column for column in context.worded("prediction") if meaning_of(column.name).stem == stem]
+        labels = [column for column in relatives if holds_the_classes(context, column)]
+        yield from claims("predicted", labels, "its name says prediction, and names the truth")
+
+
+def label_columns(context: Context) -> Iterator[Claim]:
+    """pred_a, pred_b and so on, each of 0 and 1."""
+    for family in class_families(context, context.free) if has_several_labels(context) else ():
+        if are_indicators(context.sample, family):
+            reason = "one column of 0 and 1 for each label"
+            yield Claim("predicted", tuple(family), reason, "columns", tuple(family.values()))
+            return
+
+
+# Once the scores are known, they can vouch for a weaker name
+
+
+def _goes_with_scores(context: Context, column: ColumnRef) -> bool:
+    sample, score = context.sample, context.holder("score")
+    if score is None or score.shape == "top":
+        return True
+    if not evidence.orders(sample, score, column):
+        return False
+    # pred_tuned, beside a plain `proba`, is one way to cut it among others. The user chooses; the summary names it.
+    stem = meaning_of(column.name).stem
+    is_variant = bool(stem) and stem != meaning_of(score.column.name).stem
+    is_plain_score = score.given or bool(score.classes) or not meaning_of(score.column.name).stem
+    return not (is_variant and is_plain_score) or evidence.is_default_label(sample, score, column)
+
+
+def prediction_word(context: Context) -> Iterator[Claim]:
+    columns = [column for column in worded_labels(context) if _goes_with_scores(context, column)]
+    return claims("predicted", columns, "its name says prediction, and its values are the classes")
+
+
+def prediction_word_alone(context: Context) -> Iterator[Claim]:
+    """Where nothing else predicts. Reading will explain why the values are not the classes."""
+    score = context.holder("score")
+    if score is None or score.shape == "top":
+        worded = context.worded("prediction", "answer")
+        texts = [column for column in worded if not context.sample[column].numeric and context.sample[column].keys]
+        # A model that answers in words leaves `score` to say whether it was right.
+        unqualified = [column for column in texts if not meaning_of(column.name).stem or len(texts) == 1]
+        yield from claims("predicted", unqualified, "its name says prediction")
+
+
+def says_whether_right(context: Context, score: ColumnRef, answers: ColumnRef) -> bool:
+    sample, truth = context.sample, context.truth.column
+    if truth.in_truth_file or not sample[score].within_unit or sample[score].fractional:
+        return False
+    is_right = evidence.matching_rows(sample[truth], sample[answers])
+    return bool(np.array_equal(sample[score].numbers == 1, is_right))
+
+
+def decisions_named_score(context: Context) -> Iterator[Claim]:
+    """Aequitas calls a decision `score`."""
+    sample, score = context.sample, context.holder("score")
+    for column in called(context.free, context.layout.score_or_label):
+        if is_called(column, context.layout.top_score) or evidence.holds_scores(sample[column], context.classes, True):
+            continue
+        if score is not None and not (holds_the_classes(context, column) and evidence.orders(sample, score, column)):
+            continue
+        others = [c for c in context.free if c != column and meaning_of(c.name).kind != "verdict"]
+        answers = [c for c in others if sample[c].categorical and says_whether_right(context, column, c)]
+        if answers and len(sample[column]) >= evidence.ENOUGH_ROWS:
+            doubt = f"{show(column)} is 1 just where {show(answers[0])} equals the truth, so it may mean 'was right'."
+            yield from (
+                Claim("predicted", (each,), "it holds the classes", doubt=doubt) for each in (answers[0], column)
+            )
+        else:
+            yield Claim("predicted", (column,), "it is called score, but holds labels")
+
+
+def namesake_of_truth(context: Context) -> Iterator[Claim]:
+    sample, score = context.sample, context.holder("score")
+    for column in namesakes_of_truth(context):
+        if evidence.holds_scores(sample[column], context.classes):
+            continue
+        # Beside scores that do not determine it, it is a copy of the truth.
+        has_class_scores = score is not None and score.shape != "top"
+        if score and has_class_scores and not evidence.determines(sample, score, column, least_rows=0):
+            continue
+        if not [other for other in familiar_predictions(context) if other != column]:
+            yield Claim("predicted", (column,), "the truth is in the truth file, so this is the prediction")
+
+
+PLAIN_PREDICTED_RULES = (familiar_name, relative_of_truth, label_columns)
+WEAK_PREDICTED_RULES = (prediction_word, prediction_word_alone, decisions_named_score, namesake_of_truth)
+PREDICTED_PREFERENCES = (lambda context, claim: holds_the_classes(context, claim.column),)

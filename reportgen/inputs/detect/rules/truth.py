@@ -1,0 +1,312 @@
+"""The true labels."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
+from reportgen.inputs.detect.layouts import LABEL_TRUTHS, TRUTH, WEAK_TRUTH, captured
+from reportgen.inputs.detect.roles import show, show_all
+from reportgen.inputs.detect.rules import expectation
+from reportgen.inputs.detect.rules.class_columns import are_indicators, families_in
+from reportgen.inputs.detect.rules.expectation import best_suited, familiar_predictions
+from reportgen.inputs.detect.words import OUTPUT_NAMES, meaning_of
+from reportgen.inputs.table.labels import is_coded
+from reportgen.inputs.table.names import ColumnRef, is_unnamed, name_key, words_of
+
+
+def says_truth(column: ColumnRef) -> bool:
+    """Whether a name can mean nothing but the truth."""
+    if is_called(column, OUTPUT_NAMES):
+        return False
+    return is_called(column, (*TRUTH, "y", "expected", "reference")) or meaning_of(column.name).kind == "truth"
+
+
+def _candidates(context: Context) -> list[ColumnRef]:
+    predictions = set(familiar_predictions(context))
+    return [column for column in context.free_for_truth if column not in predictions]
+
+
+def _unworded(context: Context) -> list[ColumnRef]:
+    """The candidates whose names do not speak of a prediction."""
+    if context.sample.truth_source:
+        return _candidates(context)
+    excluded = {"prediction", "probability", "score", "confidence"}
+    if expectation.label_columns(context):
+        excluded.add("verdict")  # beside scores alone, `correct` may be what is predicted
+    return [column for column in _candidates(context) if meaning_of(column.name).kind not in excluded]
+
+
+def _familiar(context: Context) -> list[ColumnRef]:
+    names = (*context.layout.truth, *TRUTH) if context.sample.truth_source else context.layout.truth
+    return called(_candidates(context), names)
+
+
+def named_by_prediction(context: Context) -> Iterator[Claim]:
+    """KNIME's Prediction (churn)."""
+    pattern = context.layout.truth_in_name
+    for column in context.sample.own_columns if pattern else ():
+        name = captured(pattern or "", column.name)
+        if name and (found := context.sample.find(name, truth_first=True)) is not None:
+            yield Claim("truth", (found,), f"{show(column)} names it")
+            return
+
+
+# One column for each label
+
+
+def _may_be_one_label_of_several(context: Context) -> bool:
+    """Beside true_x and true_z, true_y is one label of several; and so is `target` beside `insult` in two files."""
+    sample, familiar = context.sample, _familiar(context)
+    if all(len(captured(LABEL_TRUTHS[0], column.name) or "") == 1 for column in familiar):
+        return True
+    theirs = _candidates(context) if sample.truth_source else []
+    scored = [column for column in theirs if (own := sample.namesake(column)) and sample[own].fractional]
+    return len(scored) > 1 and set(familiar) <= set(scored)
+
+
+def prefixed_label_columns(context: Context) -> Iterator[Claim]:
+    """true_a, true_b and so on, each of 0 and 1."""
+    if not _may_be_one_label_of_several(context):
+        return
+    for pattern in LABEL_TRUTHS:
+        for family in families_in(context.free_for_truth, pattern):
+            of_one_target = not any(meaning_of(column.name).stem for column in family)  # label_id and label_name
+            if len(family) > 1 and not of_one_target and are_indicators(context.sample, family):
+                reason = "one column of 0 and 1 for each label, named as the truth"
+                yield Claim("truth", tuple(family), reason, "columns", tuple(family.values()))
+                return
+
+
+def _labels_of_predictions(context: Context) -> set[str]:
+    if len(context.options.score) > 1:
+        return {name_key(given.partition("=")[0]) for given in context.options.score}
+    names = [column.name for column in context.free]
+    unprefixed = [re.sub(r"(?i)^(p|prob|proba|pred|score)[_.]", "", name) for name in names]
+    return set(map(name_key, (*names, *unprefixed)))
+
+
+def _is_indicator_with_bad_cell(context: Context, column: ColumnRef) -> bool:
+    """Reading will name the cell."""
+    keys = context.sample[column].keys
+    return keys >= {"0", "1"} and len(keys) <= 4
+
+
+def _doubt_about_flags(context: Context, labels: list[ColumnRef]) -> str | None:
+    sample = context.sample
+    own = [column for column in map(sample.namesake, labels) if column]
+    flags = [column for column in own if not sample[column].fractional and sample[column].keys == {"0", "1"}]
+    if flags and not context.options.score and any(sample[column].fractional for column in own):
+        return (
+            f"{show_all(flags)} holds only 0 and 1, so it may be a feature and not a label. For several labels, give "
+            "--score LABEL=COL for each."
+        )
+    return None
+
+
+def shared_label_columns(context: Context) -> Iterator[Claim]:
+    """The truth file's columns of 0 and 1 that the predictions also have."""
+    sample = context.sample
+    if sample.truth_source is None or familiar_predictions(context) or not _may_be_one_label_of_several(context):
+        return
+    predicted = _labels_of_predictions(context)
+    shared = [column for column in context.free_for_truth if name_key(column.name) in predicted]
+    if sum(sample[column].indicator for column in shared) < 2:
+        return
+    labels = [c for c in shared if sample[c].indicator or _is_indicator_with_bad_cell(context, c)]
+    if doubt := _doubt_about_flags(context, labels):
+        scored = [column for column in labels if (own := sample.namesake(column)) and sample[own].fractional]
+        yield from (Claim("truth", (column,), "the predictions score it", doubt=doubt) for column in scored)
+        return
+    others = [column for column in context.free_for_truth if name_key(column.name) not in predicted]
+    unscored = [column for column in others if sample[column].keys == {"0", "1"}]
+    note = f"Left out {show_all(unscored)}: the predictions have no such column." if unscored else None
+    names = tuple(column.name for column in labels)
+    yield Claim("truth", tuple(labels), "both files have a column for each label", "columns", names, note=note)
+
+
+# One column
+
+
+def marked_label(context: Context) -> Iterator[Claim]:
+    """Spark marks every indexed column, features too, so the mark chooses only among codings of one column."""
+    sample = context.sample
+    suited = best_suited(context, _unworded(context))
+    rivals = _familiar(context) or suited
+    for column in suited:
+        if column.name not in sample.source_of(column).marked_labels:
+            continue
+        if all(rival == column or evidence.is_recoding(sample, rival, column) for rival in rivals):
+            yield Claim("truth", (column,), "Spark marks it as an indexed label")
+
+
+def familiar_name(context: Context) -> Iterator[Claim]:
+    return claims("truth", best_suited(context, _familiar(context)), "its name says truth")
+
+
+def familiar_name_in_other_coding(context: Context) -> Iterator[Claim]:
+    """One truth twice, in names and in codes: take the coding that the predictions use."""
+    sample = context.sample
+    for named in _familiar(context) or called(_candidates(context), WEAK_TRUTH):
+        if best_suited(context, [named]):
+            continue
+        for column in best_suited(context, _unworded(context)):
+            is_named_too = meaning_of(column.name).kind in ("truth", "label")
+            is_telling = is_named_too or len(sample[column]) >= evidence.ENOUGH_ROWS
+            if is_telling and evidence.is_recoding(sample, named, column):
+                yield Claim("truth", (column,), f"it is {show(named)} in the coding that the predictions use")
+
+
+def familiar_name_with_as_many_classes(context: Context) -> Iterator[Claim]:
+    """The truth in a coding of its own. Taking a feature in its place would hide that."""
+    if not context.layout.own_target:
+        classes = len(expectation.expected_classes(context).keys)
+        alike = [column for column in _familiar(context) if len(context.labels_in(column)) == classes]
+        yield from claims("truth", alike, "its name says truth")
+
+
+def namesake_of_prediction(context: Context) -> Iterator[Claim]:
+    """Kaggle: a submission and its solution name the target alike."""
+    sample = context.sample
+    if sample.truth_source is None or familiar_predictions(context) or _familiar(context):
+        return
+    free = set(context.free)
+    shared = [column for column in _candidates(context) if sample.namesake(column) in free]
+    labels = [column for column in shared if sample[column].categorical] or shared
+    if not context.worded("prediction", "probability") or any(
+        sample[sample.namesake(c) or c].fractional for c in labels
+    ):
+        yield from claims("truth", labels, "the predictions have a column of its name")
+
+
+def relative_of_prediction(context: Context) -> Iterator[Claim]:
+    """`late` or Actual_Late, beside predicted_late or Late_Probability."""
+    predictions = expectation.label_columns(context) or expectation.score_columns(context)
+    stems = {meaning_of(column.name).stem for column in predictions} - {()}
+    relatives = [column for column in _unworded(context) if meaning_of(column.name).stem in stems]
+    suited = best_suited(context, relatives)
+    plain = [column for column in suited if says_truth(column)]
+    return claims("truth", plain or suited, "the prediction is named after it")
+
+
+def _common_names(context: Context) -> list[ColumnRef]:
+    if context.layout.own_target:
+        return []
+    named = called(_candidates(context), WEAK_TRUTH)
+    # Beside `expected`, `response` is a model's.
+    return [column for column in named if meaning_of(column.name).kind != "answer"] or named
+
+
+def _with_rivals(context: Context, columns: list[ColumnRef]) -> list[ColumnRef]:
+    """A feature named class is told from the truth by its other values."""
+    classes = expectation.expected_classes(context).keys
+    if len(columns) != 1 or len(classes) < 2 or context.labels_in(columns[0]) == classes:
+        return columns
+    others = [column for column in _unworded(context) if not context.sample[column].fractional]
+    rivals = [column for column in others if context.labels_in(column) == classes]
+    return [column for column in rivals if says_truth(column)] or columns + rivals
+
+
+def truth_word(context: Context) -> Iterator[Claim]:
+    """actual_churn; or a name such as `y` or `class`, which features have too."""
+    worded = [column for column in _unworded(context) if meaning_of(column.name).kind == "truth"]
+    suited = best_suited(context, list(dict.fromkeys(_common_names(context) + worded)))
+    if len(suited) == 1 and not says_truth(suited[0]):
+        suited = _with_rivals(context, suited)
+    return claims("truth", suited, "its name says truth, and its values are the classes")
+
+
+def name_alone(context: Context) -> Iterator[Claim]:
+    """The values do not suit the predictions, which reading will explain."""
+    if context.layout.own_target:
+        return
+    common = _common_names(context)
+    columns = _familiar(context) or (_with_rivals(context, common) if len(common) == 1 else [])
+    yield from claims("truth", columns, "its name says truth")
+
+
+def label_word(context: Context) -> Iterator[Claim]:
+    """sentiment_label or clf_target. Features are called class or category too, so those words are not enough."""
+    words = {"label", "labels", "target", "targets"}
+    worded = [column for column in _unworded(context) if words.intersection(words_of(column.name))]
+    return claims("truth", best_suited(context, worded), "its name says label, and its values are the classes")
+
+
+def _stands_beside_predictions(context: Context, column: ColumnRef) -> bool:
+    """People write the truth next to the predictions, or add the predictions after a table that ends in it."""
+    others = set(_unworded(context))
+    columns = [each for each in context.sample.own_columns if not is_unnamed(each.name)]
+    place = columns.index(column)
+    return not others.issuperset(columns[max(place - 1, 0) : place + 2])
+
+
+def _doubt_about_codes(context: Context, column: ColumnRef) -> str | None:
+    """Many features are 0 and 1, or yes and no."""
+    sample = context.sample
+    for other in _unworded(context):
+        is_alike = other != column and sample[other].categorical and len(sample[other].keys) == len(sample[column].keys)
+        if is_alike and not evidence.is_recoding(sample, column, other):
+            return f"{show(other)} may be the truth in other words"
+    if len(sample[column].keys) == 2 and not _stands_beside_predictions(context, column):
+        return "it stands among the features"
+    return None
+
+
+def _doubt_about_values(context: Context, column: ColumnRef) -> str | None:
+    """Why a column that has the classes' values, and no telling name, may still be a feature."""
+    sample = context.sample
+    displaces_a_name = bool(called(expectation.label_columns(context), OUTPUT_NAMES))
+    if context.layout.own_target or (len(_unworded(context)) == 1 and not displaces_a_name):
+        return None
+    reason = None
+    if all(map(is_coded, sample[column].keys)) and not displaces_a_name:
+        reason = _doubt_about_codes(context, column)
+    prediction = expectation.main_prediction(context)
+    if reason is None and prediction and not evidence.is_related(sample, prediction, column):
+        reason = "it agrees with the predictions no better than chance"
+    if reason is None:
+        return None
+    return f"{show(column)} has the classes' values, but {reason}. If the truth is kept apart, give --truth-file FILE."
+
+
+def values_alone(context: Context) -> Iterator[Claim]:
+    if not context.sample.truth_source and not context.layout.own_target and not expectation.main_prediction(context):
+        return
+    suited = best_suited(context, _unworded(context))
+    for claim in claims("truth", suited, "its values are the classes"):
+        if len(suited) > 1 or context.sample.truth_source:
+            yield claim
+            continue
+        note = (
+            f"{show(claim.column)} is taken as the truth, since no other column's values are the classes. If it is a "
+            "feature, give --truth COL or --truth-file FILE."
+        )
+        yield replace(claim, note=note, doubt=_doubt_about_values(context, claim.column))
+
+
+def last_resort(context: Context) -> Iterator[Claim]:
+    """Reading will explain why the values do not suit the predictions."""
+    columns = _candidates(context)
+    if context.sample.truth_source and len(columns) == 1:
+        return claims("truth", columns, "the truth file has nothing else")
+    worded = [column for column in columns if says_truth(column) and context.sample[column].categorical]
+    return claims("truth", _familiar(context) or worded, "its name says truth")
+
+
+TRUTH_RULES = (
+    named_by_prediction,
+    prefixed_label_columns,
+    shared_label_columns,
+    marked_label,
+    familiar_name,
+    familiar_name_in_other_coding,
+    familiar_name_with_as_many_classes,
+    namesake_of_prediction,
+    relative_of_prediction,
+    truth_word,
+    name_alone,
+    label_word,
+    values_alone,
+    last_resort,
+)
