@@ -87,9 +87,13 @@ def _failures_of_others(board: Leaderboard) -> list[str]:
     sentences = []
     if without_report:
         sentences.append(f"No report could be made for {_names(without_report)}.")
-    if failing:
-        also = "also " if leader and failed_gates(leader) else ""
-        sentences.append(f"{_names(failing)} {also}failed a gate.")
+    leader_failed = leader is not None and bool(failed_gates(leader))
+    if leader_failed and len(failing) == len(board.models) - 1 > 1:
+        sentences.append("Every other model failed a gate too.")
+    elif leader_failed and failing:
+        sentences.append(f"{_names(failing)} failed a gate too.")
+    elif failing:
+        sentences.append(f"{_names(failing)} failed a gate.")
     return sentences
 
 
@@ -108,7 +112,7 @@ def _best_that_passes(ranked: list[Entry]) -> str:
     for entry in ranked:
         if not failed_gates(entry):
             return f"The best model that passes every gate is {quote(entry.label)}, at rank {entry.rank}."
-    return "No ranked model passes every gate."
+    return ""
 
 
 def _names(entries: list[Entry]) -> str:

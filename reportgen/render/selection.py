@@ -210,29 +210,24 @@ def undefined_reasons(report: ReportData) -> dict[str, list[str]]:
     return reasons
 
 
-def _described_estimates(report: ReportData) -> Iterator[tuple[str, Estimate]]:
-    """The estimates that a document shows, each with its name inside a sentence."""
-    tables = [report.metrics, report.classes[-1].metrics, *(point.metrics for point in report.operating_points)]
-    for table in tables:
-        for name, result in table.items():
-            yield report.info(name).spoken(), result
-    for gap in report.disparities:
-        yield "gaps between groups", gap.estimate
-    if report.comparison:
-        for name, result in report.comparison.differences.items():
-            yield f"the change in {report.info(name).spoken()}", result
-
-
-def metrics_by_method(report: ReportData) -> dict[str, list[str]]:
-    described: dict[str, list[str]] = {}
-    for words, result in _described_estimates(report):
-        if result.method and words not in described.setdefault(result.method, []):
-            described[result.method].append(words)
-    return described
+def metrics_by_method(report: ReportData, differences: bool = False) -> dict[str, list[str]]:
+    """For each method of an interval, the metrics that have it; or else those whose differences have it."""
+    estimates: list[tuple[str, Estimate]] = []
+    if not differences:
+        tables = [report.metrics, report.classes[-1].metrics, *(point.metrics for point in report.operating_points)]
+        estimates += [item for table in tables for item in table.items()]
+        estimates += [(gap.label, gap.estimate) for gap in report.disparities]
+    elif report.comparison:
+        estimates += report.comparison.differences.items()
+    names: dict[str, list[str]] = {}
+    for name, result in estimates:
+        if result.method and name not in names.setdefault(result.method, []):
+            names[result.method].append(name)
+    return names
 
 
 def methods_used(report: ReportData) -> set[str]:
-    return set(metrics_by_method(report))
+    return {*metrics_by_method(report), *metrics_by_method(report, differences=True)}
 
 
 def direction(report: ReportData, name: str) -> Literal["better", "worse", ""]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,6 +14,13 @@ from reportgen.render.charts.canvas import ACCENT, INK, MUTED, PAPER, REFERENCE,
 from reportgen.report.records import Estimate, MetricInfo
 
 _ROW = 0.19  # inches
+_NOTE: dict[str, Any] = {
+    "ha": "center",
+    "va": "center",
+    "size": 7,
+    "color": MUTED,
+    "bbox": {"facecolor": PAPER, "linewidth": 0, "pad": 1},  # hides the lines behind it
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,7 @@ def _draw_estimates(axes: Axes, panel: Panel, hollow: Collection[int]) -> None:
             axes.plot(value[chosen], rows[chosen], "o", color=ACCENT, markerfacecolor=face, markersize=4, clip_on=False)
     across = axes.get_yaxis_transform()
     for row in rows[np.isnan(value)]:
-        axes.text(0.5, row, "undefined", transform=across, ha="center", va="center", size=7, color=MUTED)
+        axes.text(0.5, row, "undefined", transform=across, **_NOTE)
     if panel.reference is not None:
         axes.axvline(panel.reference, **REFERENCE)
 
