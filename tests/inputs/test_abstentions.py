@@ -51,6 +51,12 @@ def test_an_abstention_is_no_negative():
     assert model.problem.task == "binary" and answers(model) == [None, None, "0", "1"]
 
 
+@pytest.mark.parametrize(("said", "abstain"), [(["0.5", "0.5"], "0.5"), (["0.7", "sorry"], "unknown")])
+def test_a_fraction_that_is_an_abstention_does_not_make_the_answers_scores(said, abstain):
+    model, _ = read(saved(with_answers(*said, truth=["0", "1"] * 4), "p.csv"), abstain=abstain)
+    assert answers(model) == [None, None, *["0", "1"] * 3] and model.rows.scores is None
+
+
 def test_free_text_trips_no_limit(monkeypatch):
     monkeypatch.setattr(limits, "CLASSES", 100)
     essays = [f"{row} " + "well " * 300 for row in range(600)]

@@ -1,5 +1,6 @@
 """What the predictions lead one to expect of the truth, before any of them has its role."""
 
+import re
 from typing import NamedTuple
 
 from reportgen.inputs.detect import evidence
@@ -114,3 +115,12 @@ def best_suited(context: Context, columns: list[ColumnRef]) -> list[ColumnRef]:
     ranks = {column: _suitability(context, column) for column in columns}
     best = max(ranks.values(), default=_UNSUITED)
     return [column for column in columns if ranks[column] == best != _UNSUITED]
+
+
+def holds_scores_not_answers(context: Context, column: ColumnRef) -> bool:
+    """A fraction among the classes makes a column one of scores, unless --abstain accounts for it."""
+    values, abstain = context.sample[column], context.options.abstain
+    holds_words = "unknown" in abstain and any(re.search(r"[^\W\d]{2}", key) for key in values.keys)
+    if holds_words and not values.holds_lists and not values.keys.isdisjoint(context.classes):
+        return False
+    return evidence.holds_scores(values, context.classes | set(map(label_key, abstain)))

@@ -8,13 +8,13 @@ from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
 from reportgen.inputs.detect.roles import show
 from reportgen.inputs.detect.rules.class_columns import are_indicators, class_families, has_several_labels
-from reportgen.inputs.detect.rules.expectation import familiar_labels, familiar_predictions
+from reportgen.inputs.detect.rules.expectation import familiar_labels, familiar_predictions, holds_scores_not_answers
 from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table.names import ColumnRef
 
 
 def holds_the_classes(context: Context, column: ColumnRef) -> bool:
-    if evidence.holds_scores(context.sample[column], context.classes):
+    if holds_scores_not_answers(context, column):
         return False
     keys = context.labels_in(column)
     # Counts and ages include 0 and 1 too.
@@ -46,7 +46,7 @@ def namesakes_of_truth(context: Context) -> list[ColumnRef]:
 def familiar_name(context: Context) -> Iterator[Claim]:
     sample = context.sample
     either = called(context.free, context.layout.label_or_score)
-    columns = familiar_labels(context) + [c for c in either if not evidence.holds_scores(sample[c], context.classes)]
+    columns = familiar_labels(context) + [c for c in either if not holds_scores_not_answers(context, c)]
     yield from claims("predicted", columns, "its name says prediction")
     if columns and not any(holds_the_classes(context, column) for column in columns):
         for other in worded_labels(context):

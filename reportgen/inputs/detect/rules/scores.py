@@ -16,6 +16,7 @@ from reportgen.inputs.detect.rules.class_columns import (
     has_several_labels,
     is_bare,
 )
+from reportgen.inputs.detect.rules.expectation import holds_scores_not_answers
 from reportgen.inputs.detect.rules.predicted import namesakes_of_truth, says_whether_right, worded_labels
 from reportgen.inputs.detect.words import is_negated, meaning_of
 from reportgen.inputs.table.labels import label_key, natural_order
@@ -70,9 +71,7 @@ def _family_claim(family: Family, reason: str) -> Claim:
 def _familiar_lone(context: Context) -> list[ColumnRef]:
     sample, layout = context.sample, context.layout
     either = called(context.free, layout.label_or_score)
-    found = called(context.free, layout.score) + [
-        c for c in either if evidence.holds_scores(sample[c], context.classes)
-    ]
+    found = called(context.free, layout.score) + [c for c in either if holds_scores_not_answers(context, c)]
     # Spacing aside, prob_a spells proba; but where there is a class a, it is that class's score.
     return [column for column in found if not (sample[column].numeric and class_named_in(context, column, False))]
 
