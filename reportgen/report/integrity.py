@@ -34,6 +34,8 @@ def _faults(value: Any, place: str) -> Iterator[str]:
 
 
 def first_fault(report: ReportData) -> str | None:
+    if not 0.5 <= report.confidence <= 0.999:
+        return "confidence: it is outside 0.5 to 0.999"
     classes = range(len(report.classes))
     if not all(cell.truth in classes and cell.predicted in classes for cell in report.confusion):
         return "confusion: a cell names no class"
