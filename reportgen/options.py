@@ -88,6 +88,12 @@ class Limits(Settings):
     threshold_gain: float = Field(0.1, ge=0, le=1)
     perfect: float = Field(0.999, ge=0, le=1)
     small_group: int = Field(30, ge=0)
+    gap_group: int = Field(30, ge=0)
+    barely_better: float = Field(0.05, ge=0, le=1)
+    regression_size: float = Field(0.01, ge=0)
+    gap_size: float = Field(1.1, ge=1)
+    oe_error: float = Field(0.1, ge=0)
+    group_oe_ratio: float = Field(1.25, ge=1)
 
 
 class Card(Settings):

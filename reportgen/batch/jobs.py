@@ -15,7 +15,7 @@ from reportgen.options import Options
 from reportgen.outputs import write_files
 from reportgen.predictions import Model
 from reportgen.render.formats import Renderer, save_documents
-from reportgen.report.findings import is_imbalanced
+from reportgen.report.findings.facts import is_imbalanced
 from reportgen.report.records import Difference, Finding, Gate, InputFile, Metrics, Record, ReportData
 from reportgen.report.stored import load_report
 from reportgen.stats.compare.comparison import paired_differences

@@ -176,6 +176,15 @@ class Disparity(Record):
     estimate: Estimate
     lowest_group: str | None = None
     highest_group: str | None = None
+    left_out: list[str] = Field(default=[], description="Groups too small to set it.")
+
+
+class TradeOff(Record):
+    """The opposite kind of error, in which the same group does better than the other rows."""
+
+    metric: str
+    value: float
+    others: float
 
 
 class GroupGap(Record):
@@ -186,6 +195,22 @@ class GroupGap(Record):
     value: float
     others: float
     p_value: float = Field(description="After Holm's correction.")
+    trade_off: TradeOff | None = None
+
+
+class CalibrationGap(Record):
+    """A class whose events depart from the sum of its probabilities beyond chance, in all rows or in one group."""
+
+    label: str
+    group: str | None = None
+    observed: float
+    expected: float
+    others: float | None = Field(default=None, description="For a group, observed over expected in the other rows.")
+    p_value: float = Field(description="After Holm's correction.")
+
+    @property
+    def ratio(self) -> float:
+        return self.observed / self.expected
 
 
 class Mistake(Record):
@@ -344,6 +369,7 @@ class Results(Record):
     slices: list[Group] = []
     disparities: list[Disparity] = []
     slice_gaps: list[GroupGap] = []
+    calibration_gaps: list[CalibrationGap] = []
     mistakes: list[Mistake] = []
     auc_error_bound: float | None = Field(default=None, description="Set when scores were binned.")
     notes: list[str] = []

@@ -1,46 +1,59 @@
 """What page one says first, and which metrics it leads with."""
 
-from reportgen.report.findings import is_imbalanced, present
-from reportgen.report.records import ReportData, Verdict
-from reportgen.wording import count, counted, quote, share
+from typing import Literal
 
+from reportgen.report.findings.baseline import large_changes
+from reportgen.report.findings.facts import averaged, is_imbalanced, present
+from reportgen.report.findings.predicted_labels import cut_is_assumed_and_poor
+from reportgen.report.records import Comparison, ReportData, Verdict
+from reportgen.wording import count, counted, listing, quote, share, shorten
+
+Level = Literal["sound", "caution", "unsound"]
 _HEADLINES = {
     "binary": ("recall", "precision", "f1", "balanced_accuracy", "average_precision", "roc_auc", "brier"),
     "multiclass": ("balanced_accuracy", "f1_macro", "mcc", "average_precision_macro", "roc_auc_macro", "log_loss"),
     "multilabel": ("f1_macro", "f1_micro", "recall_macro", "average_precision_macro", "roc_auc_macro", "hamming_loss"),
 }
 _SPARE = ("specificity", "mcc", "precision_macro", "f1_weighted", "ks", "ece")
+_OF_ABSTENTIONS = ("coverage", "answered_accuracy")
 _LEAST = 6
 
 
 def headline_of(report: ReportData) -> list[str]:
-    names = [name for name in _HEADLINES[report.task] if name in report.metrics]
+    names = [name for name in (*_HEADLINES[report.task], *_OF_ABSTENTIONS) if name in report.metrics]
     names += [name for name in _SPARE if name in report.metrics and name not in names][: max(_LEAST - len(names), 0)]
     if "accuracy" not in report.metrics:
         return names
-    leads = not is_imbalanced(report) and report.task != "multilabel"
-    return ["accuracy", *names] if leads else [*names, "accuracy"]
+    if cut_is_assumed_and_poor(report):
+        return sorted([*names, "accuracy"], key=lambda name: report.info(name).family == "labels")
+    if is_imbalanced(report) or report.task == "multilabel":
+        return [*names, "accuracy"]
+    return ["accuracy", *names]
 
 
-def _summary(report: ReportData) -> str:
-    weighted = "It" if report.effective_rows is None else "By weight, it"
-    if "accuracy" not in report.metrics:
-        name = "roc_auc" if report.task == "binary" else "roc_auc_macro"
-        if (auc := report.value(name)) is None:
-            return "The scores cannot be judged: every row is of one class."
-        subject = quote(report.positive) if report.positive else "labelled"
-        return f"It scores a random {subject} row above a random other row {share(auc)} of the time."
-    if report.task == "binary":
-        counts, label = report.classes[1].counts, quote(report.classes[1].label)
-        assert counts is not None
-        alarms = counted(counts.fp, "false alarm") if counts.fp else "no false alarms"
-        if not counts.tp + counts.fn:
-            return f"No row belongs to {label}. {weighted} raises {alarms} on {counted(counts.fp + counts.tn, 'row')}."
-        found = f"{weighted} finds {count(counts.tp)} of {count(counts.tp + counts.fn)} {label} rows, with {alarms}"
-        return f"{found} among the other {count(counts.fp + counts.tn)}." if counts.fp + counts.tn else f"{found}."
-    kind = "labels" if report.task == "multilabel" else "classes"
-    right = "gets every label right on" if report.task == "multilabel" else "is right on"
-    text = f"{weighted} {right} {share(report.value('accuracy') or 0)} of {counted(report.rows, 'row')}, "
+def _of_scores(report: ReportData) -> str:
+    auc = report.value(averaged(report, "roc_auc"))
+    if auc is None:
+        return "The scores cannot be judged: every row is of one class."
+    subject = quote(report.positive) if report.positive else "labelled"
+    direction = "below" if report.lower_is_positive else "above"
+    return f"It scores a random {subject} row {direction} a random other row {share(auc)} of the time."
+
+
+def _of_two_classes(report: ReportData, it: str) -> str:
+    counts, label = report.classes[1].counts, quote(report.classes[1].label)
+    assert counts is not None
+    alarms = counted(counts.fp, "false alarm") if counts.fp else "no false alarms"
+    positives, negatives = counts.tp + counts.fn, counts.fp + counts.tn + counts.unanswered
+    if not positives:
+        return f"No row belongs to {label}. {it} raises {alarms} on {counted(negatives, 'row')}."
+    found = f"{it} finds {count(counts.tp)} of {count(positives)} {label} rows, with {alarms}"
+    return f"{found} among the other {count(negatives)}." if negatives else f"{found}."
+
+
+def _of_many_classes(report: ReportData, it: str) -> str:
+    kind, right = ("labels", "gets every label right on") if report.task == "multilabel" else ("classes", "is right on")
+    text = f"{it} {right} {share(report.value('accuracy') or 0)} of {counted(report.rows, 'row')}, "
     text += f"across {len(report.classes):,} {kind}."
     worst = min(present(report), key=lambda result: result.metrics["recall"].value or 0, default=None)
     if worst and worst.counts and worst.counts.fn:
@@ -49,31 +62,77 @@ def _summary(report: ReportData) -> str:
     return text
 
 
-def lead_of(report: ReportData) -> Verdict:
-    """The verdict as every format shows it. Release 0.1 stored the judgement alone, even beside a failed gate."""
-    assert report.verdict is not None
-    failed = [gate for gate in report.gates if not gate.passed]
-    if report.verdict.judgement is not None or not failed:
-        return report.verdict
-    return Verdict(
-        level="unsound" if report.verdict.level == "unsound" else "caution",
-        headline=f"Failed {len(failed)} of {counted(len(report.gates), 'gate')}",
-        summary=report.verdict.summary,
-        judgement=report.verdict.headline,
-    )
+def summary_of(report: ReportData) -> str:
+    has_auc = report.value(averaged(report, "roc_auc")) is not None
+    if "accuracy" not in report.metrics or (has_auc and cut_is_assumed_and_poor(report)):
+        return _of_scores(report)
+    it = "It" if report.effective_rows is None else "By weight, it"
+    text = _of_two_classes(report, it) if report.task == "binary" else _of_many_classes(report, it)
+    coverage = report.value("coverage")
+    if coverage is not None and coverage < 1:
+        text += f" It gives no answer for {share(1 - coverage)} of the rows, and those count as wrong."
+    return text
+
+
+def judgement_of(report: ReportData) -> tuple[Level, str]:
+    """What the findings say of the model, whatever its gates and its baseline."""
+    critical = {finding.code for finding in report.findings if finding.severity == "critical"}
+    warnings = {finding.code for finding in report.findings if finding.severity == "warning"}
+    if len(present(report)) < (1 if report.task == "multilabel" else 2):
+        return "caution", "This data cannot judge the model: it has one class"
+    if "truth-may-be-prediction" in critical:
+        return "unsound", "These figures may compare the model with itself"
+    if critical == {"no-better-than-chance"}:
+        return "unsound", "This data does not show that the model works"
+    if critical:
+        return "unsound", "Do not rely on this model as it stands"
+    if "barely-better-than-chance" in warnings:
+        return "caution", "Barely better than guessing"
+    if not warnings:
+        return "sound", "Clearly better than guessing, with no warnings"
+    read = "the warning" if len(warnings) == 1 else f"the {len(warnings)} warnings"
+    if "assumed-threshold" in warnings:
+        return "caution", f"The scores beat guessing, but read {read} first"
+    return "caution", f"Better than guessing, but read {read} first"
+
+
+def _failure(report: ReportData) -> str:
+    failed = [shorten(gate.label, 40) for gate in report.gates if not gate.passed]
+    which = "its gate" if len(report.gates) == 1 else f"{len(failed)} of {len(report.gates)} gates"
+    return f"Failed {which}: {listing(failed, 2)}"
+
+
+def _against_baseline(report: ReportData, comparison: Comparison) -> str:
+    baseline = f"the baseline {quote(comparison.baseline)}"
+    better, worse = large_changes(report, comparison.better), large_changes(report, comparison.worse)
+    if better and worse:
+        return f"Better than {baseline} in some ways, and worse in others"
+    if better or worse:
+        return f"{'Better' if better else 'Worse'} than {baseline}"
+    if comparison.verdict == "indistinguishable":
+        return f"This data cannot tell it from {baseline}"
+    return f"It differs from {baseline} by too little to matter"
+
+
+def _led(report: ReportData, level: Level, judgement: str, summary: str) -> Verdict:
+    """The first line answers the reader's question: a failed gate, else the comparison, else the judgement."""
+    if not report.passed:
+        level, headline = "caution" if level == "sound" else level, _failure(report)
+    elif report.comparison is None:
+        return Verdict(level=level, headline=judgement, summary=summary)
+    else:
+        headline = _against_baseline(report, report.comparison)
+        if level == "unsound":  # beating a baseline is no comfort then
+            headline += "; either way, not shown to be fit for use"
+    return Verdict(level=level, headline=headline, summary=summary, judgement=judgement)
 
 
 def verdict_of(report: ReportData) -> Verdict:
-    severities = [finding.severity for finding in report.findings]
-    critical = {finding.code for finding in report.findings if finding.severity == "critical"}
-    summary = _summary(report)
-    if len(present(report)) < (1 if report.task == "multilabel" else 2):
-        return Verdict(level="caution", headline="This data cannot judge the model: it has one class", summary=summary)
-    if critical == {"no-better-than-chance"}:
-        return Verdict(level="unsound", headline="This data does not show that the model works", summary=summary)
-    if critical:
-        return Verdict(level="unsound", headline="Do not rely on this model as it stands", summary=summary)
-    if warnings := severities.count("warning"):
-        read = "the warning" if warnings == 1 else f"the {warnings} warnings"
-        return Verdict(level="caution", headline=f"Better than guessing, but read {read} first", summary=summary)
-    return Verdict(level="sound", headline="Clearly better than guessing, with no warnings", summary=summary)
+    return _led(report, *judgement_of(report), summary_of(report))
+
+
+def lead_of(report: ReportData) -> Verdict:
+    """The verdict as every format shows it. Release 0.1 stored the judgement alone, even beside a failed gate."""
+    verdict = report.verdict
+    assert verdict is not None
+    return verdict if verdict.judgement else _led(report, verdict.level, verdict.headline, verdict.summary)

@@ -25,6 +25,11 @@ FIRING = {
     "lookalike-labels": ({"y_true": ["a", "A", "b"], "y_pred": ["a", "a", "b"]}, {}),
     "repeated-ids": (SOUND.assign(id=SOUND.index // 2), {}),
     "slice-gap": (pd.concat([SOUND.assign(g="a"), binary(900, 0.5, 0.7).assign(g="b")]), {"slice": "g"}),
+    "truth-may-be-prediction": ({"label": (SOUND.y_score > 0.5).astype(int), "p_1": SOUND.y_score}, {}),
+    "barely-better-than-chance": (from_counts(5200, 4800, 4800, 5200), {}),
+    "assumed-threshold": (binary(4000, 0.03, 1.2), {}),
+    "slice-miscalibrated": (SOUND.assign(g=SOUND.y_true.where(SOUND.index < 1200, SOUND.index % 2)), {"slice": "g"}),
+    "dependent-rows": (SOUND.assign(patient_id=SOUND.index // 20), {}),
     "regression": (binary(2000, 0.5, 1), {"baseline": SOUND}),
 }
 
@@ -34,7 +39,12 @@ def test_each_finding_fires_with_numbers_and_advice(code):
     data, options = FIRING[code]
     (finding,) = (f for f in reportgen.build(data, **options).findings if f.code == code)
     assert finding.advice and any(letter.isdigit() or letter == "'" for letter in finding.message)
-    critical = code in ("class-never-predicted", "no-better-than-chance", "worse-than-random")
+    critical = code in (
+        "class-never-predicted",
+        "no-better-than-chance",
+        "worse-than-random",
+        "truth-may-be-prediction",
+    )
     assert (finding.severity == "critical") == critical
 
 

@@ -1,0 +1,111 @@
+"""What in the data itself weakens the figures."""
+
+from reportgen.report.findings.facts import names_of
+from reportgen.report.findings.rules import Observation, rule
+from reportgen.report.records import ClassResult, ReportData
+from reportgen.wording import counted, listing, quote, share, typed
+
+
+@rule("warning")
+def dependent_rows(report: ReportData) -> Observation | None:
+    repeated = report.reading.repeated_subjects
+    if repeated is None:
+        return None
+    return Observation(
+        "Rows repeat their subjects, so the intervals may be too narrow",
+        f"The {report.rows:,} rows have only {repeated.subjects:,} different values of {quote(repeated.column)}. "
+        "Intervals and tests here take every row to be independent.",
+        f"Keep the rows, and give {typed('--cluster', repeated.column)}.",
+    )
+
+
+def _examples(report: ReportData, judged: list[ClassResult]) -> list[tuple[int, ClassResult]]:
+    """How many independent, evenly weighted rows each class is worth, from the fewest up."""
+    ordered = sorted(judged, key=lambda result: result.examples)
+    examples = [(result.examples, result) for result in ordered]
+    if report.independent_rows is not None and ordered and ordered[0].examples:
+        # What clusters cost the report as a whole is mostly what they cost its rarest class.
+        worth = report.independent_rows / (report.effective_rows or report.rows)
+        examples[0] = max(round(ordered[0].examples * worth), 1), ordered[0]
+    return examples
+
+
+@rule("warning")
+def few_examples(report: ReportData) -> Observation | None:
+    judged = [result for result in report.classes if result.rows or report.task == "binary"]
+    few = [
+        (examples, result) for examples, result in _examples(report, judged) if examples < report.limits.few_examples
+    ]
+    if not few:
+        return None
+    examples, fewest = few[0]
+    if not fewest.rows:
+        message = f"{quote(fewest.label)} has no rows"
+    elif examples == fewest.rows:
+        message = f"{quote(fewest.label)} has only {counted(examples, 'row')}"
+    else:
+        cause = "weights" if examples == fewest.examples else "clusters"
+        message = f"{quote(fewest.label)} counts, with its {cause}, as only {counted(examples, 'row')}"
+    recall = fewest.metrics.get("recall")
+    if recall and recall.low is not None and recall.high is not None:
+        message += f", so its recall could be anywhere from {share(recall.low)} to {share(recall.high)}"
+    if len(few) > 1:
+        others = counted(len(few) - 1, "other class has", "other classes have")
+        message += f". {others} under {report.limits.few_examples} rows too"
+    if examples < report.limits.very_few_examples:
+        advice = "Treat these figures as a first look, and collect more real cases. Copies add nothing."
+        return Observation("Far too few examples to judge", f"{message}.", advice)
+    advice = "Quote the intervals, and collect more real cases if you can."
+    return Observation("Few examples, so the figures are rough", f"{message}.", advice)
+
+
+@rule("warning")
+def rows_dropped(report: ReportData) -> Observation | None:
+    dropped = report.reading.rows_dropped
+    if not dropped:
+        return None
+    total = sum(dropped.values())
+    reasons = listing(f"{rows:,} with {reason}" for reason, rows in dropped.items())
+    return Observation(
+        f"{counted(total, 'row was', 'rows were')} left out",
+        f"Of {total + report.rows:,} rows, {share(total / (total + report.rows))} could not be evaluated: {reasons}.",
+        "Find out why. If the hard cases are the missing ones, these figures are too good.",
+    )
+
+
+@rule("warning")
+def lookalike_labels(report: ReportData) -> Observation | None:
+    if not report.reading.lookalikes:
+        return None
+    groups = listing((" / ".join(map(quote, group[:4])) for group in report.reading.lookalikes), 3)
+    return Observation(
+        "Some classes look like one class spelt two ways",
+        f"These differ only in case or punctuation, and were kept apart: {groups}.",
+        "If they are the same, spell them one way in the file.",
+    )
+
+
+@rule("warning")
+def repeated_ids(report: ReportData) -> Observation | None:
+    if not report.reading.repeated_ids:
+        return None
+    return Observation(
+        "Ids repeat",
+        f"{counted(report.reading.repeated_ids, 'row has', 'rows have')} the id of an earlier row. "
+        "Intervals take such rows to be independent, so they may be too narrow.",
+        "If an id's rows are one subject's, keep them and name the column with --cluster. If they are several runs, "
+        "pick one with --where. Delete only rows that were copied by mistake.",
+    )
+
+
+@rule("note")
+def unseen_class(report: ReportData) -> Observation | None:
+    unseen = [result for result in report.classes if not result.rows]
+    if not unseen:
+        return None
+    message = f"This data cannot show whether the model finds {'that class' if len(unseen) == 1 else 'those classes'}"
+    advice = "Add examples, or check the labels' spelling."
+    if predicted := sum(result.counts.fp for result in unseen if result.counts):
+        message += f", which it predicts {counted(predicted, 'time')}"
+        advice += " If such an answer is a refusal and no class, name it with --abstain."
+    return Observation(f"No row belongs to {names_of(unseen, 'or')}", f"{message}.", advice)
