@@ -107,7 +107,8 @@ def evaluate(
     progress: Callable[[str, float], None] = lambda stage, done: None,
 ) -> Report:
     # This brings in NumPy and Arrow, which `render` may not need.
-    from reportgen.builder import Inputs, build_report
+    from reportgen.builder import build_report
+    from reportgen.builder.opening import Inputs
 
     inputs = Inputs(data, tables.get("truth_file", options.truth_file), tables.get("baseline", options.baseline))
     named = (data, inputs.truth, inputs.baseline, config, options.card.logo, options.templates)

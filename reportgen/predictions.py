@@ -1,7 +1,7 @@
 """Validated predictions: what reading hands to the statistics, which trust it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -82,15 +82,22 @@ class Predictions:
     scores: Array | None = None  # float64, (score columns, rows)
     weights: Array | None = None
     groups: tuple[Array, ...] = ()  # one array of codes for each of the problem's groupings
+    clusters: Array | None = None
 
     def __len__(self) -> int:
         return int(self.truth.shape[-1])
 
     def take(self, rows: Array) -> "Predictions":
         """These rows alone, without their groups."""
-        columns = (self.predicted, self.scores, self.weights)
-        predicted, scores, weights = (None if c is None else c.take(rows, axis=-1) for c in columns)
-        return Predictions(self.truth.take(rows, axis=-1), predicted, scores, weights)
+        columns = (self.predicted, self.scores, self.weights, self.clusters)
+        predicted, scores, weights, clusters = (None if c is None else c.take(rows, axis=-1) for c in columns)
+        return Predictions(self.truth.take(rows, axis=-1), predicted, scores, weights, (), clusters)
+
+    def view(self, rows: slice) -> "Predictions":
+        columns = (self.predicted, self.scores, self.weights, self.clusters)
+        predicted, scores, weights, clusters = (None if c is None else c[..., rows] for c in columns)
+        groups = tuple(codes[rows] for codes in self.groups)
+        return Predictions(self.truth[..., rows], predicted, scores, weights, groups, clusters)
 
 
 def concatenate(blocks: Sequence[Predictions]) -> Predictions:
@@ -103,6 +110,7 @@ def concatenate(blocks: Sequence[Predictions]) -> Predictions:
         joined([block.scores for block in blocks]),
         joined([block.weights for block in blocks]),
         tuple(map(np.concatenate, zip(*(block.groups for block in blocks), strict=True))),
+        joined([block.clusters for block in blocks]),
     )
 
 
@@ -115,17 +123,20 @@ class Model:
     names: RowNames
     clusters: Array | None = None  # with --cluster: each row's cluster, numbered from 0 without gaps
 
+    @property
+    def clustered_rows(self) -> Predictions:
+        return replace(self.rows, clusters=self.clusters)
+
+    def cuts(self) -> list[slice]:
+        """Runs of rows that keep temporary arrays small."""
+        size = block_rows(1 if self.rows.scores is None else len(self.rows.scores))
+        return [slice(start, start + size) for start in range(0, len(self.rows), size)]
+
     def blocks(self) -> Iterator[tuple[Predictions, RowNames]]:
-        """Views of the rows, in pieces that keep temporary arrays small."""
-        rows, names = self.rows, self.names
-        size = block_rows(1 if rows.scores is None else len(rows.scores))
-        for start in range(0, len(rows), size):
-            cut = slice(start, start + size)
-            columns = (rows.predicted, rows.scores, rows.weights)
-            predicted, scores, weights = (None if column is None else column[..., cut] for column in columns)
-            block = Predictions(rows.truth[..., cut], predicted, scores, weights, tuple(g[cut] for g in rows.groups))
+        rows, names = self.clustered_rows, self.names
+        for cut in self.cuts():
             ids, shown = None if names.ids is None else names.ids[cut], tuple(c[cut] for c in names.shown)
-            yield block, RowNames(names.places, names.place[cut], names.numbers[cut], ids, None, shown)
+            yield rows.view(cut), RowNames(names.places, names.place[cut], names.numbers[cut], ids, None, shown)
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from reportgen.batch.discovery import STATE_FOLDER
 from reportgen.batch.long_file import ModelRows
-from reportgen.builder import Inputs, build_report
+from reportgen.builder import build_report
+from reportgen.builder.opening import Inputs, open_inputs
 from reportgen.errors import ReportError
-from reportgen.inputs.dataset import Dataset, open_dataset
+from reportgen.inputs.dataset import Dataset
 from reportgen.inputs.formats.files import Input, open_input
 from reportgen.inputs.join.pairing import fingerprint, pair_up
 from reportgen.options import Options
@@ -19,6 +20,9 @@ from reportgen.report.findings.facts import is_imbalanced
 from reportgen.report.records import Difference, Finding, Gate, InputFile, Metrics, Record, ReportData
 from reportgen.report.stored import load_report
 from reportgen.stats.compare.comparison import paired_differences
+from reportgen.stats.metrics.score_figures import measure_scores
+from reportgen.stats.results import Measurement
+from reportgen.stats.tally.tally import tally_model
 
 REPORTS_FOLDER = "models"
 
@@ -60,7 +64,9 @@ class Outcome(Record):
     warnings: list[str]
 
 
-class Contest(Record):
+class LeaderTest(Record):
+    """The paired difference between a model and the leader."""
+
     key: str
     difference: Difference | None
 
@@ -68,12 +74,12 @@ class Contest(Record):
 def _predictions(job: Job, cleanup: ExitStack) -> Input:
     if job.share:
         return Input(job.share.source(), recorded=job.recorded)
-    return Input(open_input(job.path, job.options, cleanup).source, recorded=job.recorded)
+    return Input(open_input(job.path, job.options.for_reading(), cleanup).source, recorded=job.recorded)
 
 
 def _dataset(job: Job, cleanup: ExitStack) -> Dataset:
-    truth = open_input(job.options.truth_file, job.options, cleanup).source if job.options.truth_file else None
-    return open_dataset(_predictions(job, cleanup).source, truth, job.options, compared=True)
+    inputs = Inputs(_predictions(job, cleanup), job.options.truth_file)
+    return open_inputs(inputs, job.options.for_reading(), cleanup).dataset(compared=True)
 
 
 def positive_class(job: Job) -> str | None:
@@ -127,11 +133,19 @@ class Match:
         return f"{self.job.key} {self.leader.key} {self.metric}"
 
 
-def contest(match: Match) -> Contest:
-    """The paired difference between a model and the leader."""
-    job, leader = match.job, match.leader
+def _measurement(job: Job, model: Model, metric: str) -> Measurement:
+    """The stored figures, and only if the metric needs them, the scores' influences."""
+    report, options = job.stored_report(), job.options.for_statistics()
+    if report.info(metric).family == "labels":
+        return Measurement(report, None)
+    return Measurement(report, measure_scores(tally_model(model, options), model.problem, options))
+
+
+def compare_with_leader(match: Match) -> LeaderTest:
+    job, leader, metric = match.job, match.leader, match.metric
     pair = pair_up(_rows(job), _rows(leader), (job.label, leader.label))
-    differences, _ = paired_differences(pair, job.stored_report(), leader.stored_report(), job.options, match.metric)
-    result = Contest(key=match.key, difference=differences.get(match.metric))
-    write_files({job.state("contest"): result.model_dump_json().encode()})
+    measurements = _measurement(job, pair.model, metric), _measurement(leader, pair.baseline, metric)
+    differences, _ = paired_differences(pair, *measurements, job.options.for_statistics(), only=metric)
+    result = LeaderTest(key=match.key, difference=differences.get(metric))
+    write_files({job.state("leader-test"): result.model_dump_json().encode()})
     return result

@@ -62,7 +62,7 @@ def rank(outcomes: Mapping[str, Outcome], rank_by: str | None) -> Standings:
         raise ReportError(f"--rank-by must say which average: {metric}_macro or {metric}_weighted.")
     if metric in ("accuracy", "error_rate") and standard.imbalanced:
         reason = "Take care: the classes are imbalanced, so it rewards ignoring the rare ones."
-    sign = 1 if METRICS[split_average(metric)[0]].info.get("better") == "lower" else -1
+    sign = 1 if METRICS[split_average(metric)[0]].better == "lower" else -1
     values = {label: sign * value for label, each in comparable.items() if (value := _value(each, metric)) is not None}
     ranks: dict[str, int] = {}
     first_at: dict[float, int] = {}

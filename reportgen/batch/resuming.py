@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from reportgen.batch.jobs import Contest, Job, Match, Outcome
+from reportgen.batch.jobs import Job, LeaderTest, Match, Outcome
 from reportgen.errors import ReportError
 from reportgen.inputs.formats.files import file_digest, file_record, stem
 from reportgen.inputs.formats.folders import data_files
@@ -17,7 +17,7 @@ from reportgen.render.templating import built_in_folder, template_files
 from reportgen.report.records import InputFile
 from reportgen.version import __version__
 
-Stored = TypeVar("Stored", Outcome, Contest)
+Stored = TypeVar("Stored", Outcome, LeaderTest)
 
 
 class Keys:
@@ -59,5 +59,5 @@ def earlier_outcome(job: Job) -> Outcome | None:
     return outcome if outcome and outcome.sizes == sizes else None
 
 
-def earlier_contest(match: Match) -> Contest | None:
-    return _load(match.job.state("contest"), Contest, match.key)
+def earlier_test(match: Match) -> LeaderTest | None:
+    return _load(match.job.state("leader-test"), LeaderTest, match.key)

@@ -13,9 +13,9 @@ from typing import Any
 from reportgen.batch import long_file, ranking
 from reportgen.batch.discovery import STATE_FOLDER, Candidate, check_outside, discover
 from reportgen.batch.index import leaderboard_of
-from reportgen.batch.jobs import REPORTS_FOLDER, Job, Match, Outcome, build_model, contest, positive_class
-from reportgen.batch.resuming import Keys, earlier_contest, earlier_outcome
-from reportgen.builder import checks_of
+from reportgen.batch.jobs import REPORTS_FOLDER, Job, Match, Outcome, build_model, compare_with_leader, positive_class
+from reportgen.batch.resuming import Keys, earlier_outcome, earlier_test
+from reportgen.builder.judging import parsed_gates
 from reportgen.console import progress_bar, say
 from reportgen.errors import ReportError, describe
 from reportgen.inputs.formats.files import open_input
@@ -28,7 +28,7 @@ from reportgen.render.terminal import leaderboard_summary
 from reportgen.report.gates import check_metric
 from reportgen.report.leaderboard import Leaderboard
 from reportgen.report.records import Difference, split_average
-from reportgen.stats.metrics.catalog import METRICS, metrics_of
+from reportgen.stats.metrics.catalog import METRICS, ModelMetric, metrics_of
 from reportgen.workers import Workers, cores, open_workers
 
 _VOTERS = 5  # models whose positive class decides the batch's
@@ -125,13 +125,13 @@ class _Run:
     def against_leader(self, jobs: dict[str, Job], standings: ranking.Standings) -> dict[str, Difference]:
         leader, *others = standings.ranks
         matches = {label: Match(jobs[label], jobs[leader], standings.metric) for label in others}
-        found = {label: earlier.difference for label, match in matches.items() if (earlier := earlier_contest(match))}
+        found = {label: earlier.difference for label, match in matches.items() if (earlier := earlier_test(match))}
         waiting = {
             label: Match(self.ready(match.job), self.ready(match.leader), match.metric)
             for label, match in matches.items()
             if label not in found
         }
-        for label, result in self.perform("Compared", contest, waiting):
+        for label, result in self.perform("Compared", compare_with_leader, waiting):
             if isinstance(result, BaseException):
                 say(f"Warning: {label} could not be tested against the leader. {describe(result)}", error=True)
             else:
@@ -141,12 +141,12 @@ class _Run:
 
 def _check(options: BatchOptions) -> None:
     """What would fail for every model fails once, before any work."""
-    checks_of(options, options.baseline is not None)
+    parsed_gates(options, options.baseline is not None)
     environment_for(options.templates)
     if options.rank_by is not None:
-        names = [entry.name for entry in metrics_of("class", "table", "ranking", "forecast", "tally")]
+        names = [metric.name for metric in metrics_of(ModelMetric)]
         check_metric(options.rank_by, names, "given to --rank-by")
-        if METRICS[split_average(options.rank_by)[0]].info.get("better") == "neither":
+        if METRICS[split_average(options.rank_by)[0]].better == "neither":
             raise ReportError(
                 f"Neither a higher nor a lower {options.rank_by} is better, so it cannot rank. Choose another."
             )

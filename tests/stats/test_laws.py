@@ -93,7 +93,8 @@ def test_binned_scores_keep_labels_and_losses_exact_and_bound_the_auc(make, monk
     assert any("log-odds bins" in note for note in binned.notes)
     for name, result in exact.metrics.items():
         if exact.info(name).family == "labels" or name.startswith(("log_loss", "brier", "ece")):
-            assert binned.metrics[name] == result
+            assert binned.metrics[name].value == result.value
+            assert binned.metrics[name].model_dump() == pytest.approx(result.model_dump(), abs=1e-3)
     assert abs(binned.value("roc_auc_macro") - exact.value("roc_auc_macro")) <= binned.auc_error_bound
 
 

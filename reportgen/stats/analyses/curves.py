@@ -1,25 +1,28 @@
 """Curves for drawing. They are thinned to a selection of thresholds, and every point kept is exact."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import CalibrationBin, DecisionCurve, Histogram, Line, Sweep
-from reportgen.stats.tally.ranking import Pile, Ranking
+from reportgen.stats.arithmetic import amount
+from reportgen.stats.tally.ranking import Ranking, SortedScores
+from reportgen.stats.uncertainty.class_intervals import uneven_size
 from reportgen.stats.uncertainty.intervals import wilson
-from reportgen.stats.uncertainty.label_estimates import amount
 from reportgen.wording import shortest_cut
 
 _HISTOGRAM_BINS = 20
+# With clusters: from a bin's edges and observed rate to what its number of rows is to be divided by.
+Widening = Callable[[float, float, float], float]
 
 
-def _landmarks(pile: Pile, points: int) -> Array:
-    """All of a small pile's scores; of a large one's, an even spread with extra detail at the top."""
-    if len(pile.scores) <= points:
-        return np.unique(pile.scores)
-    top = np.geomspace(1 / len(pile.scores), 1, points // 2)
-    return np.unique(pile.quantiles(np.concatenate([[0], top, np.linspace(0, 1, points)])))
+def _landmarks(side: SortedScores, points: int) -> Array:
+    """All of a small side's scores; of a large one's, an even spread with extra detail at the top."""
+    if len(side.scores) <= points:
+        return np.unique(side.scores)
+    top = np.geomspace(1 / len(side.scores), 1, points // 2)
+    return np.unique(side.quantiles(np.concatenate([[0], top, np.linspace(0, 1, points)])))
 
 
 def _line(x: Array, y: Array) -> Line:
@@ -32,10 +35,10 @@ def _line(x: Array, y: Array) -> Line:
 
 
 def roc_line(ranking: Ranking, points: int) -> Line:
-    scores = np.union1d(*(_landmarks(pile, points) for pile in ranking.piles))[::-1]
+    scores = np.union1d(*(_landmarks(side, points) for side in ranking.sides))[::-1]
     # Both ends of each tie, so that its diagonal is kept.
     tpr, fpr = (
-        np.column_stack([pile.more_than(scores), pile.at_least(scores)]).ravel() / pile.total for pile in ranking.piles
+        np.column_stack([side.more_than(scores), side.at_least(scores)]).ravel() / side.total for side in ranking.sides
     )
     return _line(fpr, tpr)
 
@@ -59,7 +62,7 @@ def _axis_range(ranking: Ranking, problem: Problem) -> tuple[float, float]:
 
 def sweep(ranking: Ranking, problem: Problem, marked: Sequence[float]) -> Sweep:
     """Figures along the thresholds, which include those in `marked`."""
-    observed = np.union1d(*(_landmarks(pile, 60) for pile in ranking.piles))
+    observed = np.union1d(*(_landmarks(side, 60) for side in ranking.sides))
     even = [round(step, 12) for step in np.linspace(*_axis_range(ranking, problem), 101).tolist()]
     short = [shortest_cut(score, ranking.next_below(score)) for score in np.union1d(observed, even)]
     thresholds = np.union1d(short, marked)[::-1]
@@ -82,34 +85,37 @@ def sweep(ranking: Ranking, problem: Problem, marked: Sequence[float]) -> Sweep:
 def histogram(ranking: Ranking, problem: Problem) -> Histogram:
     edges = np.linspace(*_axis_range(ranking, problem), _HISTOGRAM_BINS + 1)
     positive, negative = (
-        (-np.diff(np.append(pile.at_least(edges[:-1]), 0)) / (pile.total or 1)).tolist() for pile in ranking.piles
+        (-np.diff(np.append(side.at_least(edges[:-1]), 0)) / (side.total or 1)).tolist() for side in ranking.sides
     )
     return Histogram(edges=edges.tolist(), positive=positive, negative=negative)
 
 
-def calibration(ranking: Ranking, confidence: float) -> list[CalibrationBin]:
+def calibration(ranking: Ranking, confidence: float, widen: Widening | None = None) -> list[CalibrationBin]:
     """Observed against stated rates, in bins cut at both classes' quantiles so that a rare one is spread out."""
-    cuts = [pile.quantiles(np.linspace(0, 1, int(np.clip(pile.size // 15, 2, 6)) + 1)[1:-1]) for pile in ranking.piles]
+    cuts = [side.quantiles(np.linspace(0, 1, int(np.clip(side.size // 15, 2, 6)) + 1)[1:-1]) for side in ranking.sides]
     # Two cuts close together would leave a bin of a few rows, and a spike of noise in the curve.
     edges, above = [-np.inf], ranking.at(-np.inf)
     for cut in np.union1d(*cuts):
         reached = ranking.at(cut)
-        if any(a - b > pile.total / 15 for a, b, pile in zip(above, reached, ranking.piles, strict=True)):
+        if any(a - b > side.total / 15 for a, b, side in zip(above, reached, ranking.sides, strict=True)):
             edges, above = [*edges, cut], reached
     edges.append(np.inf)
     weight, stated, square = np.zeros((3, 2, len(edges) - 1))
-    for side, pile in enumerate(ranking.piles):
-        places = np.searchsorted(pile.scores, edges)
+    for row, side in enumerate(ranking.sides):
+        places = np.searchsorted(side.scores, edges)
         for index, rows in enumerate(map(slice, places[:-1], places[1:])):
-            scores = pile.scores[rows]
-            weight[side, index] = len(scores) if pile.weights is None else pile.weights[rows].sum()
-            stated[side, index] = scores.sum() if pile.weights is None else scores @ pile.weights[rows]
-        square[side] = weight[side] * pile.square / (pile.total or 1)
+            scores = side.scores[rows]
+            weight[row, index] = len(scores) if side.weights is None else side.weights[rows].sum()
+            stated[row, index] = scores.sum() if side.weights is None else scores @ side.weights[rows]
+        square[row] = weight[row] * side.square / (side.total or 1)
     bins = []
     for index in np.flatnonzero(weight.sum(axis=0)).tolist():
         total = weight[:, index].sum()
         observed = weight[0, index] / total
-        low, high = wilson(observed, total**2 / square[:, index].sum(), confidence)
+        size = float(uneven_size(*weight[:, index], *square[:, index]))
+        if widen is not None:
+            size /= widen(edges[index], edges[index + 1], observed)
+        low, high = wilson(observed, size, confidence)
         predicted = stated[:, index].sum() / total
         bins.append(CalibrationBin(predicted=predicted, observed=observed, low=float(low), high=float(high)))
     return bins

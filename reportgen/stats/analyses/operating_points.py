@@ -2,30 +2,35 @@
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.errors import ReportError
 from reportgen.options import StatisticsOptions, flag
 from reportgen.predictions import Array, Problem
-from reportgen.report.records import Estimate, OperatingPoint
-from reportgen.stats.metrics.catalog import describe
-from reportgen.stats.tally.outcomes import Table, binary_table
+from reportgen.report.records import OperatingPoint
+from reportgen.stats.arithmetic import ratio
+from reportgen.stats.metrics.catalog import Metric, register
+from reportgen.stats.metrics.label_figures import Figure, class_figures
 from reportgen.stats.tally.ranking import Ranking
-from reportgen.stats.tally.tally import Tally
-from reportgen.stats.uncertainty.intervals import estimate, percentiles, ratio
-from reportgen.stats.uncertainty.label_estimates import Counted, class_estimates, counted_tables, counts_of
+from reportgen.stats.tally.tables import CELLS, FN, FP, TN, TP, YES, Table, table_of
+from reportgen.stats.uncertainty.class_intervals import Counted, class_intervals
+from reportgen.stats.uncertainty.label_estimates import LabelTally, class_estimates, counts_of
 from reportgen.wording import plain, share, shortest_cut
 
 TOP_SHARES = (0.001, 0.01, 0.05, 0.1)
 _SLACK = 1e-12  # a target met exactly must not be lost to rounding
 
-describe(
-    "deployed_precision", "apart", "Precision in deployment",
-    "What precision would be at the stated prevalence π, if recall and false positive rate carry over.",
-    "π·recall / (π·recall + (1 − π)·FPR)", percent=True,
-)  # fmt: skip
+DEPLOYED_PRECISION = register(
+    Metric(
+        "Precision in deployment",
+        "What precision would be at the stated prevalence π, if recall and false positive rate carry over.",
+        "π·recall / (π·recall + (1 − π)·FPR)",
+        name="deployed_precision",
+        percent=True,
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -90,98 +95,119 @@ def _goals(positives: float, negatives: float, options: StatisticsOptions) -> li
     return goals
 
 
-def _tables_at(ranking: Ranking, threshold: float) -> Counted:
-    tp, fp = ranking.at(threshold)
-    cells = [tp, fp, ranking.positives.total - tp, ranking.negatives.total - fp]
-    typical = [pile.square / pile.total for pile in ranking.piles] * 2
-    squares = [cell * weight for cell, weight in zip(cells, typical, strict=True)]
-    return Counted(binary_table(*cells), binary_table(*squares))
+def _deployed_precision(prevalence: float) -> Figure:
+    def compute(t: Table) -> Array:
+        found = prevalence * ratio(t.tp, t.positives)
+        return ratio(found, found + (1 - prevalence) * ratio(t.fp, t.negatives))
 
-
-def _deployed_precision(tables: Counted, prevalence: float, options: StatisticsOptions) -> Estimate:
-    def precision(t: Table) -> Array:
-        found = prevalence * ratio(t.tp, t.tp + t.fn)
-        return ratio(found, found + (1 - prevalence) * ratio(t.fp, t.fp + t.tn))[..., 1]
-
-    if np.isnan(value := precision(tables.weight)):
-        return Estimate(undefined="It needs rows of both classes, and one predicted positive.")
-    draws = precision(tables.draws(4000, np.random.default_rng(options.seed)))
-    return estimate(value, *percentiles(draws, options.confidence), "dirichlet")
+    undefined = "It needs rows of both classes, and one predicted positive."
+    return Figure(DEPLOYED_PRECISION.name, DEPLOYED_PRECISION, compute, undefined=undefined)
 
 
 def _point(label: str, title: str, tables: Counted, problem: Problem, options: StatisticsOptions) -> OperatingPoint:
-    metrics = class_estimates(tables, problem.classes, options)[1]
+    """`tables` are the positive class's alone."""
+    figures = class_figures(options)
     if options.prevalence is not None:
-        metrics["deployed_precision"] = _deployed_precision(tables, options.prevalence, options)
-    counts, cost = counts_of(tables.weight, 1), None
+        figures.append(_deployed_precision(options.prevalence))
+    (metrics,) = class_estimates(class_intervals(figures, tables, options), tables.weight, problem.classes[1:])
+    counts, cost = counts_of(tables.weight, 0), None
     if options.cost_fp is not None and options.cost_fn is not None:
-        cost = counts.fp * options.cost_fp + counts.fn * options.cost_fn
+        cost = (counts.fp + counts.unanswered) * options.cost_fp + counts.fn * options.cost_fn
     return OperatingPoint(label=label, title=title, counts=counts, cost=cost, metrics=metrics)
 
 
-def _point_at(
-    label: str, title: str, threshold: float, ranking: Ranking, problem: Problem, options: StatisticsOptions
-) -> OperatingPoint:
-    point = _point(label, title, _tables_at(ranking, threshold), problem, options)
-    # Binning hides the score just below, so no digit can be spared.
-    short = threshold if problem.binned else shortest_cut(threshold, ranking.next_below(threshold))
+def _with_threshold(point: OperatingPoint, threshold: float, short: float) -> OperatingPoint:
     return point.model_copy(update={"threshold": threshold, "short_threshold": short})
 
 
-def point_in_use(tally: Tally, problem: Problem, options: StatisticsOptions) -> OperatingPoint:
-    point = _point("in-use", "In use", counted_tables(tally.outcomes), problem, options)
-    below, lowest = tally.boundary
+def point_in_use(labels: LabelTally, problem: Problem, options: StatisticsOptions) -> OperatingPoint:
+    point = _point("in-use", "In use", labels.counted.only(1), problem, options)
+    highest_negative, lowest_positive = labels.tally.boundary
     if problem.threshold is not None:
-        threshold = short = problem.threshold
-    elif problem.scores != "class":
+        return _with_threshold(point, problem.threshold, problem.threshold)
+    if problem.scores != "class":
         return point
-    elif problem.probabilities and below < 0.5 <= lowest:
-        threshold = short = 0.5
-    elif below < lowest < np.inf:
-        threshold, short = lowest, shortest_cut(lowest, below)
-    else:
-        return point.model_copy(update={"note": "The predicted labels follow no single threshold on the score."})
-    return point.model_copy(update={"threshold": threshold, "short_threshold": short})
+    if problem.probabilities and highest_negative < 0.5 <= lowest_positive:
+        return _with_threshold(point, 0.5, 0.5)
+    if highest_negative < lowest_positive < np.inf:
+        return _with_threshold(point, lowest_positive, shortest_cut(lowest_positive, highest_negative))
+    return point.model_copy(update={"note": "The predicted labels follow no single threshold on the score."})
 
 
-def best_points(ranking: Ranking, problem: Problem, options: StatisticsOptions) -> list[OperatingPoint]:
-    goals = _goals(ranking.positives.total, ranking.negatives.total, options)
+@dataclass(frozen=True)
+class Thresholds:
+    """The points that other cuts of a binary model's scores would give."""
+
+    ranking: Ranking
+    labels: LabelTally
+    problem: Problem
+    options: StatisticsOptions
+
+    def _tables_at(self, threshold: float) -> Counted:
+        sums = np.zeros((2, CELLS, 1))
+        for side, cells in ((self.ranking.positives, [FN, TP]), (self.ranking.negatives, [TN, FP])):
+            edges = np.array([0, np.searchsorted(side.scores, threshold), len(side.scores)])
+            sums[:, cells, 0] = side.sums_between(edges)
+        tables = Counted(table_of(sums[0]), table_of(sums[1]), self.labels.tally.evenly_weighted)
+        clusters = self.labels.clusters
+        if clusters is None or clusters.rows.scores is None:
+            return tables
+        by_cluster = clusters.by_cell(FN * clusters.rows.truth + YES * (clusters.rows.scores[0] >= threshold), CELLS)
+        return replace(tables, cluster_cells=lambda index: by_cluster)
+
+    def _point_at(self, label: str, title: str, threshold: float) -> OperatingPoint:
+        point = _point(label, title, self._tables_at(threshold), self.problem, self.options)
+        if threshold == np.inf:
+            return point
+        if self.problem.binned:  # that hides the score just below, so no digit can be spared
+            return _with_threshold(point, threshold, threshold)
+        return _with_threshold(point, threshold, shortest_cut(threshold, self.ranking.next_below(threshold)))
+
+    def best_points(self) -> list[OperatingPoint]:
+        goals = _goals(self.ranking.positives.total, self.ranking.negatives.total, self.options)
+        points = []
+        for goal, (merit, threshold) in _best_thresholds(self.ranking, goals).items():
+            if merit == -np.inf:
+                points.append(OperatingPoint(label=goal.label, title=goal.title, note=goal.unreachable))
+            elif goal.label == "min-cost" and merit < 0:
+                point = self._point_at(goal.label, goal.title, np.inf)
+                points.append(point.model_copy(update={"note": "Flagging nothing costs less than any threshold."}))
+            else:
+                points.append(self._point_at(goal.label, goal.title, threshold))
+        return points
+
+    def top_rows(self) -> list[OperatingPoint]:
+        """Figures for reviewing only the highest-scoring rows. Ties at the edge are taken whole."""
+        points = []
+        for top in TOP_SHARES:
+            if top * self.labels.tally.rows >= 1:
+                threshold = _threshold_reaching(self.ranking, top * self.ranking.total * (1 - _SLACK))
+                points.append(self._point_at(f"top-{plain(top * 100)}%", f"Top {share(top)}", threshold))
+        return points
+
+
+def _best_thresholds(ranking: Ranking, goals: list[Goal]) -> dict[Goal, tuple[float, float]]:
+    """Each goal's highest merit, and the threshold that has it."""
     best = dict.fromkeys(goals, (-np.inf, np.inf))
     # Lowering a threshold past negatives alone helps no goal, so only positives' scores are tried.
     for thresholds, _, tp, fp in ranking.steps():
         for goal in goals:
             merits = goal.merit(tp, fp)
-            place = len(merits) - 1 - merits[::-1].argmax() if goal.lowest_of_equals else merits.argmax()
-            if merits[place] > best[goal][0] or (goal.lowest_of_equals and merits[place] == best[goal][0]):
+            if goal.lowest_of_equals:
+                place = len(merits) - 1 - merits[::-1].argmax()
+                improves = merits[place] >= best[goal][0]
+            else:
+                place = merits.argmax()
+                improves = merits[place] > best[goal][0]
+            if improves:
                 best[goal] = merits[place], float(thresholds[place])
-    points = []
-    for goal, (merit, threshold) in best.items():
-        if merit == -np.inf:
-            points.append(OperatingPoint(label=goal.label, title=goal.title, note=goal.unreachable))
-        elif goal.label == "min-cost" and merit < 0:
-            point = _point(goal.label, goal.title, _tables_at(ranking, np.inf), problem, options)
-            points.append(point.model_copy(update={"note": "Flagging nothing costs less than any threshold."}))
-        else:
-            points.append(_point_at(goal.label, goal.title, threshold, ranking, problem, options))
-    return points
-
-
-def top_rows(ranking: Ranking, rows: int, problem: Problem, options: StatisticsOptions) -> list[OperatingPoint]:
-    """Figures for reviewing only the highest-scoring rows. Ties at the edge are taken whole."""
-    points = []
-    for top in TOP_SHARES:
-        if top * rows >= 1:
-            threshold = _threshold_reaching(ranking, top * ranking.total * (1 - _SLACK))
-            points.append(
-                _point_at(f"top-{plain(top * 100)}%", f"Top {share(top)}", threshold, ranking, problem, options)
-            )
-    return points
+    return best
 
 
 def _threshold_reaching(ranking: Ranking, wanted: float) -> float:
     """The highest score with this much weight at or above it."""
     reaching = []
-    for pile in ranking.piles:
-        if end := bisect_left(pile.scores, True, key=lambda score: bool(sum(ranking.at(score)) < wanted)):
-            reaching.append(float(pile.scores[end - 1]))
+    for side in ranking.sides:
+        if end := bisect_left(side.scores, True, key=lambda score: bool(sum(ranking.at(score)) < wanted)):
+            reaching.append(float(side.scores[end - 1]))
     return max(reaching)

@@ -1,6 +1,7 @@
 """Differences in label metrics between two models, from the joint table (truth, model, baseline)."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,153 +9,172 @@ import numpy as np
 
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Pair
-from reportgen.stats.metrics.catalog import Metric, metrics_of
-from reportgen.stats.metrics.label_figures import Figures, per_class, stacked, summary
-from reportgen.stats.tally.outcomes import Outcomes, Table, Tabulator, added, count_outcomes, dirichlet_cells
-from reportgen.stats.uncertainty.intervals import percentiles, ratio, z_value
-from reportgen.stats.uncertainty.label_estimates import Counted, proportion_of, recentred
-from reportgen.stats.uncertainty.significance import mcnemar_p, normal_p, tango
+from reportgen.stats.arithmetic import kish, ratio_or
+from reportgen.stats.compare.differences import Uncertainties, Uncertainty, normal_uncertainty
+from reportgen.stats.metrics.label_figures import (
+    Figure,
+    Slopes,
+    cell_slopes,
+    class_figures,
+    occurring,
+    part_of,
+    summary_figures,
+    summary_slopes,
+)
+from reportgen.stats.metrics.score_figures import Moments
+from reportgen.stats.tally.outcomes import Outcomes, count_outcomes
+from reportgen.stats.tally.tables import CELLS, FN, FP, TN, TP, Table, Tabulator, table_of, tabulator_of
+from reportgen.stats.uncertainty.class_intervals import rarer_side
+from reportgen.stats.uncertainty.clusters import INDEPENDENT, Clusters, DesignEffect
+from reportgen.stats.uncertainty.influence import Noise
+from reportgen.stats.uncertainty.significance import mcnemar_p, student_p, tango
+
+# A class's joint table splits each of the model's cells by the baseline's answer.
+_OWN_CELL, _BASELINE_ANSWER = np.divmod(np.arange(3 * CELLS), 3)
+_BASELINE_CELL = _OWN_CELL // 3 * 3 + _BASELINE_ANSWER
 
 
-@dataclass(frozen=True)
-class Uncertainty:
-    low: float
-    high: float
-    method: str
-    p_value: float | None = None
-    standard_error: float | None = None
+def answers_of(pair: Pair) -> tuple[Array, Array, int]:
+    """Both models' predictions in one numbering, and how many classes that has. The next index is no answer."""
+    own, theirs = pair.model.rows.predicted, pair.baseline.rows.predicted
+    assert own is not None and theirs is not None
+    classes = max(len(pair.model.problem.classes), int(pair.translation.max()) + 1)
+    if theirs.ndim == 2:
+        return own, theirs[np.argsort(pair.translation)], classes
+    index_type = np.min_scalar_type(classes)
+    if classes > pair.model.problem.no_answer:
+        own = np.append(np.arange(pair.model.problem.no_answer), classes).astype(index_type)[own]
+    return own, np.append(pair.translation, classes).astype(index_type)[theirs], classes
 
 
-Uncertainties = dict[str, Uncertainty]
-
-
-def baseline_labels(pair: Pair) -> Array:
-    """The baseline's predictions in the model's numbering of the classes."""
-    predicted = pair.baseline.rows.predicted
-    assert predicted is not None
-    return predicted[np.argsort(pair.translation)] if predicted.ndim == 2 else pair.translation[predicted]
+def _mcnemar(change: Array, weight: Array, square: Array, noise: Noise, confidence: float) -> Uncertainty:
+    """`change` is 1 for the kinds of row that only the model hits, and −1 for those that only the baseline does."""
+    differs, trials = np.abs(change) > 0.5, weight.sum()
+    counted = differs if weight[differs].any() else weight > 0
+    typical_weight = square[counted].sum() / weight[counted].sum()
+    gained, lost = (weight[sign * change > 0.5].sum() / typical_weight for sign in (1, -1))
+    pairs, widening = trials / typical_weight, noise.effect.widening(confidence)
+    low, high = tango(gained / widening, lost / widening, pairs / widening, confidence)
+    p = mcnemar_p(gained, lost)
+    if noise.effect != INDEPENDENT:
+        p = max(p, student_p((gained - lost) / pairs, noise.error, noise.effect.degrees))
+    is_even = math.isclose(pairs, kish(trials, square.sum()), rel_tol=1e-9)
+    return Uncertainty(low, high, "tango-mcnemar" if is_even else "tango-mcnemar-weighted", p)
 
 
 @dataclass(frozen=True)
 class _Joint:
     outcomes: Outcomes
-    binary: bool
+    clusters: Clusters | None
+    row_outcomes: Array | None  # with clusters
     options: StatisticsOptions
 
     @cached_property
-    def tabulators(self) -> list[Tabulator]:
-        truth, *models = self.outcomes.labels
-        return [Tabulator(truth, predicted, self.outcomes.classes) for predicted in models]
+    def both(self) -> Tabulator:
+        return tabulator_of(self.outcomes, 1, 2)
 
-    def tables(self, amounts: Array) -> tuple[Table, Table]:
-        return self.tabulators[0](amounts), self.tabulators[1](amounts)
+    @cached_property
+    def each(self) -> list[Tabulator]:
+        return [tabulator_of(self.outcomes, model) for model in (1, 2)]
 
-    def differences(self, tables: tuple[Table, Table]) -> Figures:
-        own, other = (summary(table, self.options) for table in tables)
-        overall = {name: own[name] - other[name] for name in own}
-        if self.binary:
-            overall |= {name: both[..., 1] for name, both in self.class_differences(tables).items()}
-        return overall
+    @cached_property
+    def tables(self) -> list[Table]:
+        return [tabulator.table(self.outcomes.weight) for tabulator in self.each]
 
-    def class_differences(self, tables: tuple[Table, Table]) -> Figures:
-        own, other = (per_class(table, self.options) for table in tables)
-        return {name: own[name] - other[name] for name in own}
+    @cached_property
+    def cells(self) -> tuple[Array, Array]:
+        """Each class's joint table, as weights and as squared weights."""
+        return self.both.cell_sums(self.outcomes.weight), self.both.cell_sums(self.outcomes.square)
 
-    def draws(self, random: np.random.Generator) -> Iterator[tuple[Table, Table]]:
-        if not self.binary:
-            yield from map(self.tables, self.outcomes.resamples(random))
-            return
-        weight, square = np.zeros((2, 8))
-        weight[self.outcomes.keys], square[self.outcomes.keys] = self.outcomes.weight, self.outcomes.square
-        # A quarter in each joint cell is the half that each model's own table gets.
-        drawn = dirichlet_cells(weight.reshape(2, 4), square.reshape(2, 4), 0.25, 4000, random).reshape(-1, 8)
-        truth, own, other = np.unravel_index(np.arange(8), (2, 2, 2))
-        yield Tabulator(truth, own, 2)(drawn), Tabulator(truth, other, 2)(drawn)
+    @cached_property
+    def typical_weights(self) -> Array:
+        """Of each class's negatives, and of its positives."""
+        weight, square = (sums.reshape(2, -1, self.outcomes.classes).sum(axis=1) for sums in self.cells)
+        return ratio_or(square, weight, 0)
 
-    def swaps(self, random: np.random.Generator) -> Iterator[tuple[Table, Table]]:
-        """Tables after tossing a coin, row by row, for which model gave which answer."""
-        size = np.maximum(np.round(self.outcomes.effective()[0]), 1).astype(np.int64)
-        for batch in self.outcomes.batches():
-            kept = random.binomial(size, 0.5, (batch, len(size))) / size * self.outcomes.weight
-            (own, other), (to_other, to_own) = self.tables(kept), self.tables(self.outcomes.weight - kept)
-            yield added(own, to_own), added(other, to_other)
+    def unseen_variance(self, slopes: Sequence[Array], correct: float = 0) -> Array:
+        """For each class's negatives and positives, what one more row would add that only one model gets right.
 
-    def discordant(self) -> Table:
-        """The weight on which the models disagree, placed so that a proportion's trials sum it."""
-        truth, own, other = self.outcomes.labels
-        weight, (first, second) = self.outcomes.weight, self.tables(self.outcomes.weight)
-        if self.outcomes.multilabel:
-            both = Tabulator(truth, own & other, self.outcomes.classes)(weight)
-        else:
-            both = self.tabulators[0](weight * (own == other))
-        nothing = np.zeros_like(both.tp)
-        rows = weight[self.tabulators[0].right != self.tabulators[1].right].sum()
-        positives, negatives = first.tp + second.tp - 2 * both.tp, first.fp + second.fp - 2 * both.fp
-        return Table(positives, negatives, nothing, nothing, np.zeros(()), rows, self.outcomes.multilabel)
+        Models that happen to agree on every row of a small sample may yet differ.
+        """
+        jumps = [np.array([each[TN] - each[FP], each[TP] - each[FN]]) + correct for each in slopes]
+        return np.mean(np.square(jumps), axis=0) * self.typical_weights**2
 
 
-def _mcnemar(entry: Metric, joint: _Joint, by_class: bool) -> list[Uncertainty | None]:
-    options, outcomes = joint.options, joint.outcomes
+def _class_uncertainties(joint: _Joint, figures: Sequence[Figure], indices: Sequence[int]) -> dict[int, Uncertainties]:
+    weight, square = joint.cells
+    values, changes, variances = {}, {}, {}
+    for figure in figures:
+        own, theirs = (cell_slopes(figure.value, table) for table in joint.tables)
+        values[figure.name] = figure.value(joint.tables[0]) - figure.value(joint.tables[1])
+        changes[figure.name] = own[_OWN_CELL] - theirs[_BASELINE_CELL]
+        unseen = joint.unseen_variance([own, theirs]).sum(axis=0) if figure.name != "prevalence" else 0
+        variances[figure.name] = (changes[figure.name] ** 2 * square).sum(axis=0) + unseen
+    counted = {figure.name: figure.compute(table_of(np.eye(CELLS))) for figure in figures if figure.shared_trials}
 
-    def view(table: Table) -> Table:
-        return table.two_by_two() if by_class and entry.source == "table" else table
+    found: dict[int, Uncertainties] = {index: {} for index in indices}
+    for index in indices:
+        by_cluster = None
+        if joint.clusters is not None:
+            by_cluster = joint.clusters.by_cell(joint.both.cells_of(index)[joint.row_outcomes], 3 * CELLS)
+        for name in (name for name in values if not math.isnan(values[name][index])):
+            is_trial = counted[name][1][_OWN_CELL] > 0 if name in counted else None
+            effect = INDEPENDENT
+            if by_cluster is not None:
+                among = rarer_side(by_cluster.cell_rows) if is_trial is None else is_trial
+                effect = by_cluster.effect(changes[name][:, index], among)
+            noise = Noise(Moments(variances[name][index]), effect)
+            if is_trial is None:
+                found[index][name] = normal_uncertainty(values[name][index], noise, joint.options.confidence)
+                continue
+            change = counted[name][0][_OWN_CELL] - counted[name][0][_BASELINE_CELL]
+            trials = change[is_trial], weight[is_trial, index], square[is_trial, index]
+            found[index][name] = _mcnemar(*trials, noise, joint.options.confidence)
+    return found
 
-    (own, size), (other, _) = (
-        proportion_of(entry, Counted(view(count(outcomes.weight)), view(count(outcomes.square))), options)
-        for count in joint.tabulators
-    )
-    trials = entry.compute(view(joint.tabulators[0](outcomes.weight)), options)[1]
-    apart = ratio(entry.compute(view(joint.discordant()), options)[1], trials)
-    gained, lost = (np.maximum(apart + sign * (own - other), 0) / 2 * size for sign in (1, -1))
-    return [
-        Uncertainty(*tango(won, given, pairs, options.confidence), "tango-mcnemar", mcnemar_p(won, given))
-        if pairs
-        else None
-        for won, given, pairs in np.column_stack([gained, lost, size]).tolist()
-    ]
+
+def _summary_uncertainty(joint: _Joint, figures: Sequence[Figure]) -> Uncertainty | None:
+    """`figures` is one summary, as each of the two models defines it."""
+    outcomes, confidence = joint.outcomes, joint.options.confidence
+    value = (figures[0].value(joint.tables[0]) - figures[1].value(joint.tables[1])).item()
+    if math.isnan(value):
+        return None
+
+    def change_in(slopes: Sequence[Slopes]) -> Array:
+        return slopes[0].by_outcome(joint.each[0]) - slopes[1].by_outcome(joint.each[1])
+
+    slopes = [summary_slopes(figure.value, table) for figure, table in zip(figures, joint.tables, strict=True)]
+    change = change_in(slopes)
+    effect: DesignEffect = joint.clusters.effect(change[joint.row_outcomes]) if joint.clusters else INDEPENDENT
+    unseen = joint.unseen_variance([each.by_cell for each in slopes], slopes[0].by_correct)[1].mean()
+    noise = Noise(Moments(change**2 @ outcomes.square + unseen * (figures[0].metric.name != "prevalence")), effect)
+    result = figures[0].compute(joint.tables[0])
+    if not (figures[0].shared_trials and isinstance(result, tuple)):
+        return normal_uncertainty(value, noise, confidence)
+    hits = change_in([summary_slopes(part_of(figures[0], "hits"), table) for table in joint.tables])
+    return _mcnemar(hits, outcomes.weight, outcomes.square, noise, confidence)
 
 
-def label_uncertainty(pair: Pair, options: StatisticsOptions) -> tuple[Uncertainties, list[Uncertainties]]:
-    """Overall, and by class."""
+def label_uncertainty(
+    pair: Pair, clusters: Clusters | None, options: StatisticsOptions, only: str | None = None
+) -> tuple[Uncertainties, dict[int, Uncertainties]]:
+    """Overall, and by class. With `only`, that overall figure alone."""
     rows, problem = pair.model.rows, pair.model.problem
-    assert rows.predicted is not None
-    classes = max(len(problem.classes), int(pair.translation.max()) + 1)
-    outcomes = count_outcomes([rows.truth, rows.predicted, baseline_labels(pair)], classes, rows.weights)
-    joint, random = _Joint(outcomes, problem.task == "binary", options), np.random.default_rng(options.seed)
-    seen = joint.tables(outcomes.weight)
-    observed, by_class = joint.differences(seen), joint.class_differences(seen)
+    *answers, classes = answers_of(pair)
+    outcomes = count_outcomes([rows.truth, *answers], classes, rows.weights)
+    joint = _Joint(outcomes, clusters, outcomes.of_rows([rows.truth, *answers]) if clusters else None, options)
+    own, theirs = (summary_figures(problem, occurring(each.table(outcomes.rows)), options) for each in joint.each)
+    of_class = class_figures(options)
+    by_class = {} if only else _class_uncertainties(joint, of_class, range(len(problem.classes)))
 
-    batches, moments = [], {name: np.zeros((3, classes)) for name in by_class}
-    for tables in joint.draws(random):
-        batches.append(joint.differences(tables))
-        for name, drawn in joint.class_differences(tables).items():
-            moments[name] += (~np.isnan(drawn)).sum(axis=0), np.nansum(drawn, 0), np.nansum(drawn**2, 0)
-    draws = stacked(batches) if joint.binary else recentred(stacked(batches), observed)
-    swapped = stacked(map(joint.differences, joint.swaps(random)))
-
-    overall: Uncertainties = {}
-    for name, value in observed.items():
-        as_large = int(np.count_nonzero(~(np.abs(swapped[name]) < abs(value) - 1e-12)))
-        low, high = map(float, percentiles(draws[name], options.confidence))
-        p = (as_large + 1) / (len(swapped[name]) + 1)
-        if not as_large:
-            # Beyond every swap. Holm's correction over hundreds of models needs to know how far.
-            p = min(p, normal_p(float(value), float(np.sqrt(np.mean(swapped[name] ** 2)))))
-        overall[name] = Uncertainty(low, high, "joint-draws", p)
-    each: list[Uncertainties] = [{} for _ in range(classes)]
-    for name, (count, total, square) in moments.items():
-        reach = z_value(options.confidence) * np.sqrt(np.abs(ratio(square, count) - ratio(total, count) ** 2))
-        for found, value, half in zip(each, by_class[name], reach, strict=True):
-            found[name] = Uncertainty(value - half, value + half, "joint-draws")
-
-    for entry in metrics_of("class", "table"):
-        if entry.mcnemar:
-            for found, exact in zip(each, _mcnemar(entry, joint, by_class=True), strict=True):
-                found |= {entry.name: exact} if exact else {}
-            by_row = entry.source == "table" and not (outcomes.multilabel and entry.name == "hamming_loss")
-            if by_row and (exact := _mcnemar(entry, joint, by_class=False)[0]):
-                overall[entry.name] = exact
-    if joint.binary:
-        overall |= {name: found for name, found in each[1].items() if found.p_value is not None}
-        each[1] = {name: overall[name] for name in each[1]}
-    return overall, each
+    if problem.task == "binary":
+        # Every summary is then a function of the positive class's own table.
+        figures = {figure.name: figure.of_each_class() for figure in own} | {f.name: f for f in of_class}
+        wanted = [figure for name, figure in figures.items() if only in (None, name)]
+        return _class_uncertainties(joint, wanted, [1])[1], by_class
+    summaries = {
+        both[0].name: _summary_uncertainty(joint, both)
+        for both in zip(own, theirs, strict=True)
+        if only in (None, both[0].name)
+    }
+    return {name: found for name, found in summaries.items() if found is not None}, by_class

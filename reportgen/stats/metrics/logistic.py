@@ -20,10 +20,10 @@ class Fit:
 
 
 def _pieces(ranking: Ranking) -> Iterator[Piece]:
-    for pile, positive in zip(ranking.piles, (True, False), strict=True):
-        for start in range(0, len(pile.scores), PIECE):
+    for side, positive in zip(ranking.sides, (True, False), strict=True):
+        for start in range(0, len(side.scores), PIECE):
             rows = slice(start, start + PIECE)
-            yield log_odds(pile.scores[rows]), 1.0 if pile.weights is None else pile.weights[rows], positive
+            yield log_odds(side.scores[rows]), 1.0 if side.weights is None else side.weights[rows], positive
 
 
 def _condensed(piece: Piece) -> Piece:
@@ -81,7 +81,7 @@ def fit_calibration(ranking: Ranking) -> tuple[Fit | None, Fit | None]:
         return None, None
     exact = list(_pieces(ranking))
     rough = list(map(_condensed, exact)) if len(exact) > 2 else None
-    (lowest, highest), (other_lowest, other_highest) = (log_odds(p.scores[[0, -1]]) for p in ranking.piles)
+    (lowest, highest), (other_lowest, other_highest) = (log_odds(p.scores[[0, -1]]) for p in ranking.sides)
     overlap = lowest < other_highest and other_lowest < highest
 
     def fit(start: Array, free: int) -> Fit | None:

@@ -36,6 +36,8 @@ def worst_rows(block: Predictions, names: RowNames, problem: Problem) -> WorstRo
     if block.predicted is None or block.scores is None:
         return WorstRows()
     wrong = block.truth != block.predicted
+    if problem.abstains:
+        wrong &= block.predicted != problem.no_answer
     if block.weights is not None:
         wrong &= block.weights > 0
     if problem.task == "multiclass":

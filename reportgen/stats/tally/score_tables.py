@@ -8,7 +8,7 @@ from operator import add
 import numpy as np
 
 from reportgen.predictions import Array, Predictions, Problem
-from reportgen.stats.tally.ranking import Pile, Ranking, pile_of
+from reportgen.stats.tally.ranking import Ranking, SortedScores, sorted_scores
 
 BINS_PER_LOG_ODDS = 256
 _MARGIN_BINS = 65_536
@@ -39,13 +39,13 @@ class ExactScores:
             if block.scores is not None
             for column in columns
         ]
-        piles = []
+        sides = []
         for wanted in (True, False):
             chosen = [(member == wanted, scores, weights) for member, scores, weights in pieces]
             weighted = [weights[rows] for rows, _, weights in chosen if weights is not None]
             scores = _gather((rows, scores) for rows, scores, _ in chosen)
-            piles.append(pile_of(scores, np.concatenate(weighted) if weighted else None))
-        return Ranking(piles[0], piles[1], weighted_rows=piles[0].weights is not None)
+            sides.append(sorted_scores(scores, np.concatenate(weighted) if weighted else None))
+        return Ranking(sides[0], sides[1])
 
 
 def _gather(pieces: Iterable[tuple[Array, Array]]) -> Array:
@@ -67,14 +67,15 @@ class Bins:
     highest: Array
     weights: Array  # (2, bins): positives, then negatives
     squares: Array  # (2,)
+    score_sum: float
 
     def __add__(self, other: "Bins") -> "Bins":
-        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
-        keys, lowest, highest, weights, _ = (np.concatenate(pair, axis=-1) for pair in pairs)
-        return _merged(keys, lowest, highest, weights, self.squares + other.squares)
+        parts = ("keys", "lowest", "highest", "weights")
+        keys, lowest, highest, weights = (np.hstack([getattr(self, part), getattr(other, part)]) for part in parts)
+        return _merged(keys, lowest, highest, weights, self.squares + other.squares, self.score_sum + other.score_sum)
 
 
-def _merged(keys: Array, lowest: Array, highest: Array, weights: Array, squares: Array) -> Bins:
+def _merged(keys: Array, lowest: Array, highest: Array, weights: Array, squares: Array, score_sum: float) -> Bins:
     first = keys.min()
     place, size = keys - first, keys.max() - first + 1
     low, high = np.full(size, np.inf), np.full(size, -np.inf)
@@ -82,7 +83,7 @@ def _merged(keys: Array, lowest: Array, highest: Array, weights: Array, squares:
     np.maximum.at(high, place, highest)
     used = np.flatnonzero(low <= high)
     sums = np.stack([np.bincount(place, side, size)[used] for side in weights])
-    return Bins(used + first, low[used], high[used], sums, squares)
+    return Bins(used + first, low[used], high[used], sums, squares, score_sum)
 
 
 @dataclass(frozen=True)
@@ -96,12 +97,13 @@ class BinnedScores:
         bins = reduce(add, (self.bins[column] for column in columns))
         # A bin stands at its lowest score, so a reported threshold still cuts exactly there.
         positives, negatives = (
-            Pile(bins.lowest[side > 0], side[side > 0], float(square))
+            SortedScores(bins.lowest[side > 0], side[side > 0], float(square), binned=True)
             for side, square in zip(bins.weights, bins.squares, strict=True)
         )
         # Only pairs that share a bin without being tied can be misjudged, each by one half.
         doubtful = bins.weights.prod(axis=0)[bins.lowest < bins.highest].sum()
-        return Ranking(positives, negatives, float(doubtful and doubtful / 2 / positives.total / negatives.total))
+        error_bound = float(doubtful and doubtful / 2 / positives.total / negatives.total)
+        return Ranking(positives, negatives, error_bound, bins.score_sum)
 
 
 def log_odds(probabilities: Array, nearest: float = np.finfo(float).eps) -> Array:
@@ -127,5 +129,6 @@ def score_table(truth: Array, scores: Array, weights: Array | None, problem: Pro
     for column, values in enumerate(scores):
         member = members(truth, column, len(scores))
         sides = np.stack([member, ~member]) * (1.0 if weights is None else weights)
-        bins.append(_merged(_bin_keys(values, problem), values, values, sides, (sides**2).sum(axis=1)))
+        score_sum = float((sides @ values).sum()) if problem.probabilities else 0.0
+        bins.append(_merged(_bin_keys(values, problem), values, values, sides, (sides**2).sum(axis=1), score_sum))
     return BinnedScores(tuple(bins))

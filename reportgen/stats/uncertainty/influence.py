@@ -1,119 +1,204 @@
-"""How much each row moves a score metric. Two models' influences, subtracted, give a paired variance.
+"""A pass over the rows that sums their influence on score metrics.
 
-A row's influence is the metric's derivative by that row's weight. For ROC AUC this is DeLong's method.
+It gives what no single ranking can: the variance of an average over classes, of a difference between two models, and
+of any figure when rows come in clusters.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from reportgen.options import StatisticsOptions
-from reportgen.predictions import Array, Predictions, Problem
-from reportgen.stats.metrics.logistic import fit_calibration
-from reportgen.stats.tally.losses import ECE_BINS, ece_bin, row_losses, surprise
-from reportgen.stats.tally.ranking import Ranking, pile_of
-from reportgen.stats.tally.score_tables import log_odds
-from reportgen.stats.uncertainty.intervals import kish, ratio
+from reportgen.predictions import Array, Predictions
+from reportgen.stats.metrics.catalog import ScoreMetric
+from reportgen.stats.metrics.score_figures import MeasuredByName, Moments, ScoreFigures
+from reportgen.stats.tally.cases import Cases, multiclass_cases
+from reportgen.stats.tally.score_tables import members
+from reportgen.stats.uncertainty.clusters import INDEPENDENT, Clusters, DesignEffect, Occupancy
+from reportgen.stats.uncertainty.intervals import t_value
 
-Influences = Iterator[tuple[str, Array]]
-_SEARCHED_AT_ONCE = 1 << 18
-_ENOUGH_FOR_A_FIT = 50_000
+Key = tuple[int | None, str]  # a class's index, or None for all of them; and a figure's name
+_ROWS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True)
-class Standing:
-    """Where rows stand among the positives' distinct scores: odd levels tie with one, even ones lie between."""
+class Noise:
+    """How a figure varies from sample to sample."""
 
-    keys: Array  # per row: its level, plus the number of levels if it is a positive
-    levels: int
+    moments: Moments  # as if the rows were independent
+    effect: DesignEffect = INDEPENDENT
 
-    def sums(self, weights: Array | None) -> Array:
-        """Negatives' and positives' weight at each level, from the lowest up."""
-        return np.bincount(self.keys, weights, 2 * self.levels).reshape(2, -1).astype(float)
+    @property
+    def error(self) -> float:
+        return math.sqrt(self.moments.second * self.effect.ratio)
 
-
-def standing(member: Array, scores: Array) -> Standing:
-    anchors = np.append(np.unique(scores[member]), np.inf)
-    levels, keys = 2 * len(anchors) - 1, np.empty(len(scores), dtype=np.intp)
-    for start in range(0, len(scores), _SEARCHED_AT_ONCE):
-        # Searching in sorted order is several times faster than at random.
-        rows = start + np.argsort(scores[start : start + _SEARCHED_AT_ONCE])
-        ordered = scores[rows]
-        place = np.searchsorted(anchors, ordered)
-        keys[rows] = 2 * place + (anchors[place] == ordered) + levels * member[rows]
-    return Standing(keys, levels)
+    def reach(self, confidence: float, degrees: float = math.inf) -> float:
+        return t_value(confidence, min(degrees, self.effect.degrees)) * self.error
 
 
-def _from_top(amounts: Array) -> Array:
-    return np.cumsum(amounts[..., ::-1], axis=-1)[..., ::-1]
+@dataclass(frozen=True)
+class ScoredRows:
+    """One model's figures, and the rows that they were measured on."""
+
+    figures: ScoreFigures
+    blocks: Sequence[Predictions]
+    numbering: Mapping[int, int] | None = None  # a baseline's index for each of the model's classes
+
+    def own_index(self, index: int) -> int | None:
+        return index if self.numbering is None else self.numbering.get(index)
+
+    @cached_property
+    def truth(self) -> Array:
+        return _joined([block.truth for block in self.blocks])
+
+    def members(self, index: int) -> Array:
+        return self.truth[index] if self.truth.ndim == 2 else self.truth == index
+
+    def column_cases(self, column: int) -> Cases:
+        scores = [block.scores for block in self.blocks if block.scores is not None]
+        return Cases(members(self.truth, column, len(scores[0])), _joined([each[column] for each in scores]))
+
+    @cached_property
+    def binary_cases(self) -> Cases:
+        return self.column_cases(0)
+
+    def class_cases(self, index: int) -> Cases:
+        return self.binary_cases if self.figures.problem.task == "binary" else self.column_cases(index)
 
 
-def ranking_influences(rows: Standing, weights: Array | None, options: StatisticsOptions) -> Influences:
-    sums = rows.sums(weights)
-    totals = sums.sum(axis=1, keepdims=True)
-    sizes = totals if weights is None else kish(totals, rows.sums(weights**2).sum(axis=1, keepdims=True))
-    unbiased = np.sqrt(ratio(sizes, sizes - 1))
-    reached = _from_top(sums)
-    fpr, tpr = reached / totals
-    mid_fpr, mid_tpr = (reached - sums / 2) / totals
-
-    def placed(negative: Array, positive: Array) -> Array:
-        placements = np.stack([negative, positive])
-        placements -= (placements * sums).sum(axis=1, keepdims=True) / totals
-        return np.take(placements * (unbiased / totals), rows.keys)
-
-    yield "roc_auc", placed(mid_tpr, -mid_fpr)
-
-    fp, tp = reached
-    pull = np.nan_to_num(ratio(sums[1], (tp + fp) ** 2))
-    precision = np.nan_to_num(ratio(tp, tp + fp))
-    own = precision - precision @ sums[1] / totals[1]
-    changes = np.stack([-np.cumsum(pull * tp), own + np.cumsum(pull * fp)])
-    yield "average_precision", np.take(changes * (unbiased / totals[1]), rows.keys)
-
-    limit = options.partial_fpr
-    at_limit = np.interp(limit, np.append(0, fpr[::-1]), np.append(0, tpr[::-1]))
-    scale = 0.5 / (limit * (1 - limit / 2))
-    yield ("partial_auc", placed(np.maximum(at_limit - mid_tpr, 0) * scale, np.maximum(limit - mid_fpr, 0) * scale))
-
-    widest = np.abs(tpr - fpr).argmax()
-    beyond = np.sign(tpr[widest] - fpr[widest]) * (np.arange(rows.levels) >= widest)
-    yield "ks", placed(-beyond, beyond)
+def _joined(arrays: Sequence[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=-1)
 
 
-def mean_influence(values: Array, weights: Array | None) -> Array:
-    total = len(values) if weights is None else weights.sum()
-    size = total if weights is None else kish(total, np.sum(weights**2))
-    return (values - np.average(values, weights=weights)) * (np.sqrt(ratio(size, size - 1)) / total)
+def _shared_names(each: Sequence[MeasuredByName]) -> list[str]:
+    return [name for name in each[0] if all(name in figures and figures[name].is_defined for figures in each)]
 
 
-def forecast_influences(block: Predictions, problem: Problem, happened: Array, chance: Array) -> Influences:
-    weights = block.weights
-    given, squared_error = row_losses(block, problem, happened, chance)
-    yield "log_loss", mean_influence(surprise(given), weights)
-    yield "brier", mean_influence(squared_error, weights)
-    place, error = ece_bin(chance), happened - chance
-    direction = np.sign(np.bincount(place, error if weights is None else error * weights, ECE_BINS))
-    yield "ece", mean_influence(direction[place] * error, weights)
+def _difference(figures: Sequence[Any]) -> Any:
+    """The model's figure, less the baseline's if there is one."""
+    return figures[0] if len(figures) == 1 else figures[0] - figures[1]
 
-    logits = log_odds(chance)
-    fits = fit_calibration(_sampled_ranking(happened, chance, weights))
-    for index, (name, fit) in enumerate(zip(("calibration_intercept", "calibration_slope"), fits, strict=True)):
-        if fit is None:
-            yield name, np.full(len(chance), np.nan)
+
+def averaged_metrics(figures: ScoreFigures) -> list[ScoreMetric[Any]]:
+    of_classes = list(figures.classes.values())
+    return [
+        measured.metric
+        for name, measured in (of_classes[0] if of_classes else {}).items()
+        if measured.metric.better != "neither" and all(name in each for each in of_classes)
+    ]
+
+
+@dataclass
+class _Average:
+    """A running macro and weighted average of the classes' influences."""
+
+    macro: Array
+    weighted: Array
+    values: dict[int, float]
+
+    def add(self, index: int, value: float, influence: Array, support: float) -> None:
+        self.macro += influence
+        self.weighted += support * influence
+        self.values[index] = value
+
+    def influences(self, rows: ScoredRows) -> dict[str, Array]:
+        support, indices = rows.figures.support, list(self.values)
+        values, total = np.array(list(self.values.values())), support[indices].sum()
+        # A row also adds to the weight of its own class's value.
+        pulls = np.zeros(len(support))
+        pulls[indices] = values - values @ support[indices] / (total or 1)
+        pull = pulls @ rows.truth if rows.truth.ndim == 2 else pulls[rows.truth]
+        return {"macro": self.macro / len(indices), "weighted": (self.weighted + pull) / (total or 1)}
+
+
+def _class_influences(models: Sequence[ScoredRows], averaged_only: bool) -> Iterator[tuple[Key, Array]]:
+    first, size = models[0], models[0].truth.shape[-1]
+    averages = {m.name: _Average(np.zeros(size), np.zeros(size), {}) for m in averaged_metrics(first.figures)}
+    for index in first.figures.classes:
+        indices = [own for model in models if (own := model.own_index(index)) in model.figures.classes]
+        if len(indices) < len(models):
             continue
-        fitted = 0.5 + 0.5 * np.tanh((fit.coefficients[0] + fit.coefficients[1] * logits) / 2)
-        lever = fit.inverse_information[index, 0] + (fit.inverse_information[1, 1] * logits if index else 0)
-        yield name, lever * (happened - fitted)
+        measured = [model.figures.classes[own] for model, own in zip(models, indices, strict=True)]
+        cases = [model.class_cases(own) for model, own in zip(models, indices, strict=True)]
+        for name in _shared_names(measured):
+            if averaged_only and name not in averages:
+                continue
+            measures = [each[name].measure for each in measured]
+            influence = _difference([measure.influence(rows) for measure, rows in zip(measures, cases, strict=True)])
+            levels = measured[0][name].levels
+            if len(models) > 1 and levels is not None and levels.sizes.min() <= 1 + 1e-9:
+                influence = influence * np.nan  # one row of a class says nothing of how a difference varies
+            yield (index, name), influence
+            if name in averages:
+                value = _difference([measure.value for measure in measures])
+                averages[name].add(index, value, influence, first.figures.support[index])
+    for name, average in averages.items():
+        if average.values:
+            yield from (((None, f"{name}_{kind}"), each) for kind, each in average.influences(first).items())
 
 
-def _sampled_ranking(happened: Array, chance: Array, weights: Array | None) -> Ranking:
-    """A standard error needs no more than a large sample's fit."""
-    piles = []
-    for side in (happened, ~happened):
-        rows = np.flatnonzero(side)
-        step = max(1, len(rows) // _ENOUGH_FOR_A_FIT)
-        rows = rows[::step]
-        piles.append(pile_of(chance[rows], step * (np.ones(len(rows)) if weights is None else weights[rows])))
-    return Ranking(piles[0], piles[1])
+def _whole_influences(model: ScoredRows, names: list[str]) -> list[Array]:
+    figures = model.figures
+    cases = [multiclass_cases(block, figures.problem) for block in model.blocks]
+    return [_joined([figures.whole[name].measure.influence(each) for each in cases]) for name in names]
+
+
+def _pooled_influences(model: ScoredRows, names: list[str]) -> list[Array]:
+    sums = [np.zeros(model.truth.shape[-1]) for _ in names]
+    for cases in map(model.column_cases, model.figures.classes):
+        for name, total in zip(names, sums, strict=True):
+            total += model.figures.pooled[name].measure.influence(cases)
+    return sums
+
+
+def _row_influences(models: Sequence[ScoredRows], averaged_only: bool) -> Iterator[tuple[Key, Array]]:
+    yield from _class_influences(models, averaged_only)
+    if names := _shared_names([model.figures.whole for model in models]):
+        for name, *each in zip(names, *(_whole_influences(model, names) for model in models), strict=True):
+            yield (None, name), _difference(each)
+    if names := _shared_names([model.figures.pooled for model in models]):
+        for name, *each in zip(names, *(_pooled_influences(model, names) for model in models), strict=True):
+            yield (None, f"{name}_micro"), _difference(each)
+
+
+def _noise_of_piece(models: Sequence[ScoredRows], clusters: Clusters | None) -> dict[Key, Noise]:
+    blocks = models[0].blocks
+    weights = None if blocks[0].weights is None else _joined([b.weights for b in blocks if b.weights is not None])
+    only_averages_are_open = len(models) == 1 and clusters is None
+    occupancies: dict[int | None, Occupancy | None] = {None: None}
+    found = {}
+    for (index, name), influence in _row_influences(models, only_averages_are_open):
+        terms = influence if weights is None else influence * weights
+        moments = Moments(float(terms @ terms), float(terms**2 @ terms) if index is None else 0)
+        if clusters is None:
+            found[index, name] = Noise(moments)
+            continue
+        if index is not None and index not in occupancies:
+            occupancies[index] = clusters.of_rarer_side(models[0].members(index))
+        found[index, name] = Noise(moments, clusters.effect(influence, occupancies[index]))
+    return found
+
+
+def _pieces(models: Sequence[ScoredRows]) -> Iterator[list[ScoredRows]]:
+    """Runs of blocks: long enough to keep the steps few, and short enough to keep the arrays small."""
+    blocks, start, rows = models[0].blocks, 0, 0
+    for end, block in enumerate(blocks, 1):
+        rows += len(block)
+        if rows >= _ROWS_AT_ONCE // 2 or end == len(blocks):
+            yield [replace(model, blocks=model.blocks[start:end]) for model in models]
+            start, rows = end, 0
+
+
+def row_noise(models: Sequence[ScoredRows], clusters: Clusters | None) -> dict[Key, Noise]:
+    """For one model, or for its difference from a second whose blocks hold the same rows."""
+    pieces = [list(models)] if clusters else list(_pieces(models))
+    if len(pieces) == 1:
+        return _noise_of_piece(pieces[0], clusters)
+    with ThreadPoolExecutor(2) as pool:
+        parts = list(pool.map(lambda piece: _noise_of_piece(piece, None), pieces))
+    moments = ((key, [part[key].moments for part in parts]) for key in (parts[0] if parts else ()))
+    return {key: Noise(Moments(sum(m.second for m in each), sum(m.third for m in each))) for key, each in moments}

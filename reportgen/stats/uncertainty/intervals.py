@@ -1,15 +1,28 @@
 """Interval methods that belong to no one metric. docs/methods.md gives the reasons."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from reportgen.predictions import Array
 from reportgen.report.records import Estimate
+from reportgen.stats.arithmetic import ratio
+from reportgen.stats.metrics.catalog import Metric
+
+
+class Interval(NamedTuple):
+    """The limits are numbers, or arrays of them."""
+
+    low: Any
+    high: Any
+    method: str
+
+
+NO_INTERVAL = Interval(math.nan, math.nan, "")
 
 
 @cache
@@ -17,15 +30,16 @@ def z_value(confidence: float) -> float:
     return NormalDist().inv_cdf(0.5 + confidence / 2)
 
 
-def ratio(top: Any, bottom: Any) -> Array:
-    """Division in which anything over zero is undefined (NaN)."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(bottom > 0, np.divide(top, bottom), np.nan)
-
-
-def kish(weight: Any, square: Any) -> Array:
-    """Effective sample size, from the sums of the weights and of their squares."""
-    return np.nan_to_num(ratio(weight, square) * weight)
+def t_value(confidence: float, degrees: float) -> float:
+    """Student's quantile by Fisher's expansion, within 0.5% from four degrees up. SciPy's is slow to import."""
+    z = z_value(confidence)
+    terms = (
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return z + sum(term / degrees**power for power, term in enumerate(terms, 1))
 
 
 def wilson(share: Any, size: Any, confidence: float) -> tuple[Array, Array]:
@@ -35,17 +49,46 @@ def wilson(share: Any, size: Any, confidence: float) -> tuple[Array, Array]:
     return np.where(share <= 0, 0, centre - half), np.where(share >= 1, 1, centre + half)
 
 
-def percentiles(draws: Array, confidence: float) -> tuple[Array, Array]:
-    """Central limits along the first axis, passing over undefined draws."""
-    ordered = np.sort(draws, axis=0)
-    last = np.maximum((~np.isnan(draws)).sum(axis=0) - 1, 0)
-    cut = np.floor(last * (1 - confidence) / 2).astype(int)
-    low, high = (np.take_along_axis(ordered, np.expand_dims(at, 0), axis=0)[0] for at in (cut, last - cut))
-    return low, high
+def size_for(share: float, variance: float, otherwise: float) -> float:
+    """The number of trials at which a proportion would have this variance."""
+    varies = variance > 0 and 1e-12 < share < 1 - 1e-12
+    return share * (1 - share) / variance if varies else otherwise
+
+
+def on_logit_scale(share: float, reach: float) -> tuple[float, float]:
+    """A margin around a share strictly between 0 and 1, carried to the log-odds and back."""
+    stretch = math.exp(min(reach / (share * (1 - share)), 700))
+    return share / (share + (1 - share) * stretch), share / (share + (1 - share) / stretch)
+
+
+def on_log_scale(value: float, reach: float) -> tuple[float, float]:
+    stretch = math.exp(min(reach / value, 50))
+    return value / stretch, value * stretch
+
+
+def to_unit(value: Any, metric: Metric) -> Any:
+    """A bounded metric on a scale of 0 to 1."""
+    assert metric.lowest is not None and metric.highest is not None
+    return (value - metric.lowest) / (metric.highest - metric.lowest)
+
+
+def from_unit(ends: tuple[Any, Any], method: str, metric: Metric) -> Interval:
+    low, high = (metric.lowest + end * span_of(metric) for end in ends)
+    return Interval(low, high, method)
+
+
+def span_of(metric: Metric) -> float:
+    return math.inf if metric.lowest is None or metric.highest is None else metric.highest - metric.lowest
+
+
+def within_bounds(interval: Interval, metric: Metric) -> Interval:
+    lowest = -math.inf if metric.lowest is None else metric.lowest
+    highest = math.inf if metric.highest is None else metric.highest
+    return Interval(np.maximum(interval.low, lowest), np.minimum(interval.high, highest), interval.method)
 
 
 def newcombe_variance(auc: float, positives: float, negatives: float) -> float:
-    shared = (positives + negatives) / 2 - 1
+    shared = max((positives + negatives) / 2 - 1, 0)
     return auc * (1 - auc) * (1 + shared * ((1 - auc) / (2 - auc) + auc / (1 + auc))) / (positives * negatives)
 
 
@@ -56,7 +99,10 @@ def score_limits(plausible: Callable[[float], bool], value: float, lowest: float
         inside = value
         for _ in range(50):
             middle = (inside + outside) / 2
-            inside, outside = (middle, outside) if plausible(middle) else (inside, middle)
+            if plausible(middle):
+                inside = middle
+            else:
+                outside = middle
         return inside
 
     return limit(lowest), limit(1.0)
@@ -68,44 +114,31 @@ def newcombe(auc: float, positives: float, negatives: float, confidence: float) 
     return score_limits(lambda t: (auc - t) ** 2 <= z_squared * newcombe_variance(t, positives, negatives), auc, 0.0)
 
 
+def averaged_margin(reach: float, margins: Array, reaches: Array) -> float:
+    """How far the interval of an average extends on one side.
+
+    `reach` is its normal margin. `margins` are its classes' own on that side and `reaches` their normal ones, both
+    times each class's share. Where one class dominates, this gives that class's margin. Where many take part it tends
+    to `reach`, yet classes that show no error still leave doubt.
+    """
+    squares = margins**2
+    if not squares.any():
+        return reach
+    return max(reach + float(squares @ (margins - reaches) / squares.sum()), 0)
+
+
 def finite(value: Any) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
-def estimate(
-    value: Any, low: Any, high: Any, method: str, *, standard_error: Any = None, trivial: Any = None
-) -> Estimate:
+def estimate(value: Any, interval: Interval, *, standard_error: Any = None, trivial: Any = None) -> Estimate:
     """A defined estimate, whose interval always contains it."""
-    has_interval = finite(low) is not None and finite(high) is not None
+    has_interval = math.isfinite(interval.low) and math.isfinite(interval.high)
     return Estimate(
         value=float(value),
-        low=float(min(low, value)) if has_interval else None,
-        high=float(max(high, value)) if has_interval else None,
-        method=method if has_interval else None,
+        low=float(min(interval.low, value)) if has_interval else None,
+        high=float(max(interval.high, value)) if has_interval else None,
+        method=interval.method if has_interval else None,
         standard_error=finite(standard_error),
         trivial=finite(trivial),
     )
-
-
-def average_of(members: Sequence[Estimate], weights: Sequence[float], *, share_rows: bool) -> Estimate:
-    """The weighted mean of per-class estimates whose covariance the tally does not hold.
-
-    Labels that share their positive rows may be perfectly correlated, so their limits are averaged.
-    Exclusive classes are tied only through each other's negatives, which at most doubles the variance.
-    """
-    shares = np.array(weights) / sum(weights)
-    value, low, high, trivial = (
-        np.array([getattr(member, part) for member in members], dtype=float)
-        for part in ("value", "low", "high", "trivial")
-    )
-
-    def reach(distances: Array) -> float:
-        together = float(shares @ distances)
-        # Averaging cancels noise but not a small class's bias, which is of the order of its margin squared.
-        apart = math.sqrt(2 * np.sum((shares * distances) ** 2)) + float(shares @ distances**2)
-        return together if share_rows else min(together, apart)
-
-    mean = np.average(value, weights=weights)
-    method = "mean-of-limits" if share_rows else "combined-limits"
-    lowest = round(mean - reach(value - low), 15)  # or dust would be left of a zero
-    return estimate(mean, lowest, mean + reach(high - value), method, trivial=shares @ trivial)

@@ -1,187 +1,232 @@
 """Label metrics with their intervals, and the trivial model's figure beside each."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
-from reportgen.report.records import Counts, Estimate, Metrics, split_average
-from reportgen.stats.metrics.catalog import METRICS, Metric, metrics_of
-from reportgen.stats.metrics.label_figures import Figures, occurring, per_class, stacked, summary, value_of
-from reportgen.stats.tally.outcomes import Outcomes, Table, Tabulator, binary_table, dirichlet_cells
-from reportgen.stats.uncertainty.intervals import estimate, finite, kish, percentiles, ratio, wilson
+from reportgen.report.records import Counts, Estimate, Metrics
+from reportgen.stats.arithmetic import amount, bessel, kish
+from reportgen.stats.metrics.label_figures import (
+    Figure,
+    cell_slopes,
+    class_figure,
+    class_figures,
+    occurring,
+    summary_figures,
+    summary_slopes,
+)
+from reportgen.stats.tally.tables import (
+    CELLS,
+    UNANSWERED_NEGATIVE,
+    Table,
+    Tabulator,
+    table_of,
+    tabulator_of,
+    trivial_table,
+)
+from reportgen.stats.tally.tally import Tally, label_columns
+from reportgen.stats.uncertainty.class_intervals import ClassIntervals, Counted, class_intervals
+from reportgen.stats.uncertainty.clusters import INDEPENDENT, ClusterCells, Clusters, DesignEffect, for_clusters
+from reportgen.stats.uncertainty.intervals import (
+    NO_INTERVAL,
+    Interval,
+    averaged_margin,
+    estimate,
+    finite,
+    from_unit,
+    on_log_scale,
+    size_for,
+    span_of,
+    to_unit,
+    wilson,
+    within_bounds,
+    z_value,
+)
 from reportgen.wording import counted, quote
-
-Limits = tuple[Any, Any, str]  # low, high, method
-_DRAWS = 4000
 
 
 @dataclass(frozen=True)
-class Counted:
-    """A table of weights, and the same table of squared weights."""
+class LabelTally:
+    """A tally's predicted labels, as tables."""
 
-    weight: Table
-    square: Table
+    tally: Tally
+    clusters: Clusters | None = None
 
-    def draws(self, count: int, random: np.random.Generator, classes: slice = slice(None)) -> Table:
-        """Dirichlet(counts + 1/2) draws of each class's own two-by-two table."""
-        weight, square = (
-            np.stack(table.cells, axis=-1)[classes][:, [[0, 2], [1, 3]]] for table in (self.weight, self.square)
-        )
-        drawn = dirichlet_cells(weight, square, 0.5, count, random)
-        tp, fn, fp, tn = (drawn[..., row, cell] for row in (0, 1) for cell in (0, 1))
-        return Table(tp, fp, fn, tn, tp + tn, tp + fp + fn + tn)
+    @cached_property
+    def tabulator(self) -> Tabulator:
+        return tabulator_of(self.tally.outcomes)
 
-    def two_by_two(self) -> "Counted":
-        return Counted(self.weight.two_by_two(), self.square.two_by_two())
+    @cached_property
+    def row_outcomes(self) -> Array:
+        assert self.clusters is not None
+        return self.tally.outcomes.of_rows(label_columns(self.clusters.rows))
 
+    @cached_property
+    def counted(self) -> Counted:
+        @lru_cache(maxsize=1)
+        def cluster_cells(index: int) -> ClusterCells:
+            assert self.clusters is not None
+            return self.clusters.by_cell(self.tabulator.cells_of(index)[self.row_outcomes], CELLS)
 
-def counted_tables(outcomes: Outcomes) -> Counted:
-    tabulate = Tabulator(outcomes.labels[0], outcomes.labels[1], outcomes.classes)
-    return Counted(tabulate(outcomes.weight), tabulate(outcomes.square))
+        weight, square = map(self.tabulator.table, (self.tally.outcomes.weight, self.tally.outcomes.square))
+        return Counted(weight, square, self.tally.evenly_weighted, cluster_cells if self.clusters else None)
 
+    @cached_property
+    def occurs(self) -> Array:
+        """The classes that macro averages run over. A row of no weight still names its class."""
+        return occurring(self.tabulator.table(self.tally.outcomes.rows))
 
-def amount(value: float) -> int | float:
-    return int(value) if value == int(value) and abs(value) < 2**53 else float(value)
+    def effect(self, by_outcome: Array) -> DesignEffect:
+        return self.clusters.effect(by_outcome[self.row_outcomes]) if self.clusters else INDEPENDENT
+
+    @cached_property
+    def small_class_correction(self) -> Array | float:
+        """For each outcome, n / (n − 1) of its true class."""
+        outcomes = self.tally.outcomes
+        if outcomes.multilabel:
+            return 1.0
+        sizes = kish(self.counted.weight.positives, self.counted.square.positives)
+        return bessel(np.maximum(sizes, 2))[outcomes.labels[0]]
 
 
 def counts_of(table: Table, index: int) -> Counts:
-    tp, fp, fn, tn = (amount(cell[index]) for cell in table.cells)
-    return Counts(tp=tp, fp=fp, fn=fn, tn=tn)
-
-
-def trivial_table(outcomes: Outcomes, table: Table) -> Table:
-    """What always giving the commonest answer gets."""
-    truth, support = outcomes.labels[0], table.tp + table.fn
-    answer = (support > table.total / 2)[:, None] if table.multilabel else support.argmax()
-    return Tabulator(truth, np.broadcast_to(answer, truth.shape), outcomes.classes)(outcomes.weight)
-
-
-def proportion_of(entry: Metric, tables: Counted, options: StatisticsOptions) -> tuple[Array, Array]:
-    """A proportion and the effective number of rows beneath it."""
-    hits, trials = entry.compute(tables.weight, options)
-    return ratio(hits, trials), kish(trials, entry.compute(tables.square, options)[1])
-
-
-def _wilson_limits(entry: Metric, tables: Counted, options: StatisticsOptions) -> Limits | None:
-    if entry.limits_from:
-        name, mapped = entry.limits_from
-        low, high = wilson(*proportion_of(METRICS[name], tables, options), options.confidence)
-        return mapped(low), mapped(high), f"wilson-{name}"
-    if entry.proportion:
-        return *wilson(*proportion_of(entry, tables, options), options.confidence), "wilson"
-    return None
+    return Counts(
+        tp=amount(table.tp[index]),
+        fp=amount(table.fp[index]),
+        fn=amount(table.wrong_positives[index]),
+        tn=amount(table.tn[index]),
+        unanswered=amount(table.cells[UNANSWERED_NEGATIVE, index]),
+    )
 
 
 def class_estimates(
-    tables: Counted, labels: tuple[str, ...], options: StatisticsOptions, trivial: Table | None = None
+    found: Sequence[ClassIntervals],
+    table: Table,
+    labels: Sequence[str],
+    trivial: Table | None = None,
 ) -> list[Metrics]:
-    values = per_class(tables.weight, options)
-    trivials = per_class(trivial, options) if trivial else {}
-    apart = tables.two_by_two()
-    entries = metrics_of("class", "table")
-    limits = {e.name: _wilson_limits(e, tables if e.source == "class" else apart, options) for e in entries}
-    limits |= _dirichlet_limits([e for e in entries if limits[e.name] is None], tables, options)
     results: list[Metrics] = [{} for _ in labels]
-    support = tables.weight.tp + tables.weight.fn
-    for entry in entries:
-        low, high, method = limits[entry.name] or (None, None, "")
-        columns: tuple[Any, ...] = (
-            values[entry.name],
-            low,
-            high,
-            trivials.get(entry.name, np.full(len(labels), np.nan)),
-        )
-        for index, (value, *ends, base) in enumerate(np.stack(columns, axis=-1).tolist()):
+    for own in found:
+        figure = own.figure
+        trivials = figure.value(trivial) if trivial else np.full(len(labels), np.nan)
+        columns = np.stack([own.value, own.interval.low, own.interval.high, trivials], axis=-1)
+        for index, (value, low, high, base) in enumerate(columns.tolist()):
             if math.isnan(value):
-                belong = counted(support[index], "row belongs", "rows belong")
-                reason = entry.undefined.format(label=quote(labels[index]), support=belong)
-                results[index][entry.name] = Estimate(undefined=reason, trivial=finite(base))
+                belong = counted(table.positives[index], "row belongs", "rows belong")
+                reason = figure.undefined.format(label=quote(labels[index]), support=belong)
+                result = Estimate(undefined=reason, trivial=finite(base))
             else:
-                results[index][entry.name] = estimate(value, ends[0], ends[1], method, trivial=base)
+                result = estimate(value, Interval(low, high, own.interval.method), trivial=base)
+            results[index][figure.name] = result
     return results
 
 
-def _dirichlet_limits(entries: list[Metric], tables: Counted, options: StatisticsOptions) -> dict[str, Limits]:
-    random = np.random.default_rng(options.seed)
-    classes = len(tables.weight.tp)
-    draws = int(np.clip(400_000 // classes, 400, _DRAWS))
-    batches = []
-    for start in range(0, classes, 250):
-        drawn = tables.draws(draws, random, slice(start, start + 250))
-        views = {"class": drawn, "table": drawn.two_by_two()}
-        ends = {e.name: percentiles(value_of(e, views[e.source], options), options.confidence) for e in entries}
-        batches.append({name: np.stack(pair, axis=-1) for name, pair in ends.items()})
-    return {name: (pairs[:, 0], pairs[:, 1], "dirichlet") for name, pairs in stacked(batches).items()}
+def same_as_accuracy(figure: Figure, problem: Problem) -> bool:
+    """With one answer for each row, some averages only restate accuracy."""
+    one_answer_each = problem.task != "multilabel" and not problem.abstains
+    return one_answer_each and (figure.average == "micro" or figure.name == "recall_weighted")
 
 
-def label_estimates(outcomes: Outcomes, problem: Problem, options: StatisticsOptions) -> tuple[Metrics, list[Metrics]]:
-    """The overall metrics, and each class's."""
-    tables = counted_tables(outcomes)
-    trivial = trivial_table(outcomes, tables.weight)
-    classes = class_estimates(tables, problem.classes, options, trivial)
-    tabulate = Tabulator(outcomes.labels[0], outcomes.labels[1], outcomes.classes)
-    occurs = occurring(tabulate(outcomes.rows))  # a row of no weight still names its class
-    values, trivials = summary(tables.weight, options, occurs), summary(trivial, options)
-    random = np.random.default_rng(options.seed)
-    if problem.task == "binary":
-        cells = (cell[:, 1] for cell in tables.draws(_DRAWS, random).cells)
-        draws, method = summary(binary_table(*cells), options, occurs), "dirichlet"
+def _from_accuracy(figure: Figure, accuracy: Estimate, options: StatisticsOptions) -> Interval:
+    assert accuracy.low is not None and accuracy.high is not None and accuracy.method is not None
+    right = np.array([accuracy.low, accuracy.high])
+    nothing = np.zeros(2)
+    pooled = table_of(np.array([right, 1 - right, nothing, 1 - right, right, nothing]))
+    low, high = class_figure(figure.metric.name, options).value(pooled)
+    return Interval(low, high, accuracy.method)
+
+
+def _average_interval(
+    value: float, reach: float, members: ClassIntervals, shares: Array, labels: LabelTally, z: float
+) -> Interval:
+    """`members` are the classes' own figures, which `shares` weigh."""
+    member, tables = members.figure, labels.counted
+    variances = (cell_slopes(member.value, tables.weight) ** 2 * tables.square.cells).sum(axis=0)
+    reaches = z * np.sqrt(variances * members.widening) * shares
+    margins = (members.value - members.interval.low, members.interval.high - members.value)
+    below, above = (averaged_margin(reach, np.nan_to_num(side).clip(0) * shares, reaches) for side in margins)
+    return Interval(value - below, value + above, "influence-and-margins")
+
+
+def _whole_interval(
+    figure: Figure, value: float, variance: float, widening: float, labels: LabelTally, confidence: float
+) -> Interval:
+    """Wilson's interval, at the sample size that gives the figure's variance."""
+    metric, tally = figure.metric, labels.tally
+    if math.isinf(span_of(metric)):
+        reach = z_value(confidence) * math.sqrt(variance * widening)
+        return Interval(*on_log_scale(value, reach), "log-wald") if value > 0 else NO_INTERVAL
+    share = to_unit(value, metric)
+    size = size_for(share, variance / span_of(metric) ** 2, otherwise=tally.size)
+    result = figure.compute(labels.counted.weight)
+    if not isinstance(result, tuple):
+        return from_unit(wilson(share, size / widening, confidence), "wilson-influence", metric)
+    trials = kish(result[1], figure.compute(labels.counted.square)[1]).item()
+    if tally.evenly_weighted:
+        return Interval(*wilson(share, trials / widening, confidence), "wilson")
+    return Interval(*wilson(share, min(size, trials) / widening, confidence), "wilson-influence")
+
+
+@dataclass(frozen=True)
+class LabelEstimates:
+    metrics: Metrics
+    classes: list[Metrics]
+    effect: DesignEffect  # of balanced accuracy, or on multilabel data of its macro average
+
+
+def _summary_interval(
+    figure: Figure, value: float, members: dict[str, ClassIntervals], labels: LabelTally, confidence: float
+) -> tuple[Interval, DesignEffect]:
+    """For a figure of more than two classes."""
+    table, z = labels.counted.weight, z_value(confidence)
+    influence = summary_slopes(figure.value, table).by_outcome(labels.tabulator)
+    terms, effect = influence**2 * labels.tally.outcomes.square, labels.effect(influence)
+    widening = effect.widening(confidence)
+    if figure.member is None:
+        interval = _whole_interval(figure, value, float(terms.sum()), widening, labels, confidence)
     else:
-        draws = stacked(summary(tabulate(amounts), options) for amounts in outcomes.resamples(random))
-        draws, method = recentred(draws, values), "multinomial"
+        reach = z * math.sqrt(float(np.sum(terms * labels.small_class_correction)) * widening)
+        weights = {"macro": labels.occurs, "weighted": table.positives, None: table.positives > 0}[figure.average]
+        interval = _average_interval(value, reach, members[figure.member], weights / weights.sum(), labels, z)
+    return within_bounds(for_clusters(interval) if labels.clusters else interval, figure.metric), effect
 
-    overall: Metrics = dict(classes[1]) if problem.task == "binary" else {}
-    for name, value in values.items():
-        if name in overall:
+
+def label_estimates(labels: LabelTally, problem: Problem, options: StatisticsOptions) -> LabelEstimates:
+    tables, table = labels.counted, labels.counted.weight
+    trivial = trivial_table(labels.tally.outcomes, table)
+    members = {found.figure.name: found for found in class_intervals(class_figures(options), tables, options)}
+    classes = class_estimates(list(members.values()), table, problem.classes, trivial)
+    figures = summary_figures(problem, labels.occurs, options)
+    trivials = {each.name: each.value(trivial).item() for each in summary_figures(problem, occurring(trivial), options)}
+
+    effect = INDEPENDENT
+    overall: Metrics = {}
+    intervals: dict[str, Interval] = {}
+    if problem.task == "binary":
+        # Every summary is then a function of the positive class's own table.
+        overall, effect = dict(classes[1]), members["balanced_accuracy"].effects[1]
+        figures = [figure for figure in figures if figure.name not in members]
+        for found in class_intervals([figure.of_each_class() for figure in figures], tables.only(1), options):
+            low, high, method = found.interval
+            intervals[found.figure.name] = Interval(low.item(), high.item(), method)
+    for figure in figures:
+        value, base = figure.value(table).item(), trivials[figure.name]
+        if math.isnan(value):
+            overall[figure.name] = Estimate(undefined=figure.undefined, trivial=finite(base))
             continue
-        entry = METRICS[split_average(name)[0]]
-        if np.isnan(value):
-            reason = entry.undefined if name == entry.name else "It is undefined for a class that it averages."
-            overall[name] = Estimate(undefined=reason, trivial=finite(trivials[name]))
-            continue
-        if exact := _exact_limits(name, entry, tables, options):
-            low, high, how = exact
-        else:
-            (low, high), how = np.clip(percentiles(draws[name], options.confidence), *entry.bounds), method
-        flat = high - low < 1e-12 and entry.info.get("better") != "neither"
-        if flat or (how == "multinomial" and name.endswith(("_macro", "balanced_accuracy"))):
-            # Resampling never finds a fault in a class that shows none, yet the data leave room for some.
-            margins = _class_margins(name, classes, occurs)
-            below, above = margins.mean(axis=0) if flat else np.hypot.reduce(margins) / len(margins)
-            low, high = np.clip([np.minimum(low, value - below), np.maximum(high, value + above)], *entry.bounds)
-            how = "mean-of-limits" if flat else how
-        overall[name] = estimate(value, low, high, how, trivial=trivials[name])
-    return overall, classes
+        if figure.name not in intervals:
+            intervals[figure.name], own_effect = _summary_interval(figure, value, members, labels, options.confidence)
+            if figure.metric.name == "balanced_accuracy" and figure.average != "weighted":
+                effect = own_effect
+        overall[figure.name] = estimate(value, intervals[figure.name], trivial=base)
 
-
-def recentred(draws: Figures, values: Figures) -> Figures:
-    """Resampling drags averages over small classes down; keep its spread and not its bias."""
-    return {
-        name: drawn + (values[name] - ratio(np.nansum(drawn, axis=0), (~np.isnan(drawn)).sum(axis=0)))
-        for name, drawn in draws.items()
-    }
-
-
-def _exact_limits(name: str, entry: Metric, tables: Counted, options: StatisticsOptions) -> Limits | None:
-    """Wilson's limits for the summaries that are a proportion of rows, or a function of one."""
-    if tables.weight.multilabel and name not in ("accuracy", "error_rate"):
-        return None
-    if name == entry.name:
-        return _wilson_limits(entry, tables, options)
-    if name.endswith("_micro") or name == "recall_weighted":
-        right = np.array(wilson(*proportion_of(METRICS["accuracy"], tables, options), options.confidence))
-        low, high = value_of(entry, Table(right, 1 - right, 1 - right, right, right, np.ones(2)), options)
-        return low, high, "wilson"
-    return None
-
-
-def _class_margins(name: str, classes: list[Metrics], occurs: Array) -> Array:
-    """How far each class's own interval reaches below and above its value."""
-    base = "recall" if name == "balanced_accuracy" else split_average(name)[0]
-    members = (metrics[base] for metrics, counts in zip(classes, occurs, strict=True) if counts)
-    ends = np.array([[m.low, m.value, m.high] for m in members if m.low is not None], dtype=float)
-    return np.diff(ends) if len(ends) else np.full((1, 2), np.nan)
+    for figure in figures:
+        if same_as_accuracy(figure, problem):
+            own, interval = overall[figure.name], _from_accuracy(figure, overall["accuracy"], options)
+            overall[figure.name] = estimate(own.value, interval, trivial=own.trivial)
+    return LabelEstimates(overall, classes, effect)

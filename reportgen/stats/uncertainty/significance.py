@@ -17,6 +17,22 @@ def holm(p_values: Sequence[float], tests: int = 0) -> list[float]:
     return adjusted.tolist()
 
 
+def student_p(difference: float, standard_error: float, degrees: float) -> float:
+    if standard_error == 0 or math.isinf(degrees):
+        return normal_p(difference, standard_error)
+    from scipy.special import stdtr  # slow to import, and only comparisons and clusters need it
+
+    return float(2 * stdtr(degrees, -abs(difference) / standard_error))
+
+
+def poisson_p(observed: Sequence[float], expected: Sequence[float]) -> float:
+    """The likelihood-ratio test of counts against their means, on one degree of freedom. It holds for few events."""
+    deviance = 0.0
+    for count, mean in zip(observed, expected, strict=True):
+        deviance += 2 * ((count * math.log(count / mean) if count else 0) - (count - mean))
+    return normal_p(math.sqrt(max(deviance, 0)), 1)
+
+
 def normal_p(difference: float, standard_error: float) -> float:
     if standard_error == 0:
         return float(difference == 0)

@@ -1,0 +1,34 @@
+"""Small sums that every step of the statistics needs."""
+
+from typing import Any
+
+import numpy as np
+
+from reportgen.predictions import Array
+
+
+def ratio(top: Any, bottom: Any) -> Array:
+    """Division in which anything over zero is undefined (NaN)."""
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        return np.where(np.real(bottom) > 0, np.divide(top, bottom), np.nan)
+
+
+def ratio_or(top: Any, bottom: Any, otherwise: Any) -> Array:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(bottom > 0, np.divide(top, bottom), otherwise)
+
+
+def kish(weight: Any, square: Any) -> Array:
+    """Effective sample size, from the sums of the weights and of their squares."""
+    return ratio_or(weight, square, 0) * weight
+
+
+def bessel(size: Any) -> Array:
+    """n / (n − 1), which undoes the shrinking of a variance taken about a sample's own mean."""
+    return np.where(size > 1 + 1e-9, ratio_or(size, size - 1, 1), 1)
+
+
+def amount(value: float) -> int | float:
+    """A count where it is one, and otherwise a sum of weights."""
+    is_count = value == int(value) and abs(value) < 2**53
+    return int(value) if is_count else float(value)

@@ -1,0 +1,161 @@
+"""Score metrics with their intervals: for each class, averaged, and of the whole model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reportgen.options import StatisticsOptions
+from reportgen.predictions import Array
+from reportgen.report.records import Estimate, Metrics
+from reportgen.stats.metrics.catalog import ScoreMetric
+from reportgen.stats.metrics.score_figures import Measured, Moments, ScoreFigures
+from reportgen.stats.tally.tally import Tally
+from reportgen.stats.uncertainty.clusters import INDEPENDENT, Clusters, DesignEffect, for_clusters
+from reportgen.stats.uncertainty.influence import Key, Noise, ScoredRows, averaged_metrics, row_noise
+from reportgen.stats.uncertainty.intervals import (
+    Interval,
+    averaged_margin,
+    estimate,
+    within_bounds,
+)
+from reportgen.stats.uncertainty.score_intervals import RECIPES, Evidence, gap_bias, precision_bias
+
+
+@dataclass(frozen=True)
+class ScoreEstimates:
+    metrics: Metrics
+    classes: dict[int, Metrics]
+    effects: dict[Key, DesignEffect]
+
+
+@dataclass(frozen=True)
+class _Member:
+    """One class's part in an average."""
+
+    index: int
+    seen: Evidence
+    estimate: Estimate
+
+
+def _bias(seen: Evidence) -> float:
+    """How far a small class's figure runs high. Averaging cancels noise, but not this."""
+    recipe = seen.measured.metric.interval
+    if recipe == "precision":
+        return precision_bias(seen.levels)
+    if recipe == "widest-gap":
+        return gap_bias(seen.value, *seen.sides)
+    return 0.0
+
+
+def _is_pooled(measured: Measured, key: Key) -> bool:
+    return key[0] is None and measured.levels is not None
+
+
+def _mean_of_limits(members: Sequence[_Member], shares: Array) -> Interval:
+    low, high = shares @ np.array([[member.estimate.low, member.estimate.high] for member in members], dtype=float)
+    return Interval(low, high, "mean-of-limits")
+
+
+def _average_interval(value: float, noise: Noise, members: Sequence[_Member], shares: Array) -> Interval:
+    confidence = members[0].seen.confidence
+    ends = np.array([[each.estimate.low, each.estimate.value, each.estimate.high] for each in members], dtype=float)
+    reaches = shares * [each.seen.noise.reach(confidence) for each in members]
+    reach = noise.reach(confidence)
+    below, above = (averaged_margin(reach, shares * side, reaches) for side in np.nan_to_num(np.diff(ends)).T)
+    bias = float(shares @ [_bias(each.seen) for each in members])
+    return Interval(value - below - bias, value + above, "influence-and-margins")
+
+
+@dataclass(frozen=True)
+class _Estimator:
+    figures: ScoreFigures
+    tally: Tally
+    from_rows: dict[Key, Noise]
+    clustered: bool
+    options: StatisticsOptions
+
+    def finished(self, value: float, interval: Interval, metric: ScoreMetric[Any], **more: Any) -> Estimate:
+        return estimate(value, within_bounds(for_clusters(interval) if self.clustered else interval, metric), **more)
+
+    def effect(self, key: Key) -> DesignEffect:
+        return self.from_rows[key].effect if key in self.from_rows else INDEPENDENT
+
+    def of_all_rows(self, key: Key) -> Noise:
+        """What the pass over the kept rows found, scaled up if they are a sample."""
+        assert self.tally.kept is not None
+        noise = self.from_rows.get(key, Noise(Moments(0)))
+        scale = self.tally.rows / max(sum(map(len, self.tally.kept.blocks)), 1)
+        return replace(noise, moments=Moments(noise.moments.second * scale, noise.moments.third * scale))
+
+    def evidence(self, measured: Measured, key: Key) -> Evidence:
+        if measured.moments is None:
+            return Evidence(measured, self.of_all_rows(key), self.tally.size, self.options)
+        effect = self.effect(key)
+        if _is_pooled(measured, key) and measured.moments.second > 0:
+            # Pooled labels: those of one row move together, as the rows of a cluster do.
+            together = self.of_all_rows(key).moments.second / measured.moments.second
+            effect = replace(effect, ratio=effect.ratio * (together or 1))
+        return Evidence(measured, Noise(measured.moments, effect), self.tally.size, self.options)
+
+    def single(self, measured: Measured, key: Key) -> Estimate:
+        measure, metric = measured.measure, measured.metric
+        if measure.undefined:
+            return Estimate(undefined=measure.undefined)
+        seen = self.evidence(measured, key)
+        interval = RECIPES[metric.interval](seen)
+        if _is_pooled(measured, key):
+            interval = interval._replace(method=f"{interval.method}-pooled")
+        return self.finished(measure.value, interval, metric, standard_error=seen.noise.error, trivial=measure.trivial)
+
+    def noise_of_average(self, name: str, members: Sequence[_Member], shares: Array) -> Noise:
+        """The classes' own variances, times how much the rows show them to move together."""
+        noise = self.of_all_rows((None, name))
+        metric = members[0].seen.measured.metric
+        by_rows = shares**2 @ [self.of_all_rows((each.index, metric.name)).moments.second for each in members]
+        by_rankings = shares**2 @ [each.seen.noise.moments.second for each in members]
+        together = noise.moments.second / by_rows if by_rows > 0 else 1
+        return replace(noise, moments=Moments(float(by_rankings * together)))
+
+    def averages(self, metric: ScoreMetric[Any], classes: dict[int, Metrics]) -> Metrics:
+        """Over the classes that define the metric."""
+        members = [
+            _Member(index, self.evidence(own[metric.name], (index, metric.name)), classes[index][metric.name])
+            for index, own in self.figures.classes.items()
+            if own[metric.name].is_defined
+        ]
+        support = self.figures.support[[member.index for member in members]]
+        averages = {}
+        for name, weights in ((f"{metric.name}_macro", np.ones(len(members))), (f"{metric.name}_weighted", support)):
+            if not weights.sum():
+                averages[name] = Estimate(undefined="No class has rows both inside and outside it.")
+                continue
+            shares = weights / weights.sum()
+            value = float(np.average([member.seen.value for member in members], weights=weights))
+            trivial = shares @ np.array([member.estimate.trivial for member in members], dtype=float)
+            if self.figures.problem.task == "binary":  # both classes' figures come from one ranking
+                interval = _mean_of_limits(members, shares)
+            else:
+                interval = _average_interval(value, self.noise_of_average(name, members, shares), members, shares)
+            averages[name] = self.finished(value, interval, metric, trivial=trivial)
+        return averages
+
+
+def score_estimates(
+    figures: ScoreFigures, tally: Tally, clusters: Clusters | None, options: StatisticsOptions
+) -> ScoreEstimates:
+    from_rows = row_noise([ScoredRows(figures, tally.kept.blocks)], clusters) if tally.kept else {}
+    estimator = _Estimator(figures, tally, from_rows, clusters is not None, options)
+    classes = {
+        index: {name: estimator.single(measured, (index, name)) for name, measured in own.items()}
+        for index, own in figures.classes.items()
+    }
+    binary = figures.problem.task == "binary"
+    overall = dict(classes[1]) if binary else {}
+    for metric in averaged_metrics(figures):
+        overall |= estimator.averages(metric, classes)
+    for name, measured in figures.pooled.items():
+        overall[f"{name}_micro"] = estimator.single(measured, (None, f"{name}_micro"))
+    overall |= {name: estimator.single(measured, (None, name)) for name, measured in figures.whole.items()}
+    return ScoreEstimates(overall, classes, {key: noise.effect for key, noise in from_rows.items()})

@@ -1,0 +1,193 @@
+"""Recipes that turn a score metric's value and noise into an interval. A metric names the one that suits it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.options import StatisticsOptions
+from reportgen.stats.arithmetic import ratio, ratio_or
+from reportgen.stats.metrics.catalog import Recipe
+from reportgen.stats.metrics.ranking_metrics import mcclish_scale
+from reportgen.stats.metrics.score_figures import Measured
+from reportgen.stats.tally.levels import Levels
+from reportgen.stats.uncertainty.influence import Noise
+from reportgen.stats.uncertainty.intervals import (
+    NO_INTERVAL,
+    Interval,
+    from_unit,
+    newcombe,
+    on_log_scale,
+    on_logit_scale,
+    size_for,
+    span_of,
+    to_unit,
+    wilson,
+    z_value,
+)
+
+# With fewer misordered rows than this, counted in the rarer class, DeLong's variance cannot be trusted alone.
+_ENOUGH_MISORDERED = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a recipe may read."""
+
+    measured: Measured
+    noise: Noise
+    size: float  # of all the rows, by Kish
+    options: StatisticsOptions
+
+    @property
+    def value(self) -> float:
+        return self.measured.measure.value
+
+    @property
+    def confidence(self) -> float:
+        return self.options.confidence
+
+    @property
+    def widening(self) -> float:
+        return self.noise.effect.widening(self.confidence)
+
+    @property
+    def levels(self) -> Levels:
+        assert self.measured.levels is not None
+        return self.measured.levels
+
+    @property
+    def sides(self) -> tuple[float, float]:
+        """How many independent positives and negatives the rows are worth."""
+        negatives, positives = self.levels.sizes / self.widening
+        return float(positives), float(negatives)
+
+
+def wald(seen: Evidence) -> Interval:
+    """Normal, on the scale that the metric's bounds suggest."""
+    metric, reach = seen.measured.metric, seen.noise.reach(seen.confidence)
+    if math.isfinite(span := span_of(metric)):
+        share = to_unit(seen.value, metric)
+        rows = min(seen.levels.sizes) if seen.measured.levels else seen.size
+        size = size_for(share, seen.noise.moments.second / span**2, otherwise=rows)
+        return from_unit(wilson(share, size / seen.widening, seen.confidence), "wilson-influence", metric)
+    if reach == 0:
+        return NO_INTERVAL
+    if metric.lowest == 0 and seen.value > 0:
+        return Interval(*on_log_scale(seen.value, reach), "log-wald")
+    return Interval(seen.value - reach, seen.value + reach, "sandwich")
+
+
+def delong(seen: Evidence) -> Interval:
+    """For ROC AUC, on whatever scale the metric's bounds put it."""
+    metric = seen.measured.metric
+    auc, rarer = to_unit(seen.value, metric), float(min(seen.levels.sizes))
+    if rarer / seen.noise.effect.ratio * min(auc, 1 - auc) >= _ENOUGH_MISORDERED and seen.noise.error > 0:
+        reach = seen.noise.reach(seen.confidence, rarer - 1) / span_of(metric)
+        return from_unit(on_logit_scale(auc, reach), "logit-delong", metric)
+    low, high = newcombe(auc, *seen.sides, seen.confidence)
+    if 0 < auc < 1 and rarer > 1 + 1e-9:
+        delong_low, delong_high = on_logit_scale(auc, seen.noise.reach(seen.confidence) / span_of(metric))
+        low, high = min(low, delong_low), max(high, delong_high)
+    return from_unit((low, high), "delong-newcombe", metric)
+
+
+def precision_bias(levels: Levels) -> float:
+    """How much of average precision comes from each positive counting itself as found."""
+    (fp, tp), gain = levels.reached, levels.weight[1]
+    own = ratio_or(levels.square[1], gain, 0)
+    others = tp + fp - own
+    without_itself = np.where(others > 1e-9 * own, ratio(tp - own, others), 1)
+    return float(gain @ (ratio_or(tp, tp + fp, 0) - without_itself) / gain.sum())
+
+
+def precision(seen: Evidence) -> Interval:
+    """Wilson's interval with the positives as the sample."""
+    levels, value = seen.levels, seen.value
+    low, high = wilson(value, seen.sides[0], seen.confidence)
+    negative_weight, positive_weight = levels.totals[:, 0] / levels.sizes
+    if (excess := negative_weight - positive_weight) > 1e-9 * positive_weight:
+        # Each negative stands for many, as after down-sampling, so their count at a threshold is uncertain too.
+        (fp, tp), gain = levels.reached, levels.weight[1] / levels.totals[1]
+        reach = z_value(seen.confidence) * math.sqrt(excess * seen.widening) / 2
+        alarms = (np.sqrt(fp) + reach) ** 2, np.maximum(np.sqrt(fp) - reach, 0) ** 2
+        least, most = (gain @ ratio_or(tp, tp + each, 0) for each in alarms)
+        low, high = value - np.hypot(value - low, value - least), value + np.hypot(high - value, most - value)
+    return Interval(low, high, "wilson-positives")
+
+
+def partial_area(seen: Evidence) -> Interval:
+    """Wilson's interval for the mean recall within the stretch."""
+    factor, shift = mcclish_scale(seen.options.partial_fpr)
+    recall, positives = (seen.value - shift) / factor, float(seen.levels.sizes[1])
+    size = min(size_for(recall, seen.noise.moments.second / factor**2, otherwise=positives), positives)
+    low, high = wilson(recall, size / seen.widening, seen.confidence)
+    return Interval(factor * low + shift, factor * high + shift, "wilson-influence")
+
+
+def gap_bias(value: float, positives: float, negatives: float) -> float:
+    """Roughly what KS gains from choosing the best of all cuts. The constant was fitted by simulation."""
+    return float(0.45 * math.sqrt(max(1 - value, 0)) * (1 / positives + 1 / negatives) ** (2 / 3))
+
+
+def widest_gap(seen: Evidence) -> Interval:
+    """Newcombe's interval for the difference of the two rates at the best cut, less what choosing that cut gains."""
+    _, fpr, tpr = seen.levels.widest_gap
+    positives, negatives = seen.sides
+    (upper, upper_size), (lower, lower_size) = sorted([(tpr, positives), (fpr, negatives)], reverse=True)
+    upper_low, upper_high = wilson(upper, upper_size, seen.confidence)
+    lower_low, lower_high = wilson(lower, lower_size, seen.confidence)
+    centre = seen.value - gap_bias(seen.value, positives, negatives)
+    low = centre - math.hypot(upper - upper_low, lower_high - lower)
+    high = centre + math.hypot(upper_high - upper, lower - lower_low)
+    kolmogorov_band = math.sqrt(math.log(2 / (1 - seen.confidence)) / 2 * (1 / positives + 1 / negatives))
+    return Interval(low if seen.value > kolmogorov_band else 0, high, "newcombe-best-cut")
+
+
+def loss(seen: Evidence) -> Interval:
+    """A score interval for a mean of losses, or for a skill, which is 1 less such a mean.
+
+    The variance of such a mean grows with it, as a Poisson count's does, by the size of the errors that it is made of.
+    """
+    measured, moments = seen.measured, seen.noise.moments
+    if seen.size <= 1:
+        return NO_INTERVAL
+    sign = 1 if measured.metric.better == "lower" else -1
+    seen_jump = sign * moments.third / moments.second if moments.second > 0 else 0
+    jump = max(seen_jump, measured.measure.error_cost / seen.size) * seen.widening
+    lean = z_value(seen.confidence) ** 2 * jump / 2
+    half = math.hypot(seen.noise.reach(seen.confidence), lean)
+    return Interval(seen.value + sign * lean - half, seen.value + sign * lean + half, "loss-score")
+
+
+def binwise(seen: Evidence) -> Interval:
+    """Normal in each bin of the calibration error."""
+    losses, size = seen.measured.losses, seen.size / seen.widening
+    assert losses is not None
+    weight, stated, observed = losses.bins[:, losses.bins[0] > 0]
+    rows = weight / weight.sum() * size
+    rate = (ratio(observed, weight) * rows + 0.5) / (rows + 1)
+    variance = np.maximum(rate * (1 - rate), np.abs(stated / weight * (1 - stated / weight)))
+    noise = np.sqrt(variance * rows) / size
+    reach = z_value(seen.confidence) * math.hypot(*noise)
+    # Noise in every bin adds to the estimate, so the lower limit allows for its mean as well.
+    below = math.sqrt(2 / math.pi) * noise.sum() + math.sqrt(1 - 2 / math.pi) * reach
+    return Interval(seen.value - below, seen.value + reach, "binwise-normal")
+
+
+def wilson_of_rows(seen: Evidence) -> Interval:
+    return Interval(*wilson(seen.value, seen.size / seen.widening, seen.confidence), "wilson")
+
+
+RECIPES: dict[Recipe, Callable[[Evidence], Interval]] = {
+    "wald": wald,
+    "delong": delong,
+    "precision": precision,
+    "partial-area": partial_area,
+    "widest-gap": widest_gap,
+    "loss": loss,
+    "binwise": binwise,
+    "wilson": wilson_of_rows,
+    "mean-area": wald,
+}
