@@ -15,10 +15,8 @@ from reportgen.errors import ReportError, ReportWarning, describe
 from reportgen.flags import CommandWithFlags, given
 from reportgen.process import tune_process
 from reportgen.version import __version__
-from reportgen.wording import counted
 
 GATE_FAILED, NO_REPORT = 1, 2
-_LISTED_DIFFERENCES = 20
 _FORMATS = "The extension picks the format: .html .pdf .json .md .csv .xml. Repeatable."
 
 PATH = click.Path(path_type=Path)
@@ -143,18 +141,11 @@ def verify(stored: Path, file: Path, truth_file: Path | None, baseline: Path | N
 
     REPORT is a PDF or JSON report, and FILE the predictions that it claims to describe.
     """
-    from reportgen.api import Report
-    from reportgen.verify import differences
+    from reportgen.verify import verify as recompute
 
-    found = differences(Report.load(stored), file, truth_file, baseline)
-    if not found:
-        say(f"Verified: the figures stored in {stored} follow from {file}.")
-        return
-    say(f"{stored} does not match {file}: {counted(len(found), 'difference')}.")
-    say(*(f"  {difference}" for difference in found[:_LISTED_DIFFERENCES]))
-    if len(found) > _LISTED_DIFFERENCES:
-        say(f"  and {len(found) - _LISTED_DIFFERENCES:,} more")
-    sys.exit(GATE_FAILED)
+    outcome = recompute(stored, file, truth_file, baseline)
+    say(*outcome.lines(stored, file))
+    sys.exit(GATE_FAILED if outcome.differences else 0)
 
 
 @app.command()
