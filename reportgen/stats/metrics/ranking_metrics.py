@@ -28,6 +28,14 @@ def roc_auc(ranking: Ranking, options: StatisticsOptions) -> Measure[Levels]:
 
 
 @RankingMetric(
+    "Gini", "ROC AUC as credit scoring states it: 0 is chance, and 1 is perfect.", "2 × ROC AUC − 1",
+    lowest=-1, interval="delong",
+)  # fmt: skip
+def gini(ranking: Ranking, options: StatisticsOptions) -> Measure[Levels]:
+    return roc_auc(ranking, options).rescaled(2, -1)
+
+
+@RankingMetric(
     "Average precision", "Precision averaged over all levels of recall. It stays honest on rare classes.",
     "Σ (gain in recall × precision), step by step", interval="precision",
 )  # fmt: skip
