@@ -8,6 +8,7 @@ import pyarrow as pa
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.claims import Claim
 from reportgen.inputs.detect.sample import ColumnSample, Sample
+from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table import lists
 from reportgen.inputs.table.labels import label_key, match_keys
 from reportgen.inputs.table.names import ColumnRef
@@ -15,11 +16,13 @@ from reportgen.predictions import Array
 
 # With fewer rows, a pattern among the values may be an accident, so names alone decide.
 ENOUGH_ROWS = 20
-_BEYOND_CHANCE = 2.0  # standard errors
+BEYOND_CHANCE, FAR_BEYOND_CHANCE = 2.0, 3.5  # standard errors
 # Short of 1, because a threshold may differ between groups or folds.
 _ORDERED = 0.9
 _ORDERED_BY_POINTS = 0.99  # a feature, such as a credit score, can come close to ordering a model's labels
 _ROUNDING = 0.005
+# How far from 1 a row of probabilities may sum: as computed, and as rounded for print.
+CLOSELY, LOOSELY = 1e-4, 0.03
 
 
 def shares_classes(keys: Collection[str], classes: Collection[str]) -> bool:
@@ -33,20 +36,31 @@ def holds_scores(values: ColumnSample, classes: set[str], whole_numbers_too: boo
         return values.holds_score_vectors
     if not values.numeric or not (values.fractional or whole_numbers_too):
         return False
-    if len(values.spellings) > 2 * len(classes) + 100:
+    # Codes such as 1.1 and 1.2 are labels if the truth uses them too.
+    truth_has_fractions = any("." in key or "," in key for key in classes)
+    if values.fractional and not truth_has_fractions:
         return True
     foreign = values.keys - match_keys(values.keys, classes | {"0", "1"}).keys()
-    # Codes such as 1.1 and 1.2 are labels if the truth uses them too.
-    truth_has_points = any("." in key for key in classes)
-    return len(foreign) > len(values.keys) / 2 or (bool(foreign) and not truth_has_points)
+    return len(foreign) > (len(values.keys) / 2 if truth_has_fractions else 0)
 
 
-def sums_to_one(sample: Sample, columns: Collection[ColumnRef], within: float = 0.03) -> bool:
+def share_summing_to_one(sample: Sample, columns: Collection[ColumnRef], within: float) -> float:
     if len(columns) < 2 or not all(sample[column].numeric for column in columns):
-        return False
+        return 0
     with np.errstate(all="ignore"):
         sums = np.sum([sample[column].numbers for column in columns], axis=0)
-    return bool(np.mean(np.abs(sums - 1) <= within + 1e-9) > 0.5)
+    return float(np.mean(np.abs(sums - 1) <= within + 1e-9))
+
+
+def sums_to_one(sample: Sample, columns: Collection[ColumnRef]) -> bool:
+    return share_summing_to_one(sample, columns, LOOSELY) > 0.5
+
+
+def are_class_probabilities(sample: Sample, columns: Collection[ColumnRef]) -> bool:
+    """Where no name says so. A probability and a confidence sum to one too, in every row that is called negative."""
+    if any(meaning_of(column.name).kind == "confidence" for column in columns):
+        return len({meaning_of(column.name).kind for column in columns}) == 1 and sums_to_one(sample, columns)
+    return share_summing_to_one(sample, columns, LOOSELY) >= 0.95
 
 
 def could_be_top_probability(values: ColumnSample, classes: int) -> bool:
@@ -117,9 +131,16 @@ def _coded_as(values: ColumnSample, keys: Sequence[str]) -> Array:
     return np.array([*lookup, -1])[codes]
 
 
-def matching_rows(first: ColumnSample, second: ColumnSample) -> Array:
-    codes, keys = first.labels
-    return (codes >= 0) & (codes == _coded_as(second, keys))
+def marks_right_answers(sample: Sample, marks: ColumnRef, truth: ColumnRef, answers: ColumnRef) -> bool:
+    """Whether a column of 0 and 1 follows from the truth and the answers together, and from neither alone."""
+    if not _side_by_side(marks, truth, answers) or not sample[marks].indicator:
+        return False
+    mark, label, answer = (sample[column].labels[0].tolist() for column in (marks, truth, answers))
+
+    def follows_from(*causes: list[int]) -> bool:
+        return len(set(zip(*causes, mark, strict=True))) == len(set(zip(*causes, strict=True)))
+
+    return follows_from(label, answer) and not follows_from(answer) and not follows_from(label)
 
 
 def agreement(first: ColumnSample, second: ColumnSample) -> float:
@@ -208,21 +229,32 @@ def orders(sample: Sample, score: Claim, column: ColumnRef) -> bool:
     return found is None or found[0] >= _ORDERED
 
 
-def is_related(sample: Sample, prediction: Claim, column: ColumnRef) -> bool:
+def is_related(sample: Sample, prediction: Claim, column: ColumnRef, margin: float = BEYOND_CHANCE) -> bool:
     """Whether predicted labels or scores say something about the labels in `column`, beyond chance."""
     labels = sample[column]
     if len(labels) < ENOUGH_ROWS or labels.holds_lists or not _side_by_side(prediction.column, column):
         return True
     if prediction.role == "predicted":
-        return agreement(labels, sample[prediction.column]) >= _BEYOND_CHANCE
+        return agreement(labels, sample[prediction.column]) >= margin
     scores = score_matrix(sample, prediction)
     if scores is None:
         return True
     if len(scores) > 2:
         places = _places(labels, prediction, len(scores))
-        return _agreement(places, scores.argmax(axis=0), len(scores)) >= _BEYOND_CHANCE
+        return _agreement(places, scores.argmax(axis=0), len(scores)) >= margin
     found = _auc_of_first_label(scores[-1], labels)
-    return found is not None and abs(found[0] - 0.5) / found[1] >= _BEYOND_CHANCE
+    return found is not None and abs(found[0] - 0.5) / found[1] >= margin
+
+
+def may_be_related(sample: Sample, prediction: Claim, column: ColumnRef) -> bool:
+    """Like `is_related`, for labels in a coding of their own. Only two-valued ones can be ruled out."""
+    labels = sample[column]
+    if len(labels) < ENOUGH_ROWS or len(labels.keys) != 2:
+        return True
+    if prediction.role == "score":
+        return is_related(sample, prediction, column)
+    found = _auc_of_first_label(sample[prediction.column].labels[0].astype(float), labels)
+    return found is None or abs(found[0] - 0.5) / found[1] >= BEYOND_CHANCE
 
 
 def classes_by_top_score(sample: Sample, score: Claim, column: ColumnRef) -> tuple[str, ...] | None:

@@ -13,6 +13,7 @@ from reportgen.wording import listing, quote, typed
 
 _HOLDS = {"truth": "The true labels", "predicted": "The predicted labels", "score": "The scores"}
 _FLAGS_SHOWN = 3
+_MOST_MODELS = 50
 _WHY_NEEDED = {
     "where": "It stacks several models or splits, so pick one with --where.",
     "positive": "Nothing shows whose the score is, so name that class with --positive.",
@@ -70,7 +71,7 @@ def _are_models(question: Question) -> bool:
 
 def _batch_sentence(context: Context, suggestion: Suggestion) -> Iterator[str]:
     for question, _ in suggestion.answers:
-        if _are_models(question) and context.sample.source.location:
+        if _are_models(question) and len(question.claims) <= _MOST_MODELS and context.sample.source.location:
             unpicked = {"predicted": None, "score": (), "top_score": None}
             options = suggestion.options.model_copy(update=unpicked)
             each = [typed("--each", claim.column.name) for claim in question.claims]

@@ -49,11 +49,12 @@ def _as_number(context: Context, column: ColumnRef) -> Array:
 def _by_closest_partner(context: Context, truths: list[ColumnRef]) -> list[ColumnRef]:
     """The truth goes closely with some other column: one of as many classes, or one of probabilities."""
     sample = context.sample
-    if sample.truth_source or len(truths) < 2 or not all(sample[column].keys for column in truths):
+    can_be_compared = len(sample.source.sample) > 2 and all(sample[column].keys for column in truths)
+    if sample.truth_source or len(truths) < 2 or not can_be_compared:
         return truths
     half = _MOST_RANKED_COLUMNS // 2
     truths = list(dict.fromkeys(truths[:half] + truths[-half:]))
-    labels = list(dict.fromkeys(truths + label_columns(context)))
+    labels = list(dict.fromkeys(truths + [column for column in label_columns(context) if sample[column].keys]))
     columns = labels + [column for column in sample.own_columns if sample[column].probabilities][-half:]
     with np.errstate(all="ignore"):
         closeness = np.nan_to_num(np.abs(np.corrcoef([_as_number(context, column) for column in columns])))
@@ -96,6 +97,9 @@ def candidates(resolution: Resolution) -> Question:
         classes = len(context.sample[question.claims[0].column].keys)
         alike = [claim for claim in others if len(context.sample[claim.column].keys) == classes]
         return Question("truth", (*question.claims, *alike))
+    if question.role == "truth" and len(question.claims) > MOST_CANDIDATES:
+        by_column = {claim.column: claim for claim in question.claims}
+        return Question("truth", tuple(by_column[column] for column in _by_closest_partner(context, list(by_column))))
     if question.claims:
         return question
     possible = _possible_truths if question.role == "truth" else _possible_predictions

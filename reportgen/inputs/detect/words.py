@@ -42,7 +42,7 @@ _HIGHEST = _words("max top highest")
 _VERDICT = _words("correct incorrect correctness right wrong error match matches hit misclassified accuracy")
 _OUTCOME_OF_A_TEST = _words("positive negative")
 _FILLERS = _words("is of the value values name names id idx index num numeric code encoded int str binary flag")
-_ROLE_WORDS = _TRUTH | _PREDICTION | _LABEL | _PROBABILITY | _SCORE | _CONFIDENCE | _FILLERS | {"model"}
+_ROLE_WORDS = _TRUTH | _PREDICTION | _ANSWER | _LABEL | _PROBABILITY | _SCORE | _CONFIDENCE | _FILLERS | {"model"}
 
 # Tools use these names for their output as well as for the truth.
 OUTPUT_NAMES = ("label", "labels", "class", "target")

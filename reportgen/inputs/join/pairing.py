@@ -52,6 +52,18 @@ def _translation(own: Problem, theirs: Problem, names: tuple[str, str]) -> Array
     return np.array([keys[matches[key]] if key in matches else next(extra) for key in their_keys])
 
 
+def _not_the_same_data(
+    what: str, differ: Array, model: Model, names: tuple[str, str], matched_by_id: bool
+) -> ReportError:
+    rows = np.flatnonzero(differ)
+    shown = listing(quote(model.names.name(int(row))) for row in rows[:3])
+    order = "" if matched_by_id else ", in the same order or with an id column"
+    return ReportError(
+        f"The {what} differs between {names[0]} and {names[1]} on {counted(len(rows), 'row')}, such as "
+        f"{shown}. Both must be evaluated on the same data{order}."
+    )
+
+
 def pair_up(model: Model, baseline: Model, names: tuple[str, str]) -> Pair:
     own, theirs = model.problem, baseline.problem
     if own.task != theirs.task:
@@ -73,15 +85,10 @@ def pair_up(model: Model, baseline: Model, names: tuple[str, str]) -> Pair:
         differ = (truth[np.argsort(translation)] != model.rows.truth).any(axis=0)
     else:
         differ = translation[truth] != model.rows.truth
-    weights_differ = model.rows.weights is not None and model.rows.weights != baseline.rows.weights
-    for what, rows in (("truth", np.flatnonzero(differ)), ("weight", np.flatnonzero(weights_differ))):
-        if len(rows):
-            shown = listing(quote(model.names.name(int(row))) for row in rows[:3])
-            raise ReportError(
-                f"The {what} differs between {names[0]} and {names[1]} on {counted(len(rows), 'row')}, such as "
-                f"{shown}. Both must be evaluated on the same data"
-                + (", in the same order or with an id column." if ids is None else ".")
-            )
+    if differ.any():
+        raise _not_the_same_data("truth", differ, model, names, matched_by_id=ids is not None)
+    if model.rows.weights is not None and (differ := model.rows.weights != baseline.rows.weights).any():
+        raise _not_the_same_data("weight", differ, model, names, matched_by_id=ids is not None)
     return Pair(model, replace(baseline, clusters=model.clusters), translation)
 
 
@@ -98,9 +105,9 @@ def fingerprint(model: Model) -> str:
         digest.update(np.packbits(rows.truth[np.argsort(keys)]).tobytes())
     else:
         # Classes that one model merely predicts must not shift the others' numbers.
-        present = sorted(
-            np.unique(rows.truth).tolist(), key=lambda index: keys[index] if problem.task != "binary" else ""
-        )
+        present = np.unique(rows.truth).tolist()
+        if problem.task != "binary":
+            present.sort(key=keys.__getitem__)
         ranks = np.zeros(len(keys), dtype=np.int32)
         ranks[present] = range(len(present))
         digest.update(repr([keys[index] for index in present]).encode() + ranks[rows.truth].tobytes())

@@ -105,6 +105,14 @@ def _match_by_id(
     covered[places[(places >= 0) & kept] if stacked else found] = True
     wanted = selected(truth, [condition for condition in roles.where if condition[0].in_truth_file], options)
     waiting = np.flatnonzero(~covered & wanted & (first == np.arange(len(truth))))
+    _check_unpredicted(waiting, theirs, truth, roles, options, part)
+    return places
+
+
+def _check_unpredicted(
+    waiting: Array, theirs: Column, truth: Block, roles: Roles, options: ReadingOptions, part: JoinedPart
+) -> None:
+    """`waiting` are the truth file's rows that no prediction has; those with a label need one."""
     if len(waiting):
         labels = decode_labels(truth, roles.truth, None, options)
         waiting = waiting[~missing(labels, words_too=not are_names(labels.spellings))[waiting]]
@@ -118,7 +126,6 @@ def _match_by_id(
             )
         part.unpredicted = len(waiting)
         part.notes.append(f"There is no prediction for these ids of the truth file: {examples(theirs, waiting)}.")
-    return places
 
 
 def join_truth(source: Source, truth_source: Source, roles: Roles, options: ReadingOptions) -> JoinedPart:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from reportgen.inputs.detect.claims import Context
-from reportgen.inputs.detect.evidence import sums_to_one
+from reportgen.inputs.detect.evidence import CLOSELY, LOOSELY, share_summing_to_one, sums_to_one
 from reportgen.inputs.detect.layouts import BARE, LABEL_PREDICTIONS, captured, surroundings
 from reportgen.inputs.detect.sample import Sample
 from reportgen.inputs.detect.words import may_precede_class_number, meaning_of
@@ -55,12 +55,12 @@ def _learnt_patterns(context: Context, columns: Iterable[ColumnRef]) -> list[str
 
 
 def class_named_in(context: Context, column: ColumnRef, bare_too: bool = True) -> str | None:
-    patterns = [pattern for pattern in context.layout.class_scores if bare_too or pattern != BARE]
-    for pattern in (*patterns, *_learnt_patterns(context, [column])):
-        label = captured(pattern, column.name)
-        if label and match_keys([label_key(label)], context.class_spellings):
-            return label
-    return None
+    def class_by(patterns: Iterable[str]) -> str | None:
+        labels = filter(None, (captured(pattern, column.name) for pattern in patterns))
+        return next((label for label in labels if match_keys([label_key(label)], context.class_spellings)), None)
+
+    usual = [pattern for pattern in context.layout.class_scores if bare_too or pattern != BARE]
+    return class_by(usual) or class_by(_learnt_patterns(context, [column]))
 
 
 def _of_known_classes(family: Family, classes: set[str]) -> Family:
@@ -91,9 +91,12 @@ def _exclusive_classes(context: Context, family: Family, is_bare: bool) -> Famil
     matched = [column for column in _of_known_classes(family, context.class_spellings) if sample[column].numeric]
     if not matched:
         return {}
-    for within in (1e-4, 0.03):
+    for within in (CLOSELY, LOOSELY):
+        # A further column must not spoil the sum, as a feature that is mostly zero would.
+        of_matched = share_summing_to_one(sample, matched, within)
         for columns in _column_sets(sample, family, matched):
-            if sums_to_one(sample, columns, within):
+            share = share_summing_to_one(sample, columns, within)
+            if share > 0.5 and share >= of_matched:
                 return {column: family[column] for column in columns}
     numeric = [column for column in family if sample[column].numeric]
     if is_bare and matched != numeric:

@@ -7,8 +7,12 @@ from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called
 from reportgen.inputs.detect.layouts import BARE, captured
 from reportgen.inputs.detect.rules.class_columns import Family, families_in
+from reportgen.inputs.detect.sample import ColumnSample
+from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table.labels import label_key, match_keys
-from reportgen.inputs.table.names import ColumnRef
+from reportgen.inputs.table.names import ColumnRef, words_of
+
+_MOST_TRIED_SCORES = 200
 
 
 class ExpectedClasses(NamedTuple):
@@ -35,12 +39,44 @@ def familiar_predictions(context: Context) -> list[ColumnRef]:
 
 def label_columns(context: Context) -> list[ColumnRef]:
     """The columns that seem to hold predicted labels."""
+    return context.remembered(_label_columns)
+
+
+def _label_columns(context: Context) -> list[ColumnRef]:
     if predicted := context.holder("predicted"):
         return [predicted.column]
     sample = context.sample
     familiar = familiar_labels(context) + called(context.free, context.layout.label_or_score)
     found = [column for column in familiar if not sample[column].fractional and not sample[column].holds_score_vectors]
-    return found or [column for column in context.worded("prediction") if sample[column].categorical]
+    if found:
+        return found
+    worded = [column for column in context.worded("prediction") if sample[column].categorical]
+    if not worded:
+        return []
+    codings, scores = _codings_beside(context, set(worded)), _probabilities(context)
+    # Labels in a coding that no other column has say nothing of which is the truth.
+    worded = [c for c in worded if any(evidence.shares_classes(keys, context.labels_in(c)) for keys in codings)]
+    return [column for column in worded if _goes_with(scores, sample[column])]
+
+
+def _codings_beside(context: Context, predictions: set[ColumnRef]) -> set[frozenset[str]]:
+    others = (column for column in context.free_for_truth if column not in predictions)
+    return {frozenset(context.labels_in(column)) for column in others if not context.sample[column].fractional}
+
+
+def _probabilities(context: Context) -> list[ColumnSample]:
+    named = called(context.free, context.layout.score) + context.worded("probability")
+    columns = named or list(_by_differing_words(context, context.free))
+    return [context.sample[column] for column in columns[:_MOST_TRIED_SCORES] if context.sample[column].probabilities]
+
+
+def _goes_with(scores: list[ColumnSample], labels: ColumnSample) -> bool:
+    """A feature called `predict` does not."""
+    if not scores or len(labels) < evidence.ENOUGH_ROWS or len(labels.keys) < 2:
+        return True
+    if len(scores) == 1 and evidence.could_be_top_probability(scores[0], len(labels.keys)):
+        return True
+    return any(evidence.separation(each, labels) >= evidence.FAR_BEYOND_CHANCE for each in scores)
 
 
 def score_columns(context: Context) -> list[ColumnRef]:
@@ -55,20 +91,34 @@ def score_columns(context: Context) -> list[ColumnRef]:
     return [column for column in found if sample[column].within_unit] or found
 
 
+def _by_differing_words(context: Context, columns: list[ColumnRef]) -> Family:
+    """Probabilities that sum to one are the classes', whatever else their names say."""
+    columns = [column for column in columns if context.sample[column].probabilities]
+    if not evidence.are_class_probabilities(context.sample, columns):
+        return {}
+    common = set.intersection(*(set(words_of(column.name)) for column in columns))
+    if not any(meaning_of(word).is_score for word in common):
+        return {column: column.name for column in columns}
+    return {column: " ".join(word for word in words_of(column.name) if word not in common) for column in columns}
+
+
+def scored_family(context: Context) -> Family:
+    """The columns that seem to be one class's scores each."""
+    return context.remembered(_scored_family)
+
+
 def _scored_family(context: Context) -> Family:
     sample, score = context.sample, context.holder("score")
     columns = list(score.columns) if score else context.free
     for pattern in context.layout.class_scores:
-        for family in families_in(columns, pattern):
-            if pattern != BARE:
-                scored = {column: label for column, label in family.items() if sample[column].fractional}
-            elif label_columns(context) or sample.is_headerless:
-                continue
-            else:
-                scored = {column: label for column, label in family.items() if sample[column].probabilities}
-            if len(scored) > 1 and (pattern != BARE or evidence.sums_to_one(sample, scored)):
+        for family in families_in(columns, pattern) if pattern != BARE else ():
+            scored = {column: label for column, label in family.items() if sample[column].fractional}
+            if len(scored) > 1:
                 return scored
-    return {}
+    if label_columns(context) or sample.is_headerless:
+        return {}
+    worded = [column for column in columns if meaning_of(column.name).kind == "probability"]
+    return _by_differing_words(context, worded) or _by_differing_words(context, columns)
 
 
 def expected_classes(context: Context) -> ExpectedClasses:
@@ -76,7 +126,7 @@ def expected_classes(context: Context) -> ExpectedClasses:
 
 
 def _expected_classes(context: Context) -> ExpectedClasses:
-    scored = set(map(label_key, _scored_family(context).values()))
+    scored = set(map(label_key, scored_family(context).values()))
     predicted = {key for column in label_columns(context) for key in context.labels_in(column)}
     if scored and (not predicted or evidence.shares_classes(predicted, scored)):
         return ExpectedClasses(scored, are_all=not context.layout.truth_may_be_index)
@@ -87,7 +137,7 @@ def main_prediction(context: Context) -> Claim | None:
     """The labels or scores against which to try a column that may be the truth."""
     if labels := label_columns(context):
         return Claim("predicted", (labels[0],), "")
-    if family := _scored_family(context):
+    if family := scored_family(context):
         return Claim("score", tuple(family), "", "columns", tuple(family.values()))
     columns = score_columns(context) or familiar_predictions(context)
     return Claim("score", (columns[0],), "") if columns else None

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
 from reportgen.inputs.detect.roles import show
 from reportgen.inputs.detect.rules.class_columns import are_indicators, class_families, has_several_labels
 from reportgen.inputs.detect.rules.expectation import familiar_labels, familiar_predictions, holds_scores_not_answers
+from reportgen.inputs.detect.rules.truth import says_truth
 from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table.names import ColumnRef
+
+_FEW_ANSWERS = 4  # with more values, a column explains a few rows' marks by chance
 
 
 def holds_the_classes(context: Context, column: ColumnRef) -> bool:
@@ -82,8 +83,8 @@ def _goes_with_scores(context: Context, column: ColumnRef) -> bool:
     if not evidence.orders(sample, score, column):
         return False
     # pred_tuned, beside a plain `proba`, is one way to cut it among others. The user chooses; the summary names it.
-    stem = meaning_of(column.name).stem
-    is_variant = bool(stem) and stem != meaning_of(score.column.name).stem
+    kind, stem = meaning_of(column.name)
+    is_variant = kind == "answer" or stem not in ((), meaning_of(score.column.name).stem)
     is_plain_score = score.given or bool(score.classes) or not meaning_of(score.column.name).stem
     return not (is_variant and is_plain_score) or evidence.is_default_label(sample, score, column)
 
@@ -93,42 +94,54 @@ def prediction_word(context: Context) -> Iterator[Claim]:
     return claims("predicted", columns, "its name says prediction, and its values are the classes")
 
 
-def prediction_word_alone(context: Context) -> Iterator[Claim]:
-    """Where nothing else predicts. Reading will explain why the values are not the classes."""
-    score = context.holder("score")
-    if score is None or score.shape == "top":
-        worded = context.worded("prediction", "answer")
-        texts = [column for column in worded if not context.sample[column].numeric and context.sample[column].keys]
-        # A model that answers in words leaves `score` to say whether it was right.
-        unqualified = [column for column in texts if not meaning_of(column.name).stem or len(texts) == 1]
-        yield from claims("predicted", unqualified, "its name says prediction")
-
-
 def says_whether_right(context: Context, score: ColumnRef, answers: ColumnRef) -> bool:
-    sample, truth = context.sample, context.truth.column
-    if truth.in_truth_file or not sample[score].within_unit or sample[score].fractional:
-        return False
-    is_right = evidence.matching_rows(sample[truth], sample[answers])
-    return bool(np.array_equal(sample[score].numbers == 1, is_right))
+    return evidence.marks_right_answers(context.sample, score, context.truth.column, answers)
+
+
+def _labels_called_score(context: Context) -> list[ColumnRef]:
+    named = called(context.free, context.layout.score_or_label)
+    named = [column for column in named if not is_called(column, context.layout.top_score)]
+    return [column for column in named if not evidence.holds_scores(context.sample[column], context.classes, True)]
+
+
+def answers_in_words(context: Context) -> Iterator[Claim]:
+    """Text that is not the classes, where nothing else predicts. Reading will explain, or count stray answers."""
+    sample, score = context.sample, context.holder("score")
+    if score is not None and score.shape != "top":
+        return
+    worded = context.worded("prediction") + [c for c in context.worded("answer") if not meaning_of(c.name).stem]
+    for column in worded:
+        if sample[column].numeric or not sample[column].keys:
+            continue
+        # Beside a language model's answers, a 0/1 score says whether they were right. Beside a feature, it decides.
+        is_free_text = not sample[column].categorical
+        if is_free_text or all(says_whether_right(context, marks, column) for marks in _labels_called_score(context)):
+            yield Claim("predicted", (column,), "its name says prediction")
+
+
+def _marked_answers(context: Context, marks: ColumnRef) -> ColumnRef | None:
+    """The column, of any name, whose right answers a 0/1 score may mark."""
+    sample = context.sample
+    if len(sample[marks]) < evidence.ENOUGH_ROWS:
+        return None
+    others = (column for column in context.free if column != marks and meaning_of(column.name).kind != "verdict")
+    labels = (column for column in others if sample[column].categorical and len(sample[column].keys) <= _FEW_ANSWERS)
+    return next((column for column in labels if says_whether_right(context, marks, column)), None)
 
 
 def decisions_named_score(context: Context) -> Iterator[Claim]:
     """Aequitas calls a decision `score`."""
     sample, score = context.sample, context.holder("score")
-    for column in called(context.free, context.layout.score_or_label):
-        if is_called(column, context.layout.top_score) or evidence.holds_scores(sample[column], context.classes, True):
-            continue
+    for column in _labels_called_score(context):
         if score is not None and not (holds_the_classes(context, column) and evidence.orders(sample, score, column)):
             continue
-        others = [c for c in context.free if c != column and meaning_of(c.name).kind != "verdict"]
-        answers = [c for c in others if sample[c].categorical and says_whether_right(context, column, c)]
-        if answers and len(sample[column]) >= evidence.ENOUGH_ROWS:
-            doubt = f"{show(column)} is 1 just where {show(answers[0])} equals the truth, so it may mean 'was right'."
-            yield from (
-                Claim("predicted", (each,), "it holds the classes", doubt=doubt) for each in (answers[0], column)
-            )
-        else:
+        answers = _marked_answers(context, column)
+        if answers is None:
             yield Claim("predicted", (column,), "it is called score, but holds labels")
+            continue
+        doubt = f"{show(column)} follows from {show(answers)} and the truth, so it may mean 'was right'."
+        yield Claim("predicted", (answers,), "the score may say whether it was right", doubt=doubt)
+        yield Claim("predicted", (column,), "it is called score, but holds labels", doubt=doubt)
 
 
 def namesake_of_truth(context: Context) -> Iterator[Claim]:
@@ -144,6 +157,27 @@ def namesake_of_truth(context: Context) -> Iterator[Claim]:
             yield Claim("predicted", (column,), "the truth is in the truth file, so this is the prediction")
 
 
+def only_other_column(context: Context) -> Iterator[Claim]:
+    """Survived, beside Actual and an id. A file of predictions has one, and nothing else could be it."""
+    sample, truth = context.sample, context.truth.column
+    others = [column for column in context.free if not sample[column].unique]
+    if len(others) != 1 or context.holder("score") or truth.in_truth_file or not says_truth(truth):
+        return
+    column = others[0]
+    if len(sample[column]) < evidence.ENOUGH_ROWS or context.labels_in(column) != context.labels_in(truth):
+        return
+    if meaning_of(column.name).kind in ("truth", "verdict") or evidence.are_equal(sample, column, truth):
+        return
+    note = f"{show(column)} is taken as the prediction, since the file has no other."
+    claim = Claim("predicted", (column,), "it is the only other column, and it often equals the truth", note=note)
+    if evidence.is_related(sample, claim, truth, evidence.FAR_BEYOND_CHANCE):
+        yield claim
+
+
+def _is_in_the_truths_coding(context: Context, claim: Claim) -> bool:
+    return holds_the_classes(context, claim.column)
+
+
 PLAIN_PREDICTED_RULES = (familiar_name, relative_of_truth, label_columns)
-WEAK_PREDICTED_RULES = (prediction_word, prediction_word_alone, decisions_named_score, namesake_of_truth)
-PREDICTED_PREFERENCES = (lambda context, claim: holds_the_classes(context, claim.column),)
+WEAK_PREDICTED_RULES = (prediction_word, answers_in_words, decisions_named_score, namesake_of_truth, only_other_column)
+PREDICTED_PREFERENCES = (_is_in_the_truths_coding,)

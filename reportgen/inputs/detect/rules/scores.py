@@ -20,32 +20,58 @@ from reportgen.inputs.detect.rules.expectation import holds_scores_not_answers
 from reportgen.inputs.detect.rules.predicted import namesakes_of_truth, says_whether_right, worded_labels
 from reportgen.inputs.detect.words import is_negated, meaning_of
 from reportgen.inputs.table.labels import label_key, natural_order
-from reportgen.inputs.table.names import ColumnRef
+from reportgen.inputs.table.names import ColumnRef, words_of
 
 # The labels that a score should order
 
 
 def _label_columns(context: Context) -> list[ColumnRef]:
     """The predicted labels; or while they are undecided, the columns that may turn out to be."""
+    return context.remembered(_find_label_columns)
+
+
+def _find_label_columns(context: Context) -> list[ColumnRef]:
     if context.is_decided("predicted"):
         predicted = context.holder("predicted")
         return [predicted.column] if predicted and predicted.shape == "single" else []
     sample, truth = context.sample, context.truth.column
-    possible = claims("predicted", worded_labels(context), "")
-    return [claim.column for claim in possible if evidence.is_related(sample, claim, truth)]
+    found = []
+    for claim in claims("predicted", worded_labels(context), ""):
+        # Many features are called result or response, and some of them agree with the truth by chance.
+        is_vague = meaning_of(claim.column.name).kind == "answer"
+        if evidence.is_related(
+            sample, claim, truth, evidence.FAR_BEYOND_CHANCE if is_vague else evidence.BEYOND_CHANCE
+        ):
+            found.append(claim.column)
+    return found
 
 
-def orders_labels(context: Context, claim: Claim) -> bool:
+def _orders_labels(context: Context, claim: Claim) -> bool:
     labels = _label_columns(context)
     return not labels or any(evidence.orders(context.sample, claim, column) for column in labels)
+
+
+def _is_outdone(context: Context, claim: Claim) -> bool:
+    """Whether a column says next to nothing of the truth, while one that is called a probability says more."""
+    sample, truth = context.sample, context.truth.column
+    if truth.in_truth_file or not sample[truth].keys:
+        return False
+    own = max(evidence.separation(sample[column], sample[truth]) for column in claim.columns)
+    if own >= evidence.FAR_BEYOND_CHANCE:
+        return False
+    others = [column for column in context.worded("probability") if column not in claim.columns]
+    return any(sample[c].probabilities and evidence.separation(sample[c], sample[truth]) > own for c in others)
 
 
 def _is_no_feature(context: Context, claim: Claim) -> bool:
     """A name that features have too, such as score or class_1, is a score only if it orders the predicted labels."""
     if len(context.sample[claim.column]) < evidence.ENOUGH_ROWS:
         return True
-    scores_one_class = context.options.positive is not None and len(context.classes) > 2
-    return scores_one_class or orders_labels(context, claim)
+    if context.options.positive is not None and len(context.classes) > 2:
+        return True  # one class's score need not order the labels of many
+    if _label_columns(context):
+        return _orders_labels(context, claim)
+    return not _is_outdone(context, claim)
 
 
 def _is_top_probability(context: Context, column: ColumnRef) -> bool:
@@ -117,7 +143,7 @@ def _unnamed_families(context: Context) -> Iterator[Family]:
     for pattern in context.layout.class_scores:
         fitting = [column for column in columns if pattern != BARE or sample[column].fractional]
         for family in families_in(fitting, pattern):
-            if evidence.sums_to_one(sample, family) and not are_indicators(sample, family):
+            if evidence.are_class_probabilities(sample, family) and not are_indicators(sample, family):
                 yield family
 
 
@@ -203,16 +229,32 @@ def _as_values_show(context: Context, claim: Claim) -> Claim:
     return claim
 
 
+def _of_one_class(context: Context) -> Iterator[Claim]:
+    """p_fraud or Probability_Class1, with no column for any other class."""
+    if context.sample.is_headerless:
+        return
+    for claim in context.remembered(_class_claims):
+        if claim.shape == "columns":
+            continue
+        is_one_of_many = len(context.classes) > 2 and context.options.positive is None
+        has_more_words = len(meaning_of(claim.column.name).stem) > len(words_of(claim.classes[0]))
+        if is_one_of_many and has_more_words and _label_columns(context):
+            continue
+        if not has_more_words or _is_no_feature(context, claim):
+            yield claim
+
+
 def lone_score(context: Context) -> Iterator[Claim]:
-    sample = context.sample
-    found = [] if sample.is_headerless else [c for c in context.remembered(_class_claims) if len(c.columns) == 1]
-    found += [_as_values_show(context, c) for c in claims("score", _familiar_lone(context), "its name says score")]
-    found += _bare_scores(context)
+    named = claims("score", _familiar_lone(context), "its name says score")
+    found = [*_of_one_class(context), *(_as_values_show(context, claim) for claim in named), *_bare_scores(context)]
     tops = list(top_score(context))
-    if len(found) == 1 and tops and not (sample[found[0].column].within_unit or sample[found[0].column].holds_lists):
-        doubt = f"The scores could be in {show(found[0].column)} or {show(tops[0].column)}."
-        return (replace(claim, doubt=doubt) for claim in (found[0], tops[0]))
-    return iter(found)
+    if len(found) != 1 or not tops:
+        return iter(found)
+    values = context.sample[found[0].column]
+    if values.within_unit or values.holds_lists:
+        return iter(found)
+    doubt = f"{show(found[0].column)} is no probability, so it may be a feature."
+    return (replace(claim, doubt=doubt) for claim in (found[0], tops[0]))
 
 
 def _confidence(context: Context, column: ColumnRef) -> Iterator[Claim]:
@@ -224,7 +266,7 @@ def _confidence(context: Context, column: ColumnRef) -> Iterator[Claim]:
     claim = Claim("score", (column,), f"{reason}, but it is often under 0.5, so it is one class's score")
     if values.holds_score_vectors:
         yield _as_values_show(context, replace(claim, reason=reason))
-    elif values.probabilities and orders_labels(context, claim):
+    elif values.probabilities and _orders_labels(context, claim):
         yield _with_owner(context, claim)
 
 
@@ -252,11 +294,11 @@ def _stands_alone(context: Context, claim: Claim) -> bool:
     meaning, values = meaning_of(claim.column.name), context.sample[claim.column]
     if context.free == [claim.column] or values.holds_score_vectors:
         return True
-    if meaning.stem == meaning_of(context.truth.column.name).stem:
+    if meaning.kind != "answer" and meaning.stem == meaning_of(context.truth.column.name).stem:
         return True
     if not values.within_unit:
         return False
-    return meaning.kind != "score" or evidence.is_related(context.sample, claim, context.truth.column)
+    return meaning.kind == "probability" or evidence.is_related(context.sample, claim, context.truth.column)
 
 
 def _vouched_for(context: Context, claim: Claim, labels: ColumnRef) -> Iterator[Claim]:
@@ -266,7 +308,7 @@ def _vouched_for(context: Context, claim: Claim, labels: ColumnRef) -> Iterator[
         # Any share could pass for the top probability of many classes, so the name must say so.
         if meaning.kind == "probability" or meaning.stem in ((), meaning_of(labels.name).stem):
             yield replace(claim, shape="top", reason="it can only be the predicted class's probability")
-    elif len(context.classes) == 2 and orders_labels(context, claim):
+    elif len(context.classes) == 2 and _orders_labels(context, claim):
         yield _with_owner(context, claim)
 
 
@@ -275,7 +317,7 @@ def _worded_score(context: Context, column: ColumnRef) -> Iterator[Claim]:
     claim, labels = Claim("score", (column,), "its name says score"), _label_columns(context)
     if sample[column].holds_score_vectors:
         claim = _as_values_show(context, claim)
-        if kind != "answer" and orders_labels(context, claim):
+        if kind != "answer" and _orders_labels(context, claim):
             yield claim
     elif has_several_labels(context):
         return
@@ -310,7 +352,7 @@ def _sums_to_one(context: Context, claim: Claim) -> bool:
     return evidence.sums_to_one(context.sample, claim.columns)
 
 
-def is_probability(context: Context, claim: Claim) -> bool:
+def _is_probability(context: Context, claim: Claim) -> bool:
     """Beside a probability, a logit or a feature such as a credit score is not the one meant."""
     if context.sample[claim.column].holds_lists:
         scores = evidence.score_matrix(context.sample, claim)
@@ -320,7 +362,8 @@ def is_probability(context: Context, claim: Claim) -> bool:
 
 def _may_be_feature(context: Context, claim: Claim) -> bool:
     is_number_of_class = bool(claim.classes) and label_key(claim.classes[0]).isdigit() and not _has_score_word(claim)
-    return is_number_of_class or is_called(claim.column, context.layout.score_or_label)
+    is_vague = meaning_of(claim.column.name).kind == "answer" or is_called(claim.column, ["predict"])
+    return is_number_of_class or is_vague or is_called(claim.column, context.layout.score_or_label)
 
 
 def _is_no_unrelated_feature(context: Context, claim: Claim) -> bool:
@@ -348,8 +391,8 @@ SCORE_RULES = (
 SCORE_PREFERENCES = (
     _sums_to_one,
     _is_no_unrelated_feature,
-    is_probability,
-    orders_labels,
+    _is_probability,
+    _orders_labels,
     _is_plainly_named,
     _is_one_class_score,
 )

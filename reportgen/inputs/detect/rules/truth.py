@@ -35,7 +35,8 @@ def _unworded(context: Context) -> list[ColumnRef]:
     excluded = {"prediction", "probability", "score", "confidence"}
     if expectation.label_columns(context):
         excluded.add("verdict")  # beside scores alone, `correct` may be what is predicted
-    return [column for column in _candidates(context) if meaning_of(column.name).kind not in excluded]
+    scores = set(expectation.score_columns(context))
+    return [c for c in _candidates(context) if meaning_of(c.name).kind not in excluded and c not in scores]
 
 
 def _familiar(context: Context) -> list[ColumnRef]:
@@ -183,7 +184,9 @@ def namesake_of_prediction(context: Context) -> Iterator[Claim]:
 def relative_of_prediction(context: Context) -> Iterator[Claim]:
     """`late` or Actual_Late, beside predicted_late or Late_Probability."""
     predictions = expectation.label_columns(context) or expectation.score_columns(context)
-    stems = {meaning_of(column.name).stem for column in predictions} - {()}
+    of_classes = expectation.scored_family(context)
+    stems = {meaning_of(column.name).stem for column in predictions if column not in of_classes}
+    stems = {stem for stem in stems if not all(map(str.isdigit, stem))}
     relatives = [column for column in _unworded(context) if meaning_of(column.name).stem in stems]
     suited = best_suited(context, relatives)
     plain = [column for column in suited if says_truth(column)]
@@ -208,13 +211,33 @@ def _with_rivals(context: Context, columns: list[ColumnRef]) -> list[ColumnRef]:
     return [column for column in rivals if says_truth(column)] or columns + rivals
 
 
+def _unless_feature(context: Context, columns: list[ColumnRef]) -> list[ColumnRef]:
+    """gold_member has a word for the truth too. If the predictions go with another column instead, that is a rival."""
+    sample, prediction = context.sample, expectation.main_prediction(context)
+    if len(columns) != 1 or not meaning_of(columns[0].name).stem or prediction is None:
+        return columns
+    suited = best_suited(context, _unworded(context))
+    if columns[0] not in suited:
+        return []
+    if evidence.is_related(sample, prediction, columns[0]):
+        return columns
+    return columns + [column for column in suited if evidence.is_related(sample, prediction, column)]
+
+
 def truth_word(context: Context) -> Iterator[Claim]:
     """actual_churn; or a name such as `y` or `class`, which features have too."""
     worded = [column for column in _unworded(context) if meaning_of(column.name).kind == "truth"]
     suited = best_suited(context, list(dict.fromkeys(_common_names(context) + worded)))
+    if len(suited) > 1 and (prediction := expectation.main_prediction(context)):
+        suited = [column for column in suited if evidence.is_related(context.sample, prediction, column)] or suited
     if len(suited) == 1 and not says_truth(suited[0]):
         suited = _with_rivals(context, suited)
-    return claims("truth", suited, "its name says truth, and its values are the classes")
+    return claims("truth", _unless_feature(context, suited), "its name says truth, and its values are the classes")
+
+
+def _plainly_worded(context: Context) -> list[ColumnRef]:
+    worded = [column for column in _candidates(context) if meaning_of(column.name).kind == "truth"]
+    return [column for column in worded if context.sample[column].categorical and column not in _common_names(context)]
 
 
 def name_alone(context: Context) -> Iterator[Claim]:
@@ -222,15 +245,18 @@ def name_alone(context: Context) -> Iterator[Claim]:
     if context.layout.own_target:
         return
     common = _common_names(context)
-    columns = _familiar(context) or (_with_rivals(context, common) if len(common) == 1 else [])
+    columns = _familiar(context)
+    if not columns and len(common) == 1 and not _plainly_worded(context):
+        columns = _with_rivals(context, common)
     yield from claims("truth", columns, "its name says truth")
 
 
 def label_word(context: Context) -> Iterator[Claim]:
-    """sentiment_label or clf_target. Features are called class or category too, so those words are not enough."""
-    words = {"label", "labels", "target", "targets"}
+    """sentiment_label, clf_target or y_severe. Features are called class or category too, so those do not count."""
+    words = {"label", "labels", "target", "targets", "y"}
     worded = [column for column in _unworded(context) if words.intersection(words_of(column.name))]
-    return claims("truth", best_suited(context, worded), "its name says label, and its values are the classes")
+    suited = _unless_feature(context, best_suited(context, worded))
+    return claims("truth", suited, "its name says label, and its values are the classes")
 
 
 def _stands_beside_predictions(context: Context, column: ColumnRef) -> bool:
@@ -243,12 +269,14 @@ def _stands_beside_predictions(context: Context, column: ColumnRef) -> bool:
 
 def _doubt_about_codes(context: Context, column: ColumnRef) -> str | None:
     """Many features are 0 and 1, or yes and no."""
-    sample = context.sample
+    sample, prediction = context.sample, expectation.main_prediction(context)
     for other in _unworded(context):
         is_alike = other != column and sample[other].categorical and len(sample[other].keys) == len(sample[column].keys)
-        if is_alike and not evidence.is_recoding(sample, column, other):
+        if not is_alike or evidence.is_recoding(sample, column, other):
+            continue
+        if prediction is None or evidence.may_be_related(sample, prediction, other):
             return f"{show(other)} may be the truth in other words"
-    if len(sample[column].keys) == 2 and not _stands_beside_predictions(context, column):
+    if not _stands_beside_predictions(context, column):
         return "it stands among the features"
     return None
 
@@ -259,8 +287,8 @@ def _doubt_about_values(context: Context, column: ColumnRef) -> str | None:
     displaces_a_name = bool(called(expectation.label_columns(context), OUTPUT_NAMES))
     if context.layout.own_target or (len(_unworded(context)) == 1 and not displaces_a_name):
         return None
-    reason = None
-    if all(map(is_coded, sample[column].keys)) and not displaces_a_name:
+    reason, keys = None, sample[column].keys
+    if len(keys) <= 2 and all(map(is_coded, keys)) and not displaces_a_name:
         reason = _doubt_about_codes(context, column)
     prediction = expectation.main_prediction(context)
     if reason is None and prediction and not evidence.is_related(sample, prediction, column):
@@ -290,8 +318,7 @@ def last_resort(context: Context) -> Iterator[Claim]:
     columns = _candidates(context)
     if context.sample.truth_source and len(columns) == 1:
         return claims("truth", columns, "the truth file has nothing else")
-    worded = [column for column in columns if says_truth(column) and context.sample[column].categorical]
-    return claims("truth", _familiar(context) or worded, "its name says truth")
+    return claims("truth", _familiar(context) or _plainly_worded(context), "its name says truth")
 
 
 TRUTH_RULES = (
