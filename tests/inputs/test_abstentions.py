@@ -4,7 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 from helpers import binary, multiclass, multilabel, read, saved
+from sklearn.metrics import accuracy_score, f1_score
 
+import reportgen
 from reportgen import ReportError, limits
 from reportgen.inputs.dataset import open_dataset
 from reportgen.inputs.formats.files import open_input
@@ -159,3 +161,15 @@ def test_stray_answers_point_to_the_option_and_a_class_that_the_sample_lacks_doe
     assert "--abstain unknown" in read(with_answers("hm", "well", "so"))[1].unused[0]
     assert "--abstain REFUSED" in read(with_answers("REFUSED"))[1].unused[0]
     assert not read(with_answers("praise"))[1].unused
+
+
+def test_the_figures_are_scikit_learns_and_a_baseline_need_not_abstain():
+    frame, classes = multiclass(), ["ant", "bee", "cat"]
+    truth, plain = frame.y_true, frame.iloc[:, 1:].idxmax(axis=1).str[2:]
+    said = plain.where(np.arange(400) % 7 > 0, [f"perhaps {row}" for row in range(400)])
+    baseline = {"y_true": truth, "y_pred": plain}
+    report = reportgen.build({"y_true": truth, "y_pred": said}, abstain="unknown", baseline=baseline)
+    assert report.value("coverage") == pytest.approx(said.isin(classes).mean())
+    assert report.value("f1_macro") == pytest.approx(f1_score(truth, said, labels=classes, average="macro"))
+    lost = accuracy_score(truth, said) - accuracy_score(truth, plain)
+    assert report.comparison.differences["accuracy"].value == pytest.approx(lost)
