@@ -7,7 +7,7 @@ from reportgen.errors import ReportError
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called
 from reportgen.inputs.detect.layouts import FASTTEXT, GENERIC, H2O, LAYOUTS, LIBSVM, MLR3, PIPELINE, Layout, fits
-from reportgen.inputs.detect.rules.class_columns import class_families
+from reportgen.inputs.detect.rules.families import class_families
 from reportgen.inputs.detect.sample import Sample
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.options import ReadingOptions

@@ -7,8 +7,8 @@ import numpy as np
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called, is_called
 from reportgen.inputs.detect.roles import show_all
-from reportgen.inputs.detect.rules.class_columns import class_families
 from reportgen.inputs.detect.rules.expectation import familiar_predictions
+from reportgen.inputs.detect.rules.families import class_families
 from reportgen.inputs.detect.rules.predicted import holds_the_classes
 from reportgen.inputs.detect.rules.truth import says_truth
 from reportgen.inputs.detect.words import OUTPUT_NAMES, meaning_of

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called
 from reportgen.inputs.detect.layouts import BARE, captured
-from reportgen.inputs.detect.rules.class_columns import Family, families_in
+from reportgen.inputs.detect.rules.families import Family, families_in
 from reportgen.inputs.detect.sample import ColumnSample
 from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table.labels import label_key, match_keys

@@ -6,7 +6,7 @@ from dataclasses import replace
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.claims import Claim, Context, Role, called
 from reportgen.inputs.detect.roles import show
-from reportgen.inputs.detect.rules.class_columns import class_named_in
+from reportgen.inputs.detect.rules.families import class_named_in
 from reportgen.inputs.detect.sample import Sample
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.options import NO_COLUMN

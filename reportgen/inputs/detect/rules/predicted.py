@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
 from reportgen.inputs.detect.roles import show
-from reportgen.inputs.detect.rules.class_columns import are_indicators, class_families, has_several_labels
 from reportgen.inputs.detect.rules.expectation import familiar_labels, familiar_predictions, holds_scores_not_answers
+from reportgen.inputs.detect.rules.families import are_indicators, class_families, has_several_labels
 from reportgen.inputs.detect.rules.truth import says_truth
 from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table.names import ColumnRef

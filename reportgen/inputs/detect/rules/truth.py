@@ -9,8 +9,8 @@ from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_ca
 from reportgen.inputs.detect.layouts import LABEL_TRUTHS, TRUTH, WEAK_TRUTH, captured
 from reportgen.inputs.detect.roles import show, show_all
 from reportgen.inputs.detect.rules import expectation
-from reportgen.inputs.detect.rules.class_columns import are_indicators, families_in
 from reportgen.inputs.detect.rules.expectation import best_suited, familiar_predictions
+from reportgen.inputs.detect.rules.families import are_indicators, families_in
 from reportgen.inputs.detect.words import OUTPUT_NAMES, meaning_of
 from reportgen.inputs.table.labels import is_coded
 from reportgen.inputs.table.names import ColumnRef, is_unnamed, name_key, words_of
