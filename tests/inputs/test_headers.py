@@ -89,6 +89,7 @@ def test_no_header_spares_a_file_that_plainly_has_one():
         ",0,1\n0,0.2,0.8\n1,0,1\n",
         "0,1\n0.2,0.8\n0.6,0.4\n",
         "0.0,1.0\n0.2,0.8\n0.6,0.4\n",
+        "1,2\n1,0.8\n0,0.4\n",
         "labels 0 1\n0 0.8 0.2\n1 0 1\n",
         "y_true,1.1,1.2\n1.1,0.8,0.2\n1.2,0.3,0.7\n",
         "id,spam\n1,spam\n2,ham\n",
@@ -100,6 +101,12 @@ def test_headers_that_look_like_data(text):
     source = opened("p.txt")
     assert list(source.header) == text.split("\n")[0].removeprefix("# ").replace(" ", ",").split(",")
     assert (len(source.sample), source.headless) == (2, None)
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_one_column_of_decimal_commas(header):
+    text = FRAME.y_score.to_csv(index=False, header=header, sep=";", decimal=",")
+    assert from_text(text, truth_file=FRAME[["y_true"]]).value("roc_auc") == AUC
 
 
 def test_a_title_above_headerless_rows_is_skipped():

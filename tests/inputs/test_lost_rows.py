@@ -70,6 +70,10 @@ def test_a_cut_off_score_and_a_cut_off_object():
         from_text(binary(ROWS).to_json(orient="records", lines=True)[:-5], "p.jsonl")
 
 
+def test_a_last_cell_of_several_lines_is_whole():
+    assert from_text('y_true,y_score,text\n1,0.9,5" tall\n0,0.1,"two\nlines"').rows == 2
+
+
 def test_a_whole_last_label_may_begin_another():
     rows = "y_true,y_pred\n" + "cattle,cattle\ndog,dog\n" * 10
     assert from_text(rows + "cat,cat").rows == from_text(rows + "dog,cat\n").rows == 21

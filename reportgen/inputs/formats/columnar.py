@@ -40,7 +40,7 @@ class ColumnarPart:
         start = 0
         for stored, size, total in self.batches(self.fields.stored_for(columns), rows):
             picked = self.fields.pick(columns, stored.__getitem__)
-            cells = {name: to_column(values) for name, values in picked.items()}
+            cells = {name: to_column(values) if isinstance(values, list) else values for name, values in picked.items()}
             origin = Origin(self.name, "row", np.arange(start + 1, start + 1 + size))
             start += size
             yield Block(cells, origin, start / (total or 1))

@@ -1,5 +1,6 @@
 """Delimited text, read in blocks that know the line of every row."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -141,17 +142,16 @@ class DelimitedPart:
         if headers.mentions_summary(last):
             cells = next(text_rows(last, self.separator)).cells
             headers.refuse_summary_row(cells, before + earlier, place(), self.options)
-        if last and "\n" not in piece[len(trimmed) :] and (stub := self._cut_off_cell(before + piece)):
+        if last and "\n" not in piece[len(trimmed) :] and (stub := self._cut_off_cell(before, piece)):
             raise lost_rows.cut_off(place(), stub)
 
-    def _cut_off_cell(self, text: str) -> str | None:
+    def _cut_off_cell(self, before: str, piece: str) -> str | None:
         """What the last line ends in, if it has too few cells, an open quote, or half of a value."""
-        last = text[text.rfind("\n") + 1 :]
+        last = piece[piece.rfind("\n") + 1 :]
         cells = next(text_rows(last, self.separator)).cells
-        has_odd_quotes = last.count('"') % 2 == 1
-        if has_odd_quotes and text.count('"') % 2 == 0:
-            return None  # it ends a cell of several lines
-        ends_in_open_quote = has_odd_quotes and last.endswith(f'"{cells[-1]}') and bool(cells[-1])
-        if len(cells) < len(self.header) or ends_in_open_quote:
-            return last
-        return lost_rows.cut_off_cell(text, self.separator, (*self.options.classes, *self.header))
+        ends_in_open_quote = last.count('"') % 2 == 1 and bool(cells[-1]) and last.endswith(f'"{cells[-1]}')
+        if len(cells) >= len(self.header) and not ends_in_open_quote:
+            return lost_rows.cut_off_cell(before + piece, self.separator, (*self.options.classes, *self.header))
+        final = deque(text_rows(piece, self.separator), maxlen=1)[0]
+        ends_a_cell_of_several_lines = final.first_line < final.last_line
+        return None if ends_a_cell_of_several_lines else last

@@ -55,7 +55,7 @@ def _first_lines(path: Path, name: str, encoding: str) -> str:
     with open_text(path, name, encoding) as (text, _):
         start = whole_lines(text, SAMPLE_CHARACTERS, name)
         start += whole_lines(text, 0, name) + whole_lines(text, 0, name)
-    if "\0" in start[:200]:
+    if start[:200].count("\0") > len(start[:200]) / 10:  # UTF-16 without a byte-order mark
         raise wrong_encoding(name, encoding)
     return start
 
@@ -80,9 +80,13 @@ def _refuse_printouts(start: str, name: str, options: ReadingOptions) -> None:
 
 
 def _is_one_column_of_decimal_commas(rows: Sequence[Row], options: ReadingOptions) -> bool:
-    if not rows or not all(len(cells) <= 2 and is_number(",".join(cells)) for cells in rows):
+    """Split at its commas, such a column looks like two of whole numbers."""
+    has_lone_name = bool(rows) and len(rows[0]) == 1 and headers.known_in(rows[0], headers.expected_names(options)) > 0
+    body = rows[has_lone_name:]
+    if not body or not all(len(cells) <= 2 and is_number(",".join(cells)) for cells in body):
         return False
-    return options.decimal == "," or all(len(cells) == 2 and cells[0] == "0" and len(cells[1]) > 1 for cells in rows)
+    fractions = sum(len(cells) == 2 and cells[0] == "0" and len(cells[1]) > 2 for cells in body)
+    return has_lone_name or options.decimal == "," or fractions > 0.8 * len(body)
 
 
 def _has_row_names(names: list[str], body: Sequence[Row], first_line: str) -> bool:

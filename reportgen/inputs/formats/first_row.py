@@ -103,6 +103,11 @@ class Judgement:
         names = self.cells[1:] if self.cells[0] == "" else self.cells
         return names == [str(index) for index in range(len(names))]
 
+    def _counts_from_one(self) -> bool:
+        """And not by chance, as a row of an id and two labels may."""
+        beyond_the_first = zip(self.cells[1:], self.columns[1:], strict=True)
+        return self.cells == numbered(len(self.cells)) and any(cell not in column for cell, column in beyond_the_first)
+
     def _names_class_scores(self) -> bool:
         """Different whole numbers, each above fractions: the classes, unless they are a row of sure scores."""
         named = [(cell, column) for cell, column in zip(self.cells, self.columns, strict=True) if cell]
@@ -116,6 +121,8 @@ class Judgement:
             return "either" if could_be_scores and not has_index else "header"
         if self._counts_from_zero():
             return "header" if has_index else "either"
+        if self._counts_from_one():
+            return "header"
         return "data"
 
     def first_row(self, named: Collection[str]) -> FirstRow:

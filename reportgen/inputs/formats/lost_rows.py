@@ -36,6 +36,9 @@ def second_header(place: str) -> ReportError:
 
 
 def line_of_second_header(data: bytes, marker: bytes, header: Sequence[str], separator: str) -> int | None:
+    letters = (bytes([letter]) for letter in set(marker))
+    if not all(letter in data or letter.upper() in data for letter in letters):
+        return None  # rows of numbers lack most letters, and a single byte is found far faster than a word
     lowered, end = data.lower(), 0
     longest = 2 * sum(map(len, header)) + 20 * len(header)
     while (found := lowered.find(marker, end)) >= 0:
@@ -60,6 +63,8 @@ def swallowing_row(piece: str, rows: Sequence[TextRow], separator: str) -> TextR
         return bool(cell) and (cell in values_in(index) or (is_number(cell) and is_number(row.cells[index].strip())))
 
     for row in spanning:
+        if lines[row.last_line - 1].count(separator) != len(row.cells) - 1:
+            continue
         apart = [line.split(separator) for line in lines[row.first_line - 1 : row.last_line] if line.strip()]
         if len(apart) < 2 or any(len(cells) != len(row.cells) for cells in apart):
             continue
