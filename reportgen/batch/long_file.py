@@ -50,9 +50,10 @@ class ModelRows:
     notes: tuple[str, ...]
     other_rows: int
     marked_labels: Mapping[str, tuple[str, ...]]
+    nested: frozenset[str]
 
     def source(self) -> Source:
-        return replace(source_of(self.name, [self]), marked_labels=self.marked_labels)
+        return replace(source_of(self.name, [self]), marked_labels=self.marked_labels, nested=self.nested)
 
     def blocks(self, columns: Sequence[str], rows: int | None = None) -> Iterator[Block]:
         with pa.OSFile(str(self.path)) as file:
@@ -92,6 +93,6 @@ def split(source: Source, name: str, paths: Mapping[str, Path]) -> dict[str, Mod
             rows[by_key[key]] += len(own)
     notes, total = tuple(source.parts[0].notes), sum(rows.values())
     return {
-        label: ModelRows(path, source.name, header, notes, total - rows[label], source.marked_labels)
+        label: ModelRows(path, source.name, header, notes, total - rows[label], source.marked_labels, source.nested)
         for label, path in paths.items()
     }

@@ -67,6 +67,11 @@ def test_the_other_files_length_settles_a_doubtful_first_row(first, truth_header
     assert (report.rows, report.value("roc_auc")) == (80, AUC)
 
 
+def test_a_lone_column_that_pandas_named_0_is_not_the_score_of_class_0():
+    report = reportgen.build(saved({0: FRAME.y_score}, "p.csv"), truth_file=saved({0: FRAME.y_true}, "t.csv"))
+    assert (report.rows, report.value("roc_auc")) == (80, AUC)
+
+
 def test_two_doubtful_first_rows_are_refused_until_the_user_says():
     truth, predicted = [0, *FRAME.y_true], [0, *FRAME.y_pred]
     files = {"data": bare(predicted, "p.txt"), "truth_file": bare(truth, "t.txt")}

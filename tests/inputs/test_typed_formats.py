@@ -137,6 +137,13 @@ def test_a_real_column_comes_before_a_field_of_its_name():
         assert columns == {"a.c.d": [1, None], "a.b": [1, 1]}
 
 
+def test_a_field_yields_to_a_column_of_the_row_itself():
+    frame = binary(60).assign(meta=[{"p_1": 0.2, "age": row} for row in range(60)])
+    assert reportgen.build(frame).value("roc_auc") == reportgen.build(binary(60)).value("roc_auc")
+    with pytest.raises(ReportError, match=r"whose fields are the columns 'meta\.p_1'"):
+        reportgen.build(frame, score="meta")
+
+
 def test_word_counts_stay_one_column():
     rows = ({"y_true": 1, "counts": {f"word{row}": 1}} for row in range(300))
     Path("p.jsonl").write_text("\n".join(map(json.dumps, rows)))

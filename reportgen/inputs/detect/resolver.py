@@ -78,12 +78,17 @@ def _heard(step: Step, context: Context) -> list[Claim]:
     found = next(filter(None, (list(rule(context)) for rule in step.rules)), [])
     if step.upholds_all:
         return found
-    for is_preferred in step.preferences:
+    for is_preferred in (*step.preferences, _is_outside_objects):
         if len(found) > 1 and not found[0].doubt:
             found = [claim for claim in found if is_preferred(context, claim)] or found
     if len(found) > 1 and all(_say_the_same(context, found[0], other) for other in found[1:]):
         return found[:1]
     return found
+
+
+def _is_outside_objects(context: Context, claim: Claim) -> bool:
+    """Objects often hold features or metadata, so their fields yield to a column of the row itself."""
+    return claim.column.name not in context.sample.source_of(claim.column).nested
 
 
 def _say_the_same(context: Context, first: Claim, second: Claim) -> bool:

@@ -35,7 +35,7 @@ class ColumnSample:
 
     @cached_property
     def column(self) -> Column:
-        return cells.plain(self.block.columns[self.name])
+        return self.block.columns[self.name]
 
     @cached_property
     def distinct(self) -> tuple[Array, list[str]]:
@@ -247,7 +247,7 @@ def with_variety(source: Source) -> Source:
 def _stacked(pieces: list[Block]) -> Block:
     columns = {}
     for name in pieces[0].columns:
-        each = [cells.plain(piece.columns[name]) for piece in pieces]
+        each = [piece.columns[name] for piece in pieces]
         one_type = len({piece.type for piece in each}) == 1
         columns[name] = joined(each if one_type else list(map(cells.as_text, each)))
     numbers = np.concatenate([piece.origin.numbers for piece in pieces])

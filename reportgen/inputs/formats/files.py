@@ -73,15 +73,17 @@ class _Opened:
     part: Part
     first_row: FirstRow = "header"
     marked_labels: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    nested: frozenset[str] = frozenset()
 
 
 def _open_file(path: Path, name: str, options: ReadingOptions) -> _Opened:
     kind = kind_of(path, name, options.encoding)
     if kind in ("parquet", "feather"):
         part = open_columnar(path, name, kind == "parquet", options)
-        return _Opened(part, marked_labels=part.marked_labels)
+        return _Opened(part, marked_labels=part.marked_labels, nested=part.fields.nested)
     if kind in ("json", "lines"):
-        return _Opened(open_json(path, name, kind == "lines", options))
+        objects = open_json(path, name, kind == "lines", options)
+        return _Opened(objects, nested=objects.fields.nested)
     if kind == "arrays":
         return _Opened(open_arrays(path, name, options))
     if kind == "workbook":
@@ -109,7 +111,9 @@ def _source(
     if first_rows == {"either"}:
         headless = _source(name, location, openers, options.model_copy(update={"no_header": True}))
     source = source_of(name, [each.part for each in opened])
-    return replace(source, marked_labels=opened[0].marked_labels, headless=headless, location=location)
+    return replace(
+        source, marked_labels=opened[0].marked_labels, nested=opened[0].nested, headless=headless, location=location
+    )
 
 
 def _open_folder(folder: Path, options: ReadingOptions) -> Input:
@@ -135,7 +139,8 @@ def open_input(data: Any, options: ReadingOptions, cleanup: ExitStack, name: str
     if isinstance(data, Input):
         return data
     if not isinstance(data, str | os.PathLike):
-        return Input(source_of(name, [open_memory(data, name, options)]))
+        part = open_memory(data, name, options)
+        return Input(replace(source_of(name, [part]), nested=part.fields.nested))
     path = Path(data)
     is_piped = str(path) == STANDARD_INPUT
     if not is_piped and not path.exists():

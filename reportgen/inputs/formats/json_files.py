@@ -19,7 +19,7 @@ from reportgen.json_text import is_too_deep, parse_json, too_deep
 from reportgen.options import ReadingOptions
 from reportgen.wording import counted
 
-Objects = list[dict[str, Any]]
+JsonRows = list[dict[str, Any]]
 _BLOCK_CHARACTERS = 1 << 22
 _SHAPES = "Give a list of objects, one object per line, or an object of equally long lists."
 
@@ -43,18 +43,18 @@ def _object(value: Any, name: str, unit: str, number: int) -> dict[str, Any]:
     return found
 
 
-def _keys(objects: Objects, name: str) -> list[str]:
+def _keys(objects: JsonRows, name: str) -> list[str]:
     keys = list(dict.fromkeys(key for each in objects for key in each))
     check_width(name, len(keys))
     return keys
 
 
-def _values(objects: Objects, keys: Sequence[str], index: int) -> list[Any]:
+def _values(objects: JsonRows, keys: Sequence[str], index: int) -> list[Any]:
     key = keys[index]
     return [each.get(key) for each in objects]
 
 
-def _lines(path: Path, name: str, encoding: str) -> Iterator[tuple[Objects, list[int], float]]:
+def _lines(path: Path, name: str, encoding: str) -> Iterator[tuple[JsonRows, list[int], float]]:
     """Block by block: the objects, their lines, and the share of the file that has been read."""
     with open_text(path, name, encoding) as (text, done):
         first = 1
@@ -88,13 +88,13 @@ class JsonLinesPart:
 
 
 def _open_lines(path: Path, name: str, options: ReadingOptions) -> JsonLinesPart:
-    objects: Objects = next((objects for objects, _, _ in _lines(path, name, options.encoding)), [])
+    objects: JsonRows = next((objects for objects, _, _ in _lines(path, name, options.encoding)), [])
     keys = _keys(objects, name)
     fields = fields_of(keys, partial(_first_values, objects, keys), options)
     return JsonLinesPart(path, name, options.encoding, tuple(keys), fields)
 
 
-def _first_values(objects: Objects, keys: Sequence[str], index: int) -> list[Any]:
+def _first_values(objects: JsonRows, keys: Sequence[str], index: int) -> list[Any]:
     rows = min(KEYS_FROM_ROWS, max(20, 1_000_000 // len(keys)))
     return _values(objects[:rows], keys, index)
 
@@ -123,7 +123,7 @@ def open_json(path: Path, name: str, named_as_lines: bool, options: ReadingOptio
 class _Field:
     """One key of a list of objects. Most are never read, so their values are gathered on demand."""
 
-    objects: Objects
+    objects: JsonRows
     key: str
 
     def __len__(self) -> int:

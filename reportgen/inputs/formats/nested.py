@@ -161,6 +161,10 @@ class Fields:
     header: tuple[str, ...]
     places: tuple[tuple[int, Steps], ...]
 
+    @property
+    def nested(self) -> frozenset[str]:
+        return frozenset(name for name, (_, steps) in zip(self.header, self.places, strict=True) if steps)
+
     def _places_of(self, columns: Sequence[str]) -> dict[str, tuple[int, Steps]]:
         first_of_name = dict(zip(self.header[::-1], self.places[::-1], strict=True))
         return {name: first_of_name[name] for name in columns}

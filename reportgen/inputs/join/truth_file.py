@@ -13,7 +13,7 @@ from reportgen.inputs.join.matching import Side, examples, places_in
 from reportgen.inputs.settle.rows import decode_labels
 from reportgen.inputs.settle.screening import missing
 from reportgen.inputs.settle.selection import selected
-from reportgen.inputs.table.cells import as_text, identifiers, plain
+from reportgen.inputs.table.cells import as_text, identifiers
 from reportgen.inputs.table.labels import are_names
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, Origin, Source, from_numpy, joined, take
@@ -53,7 +53,7 @@ def _truth_block(source: Source, columns: list[str]) -> Block:
     origin = replace(blocks[0].origin, numbers=numbers)
     if len(source.parts) > 1:
         origin = Origin(source.name, "row", np.arange(1, len(numbers) + 1))
-    cells = {column: joined([plain(block.columns[column]) for block in blocks]) for column in columns}
+    cells = {column: joined([block.columns[column] for block in blocks]) for column in columns}
     return Block(cells, origin)
 
 
@@ -61,7 +61,7 @@ def _side(name: str, blocks: list[Block], ids: ColumnRef | None, index: ColumnRe
     def gathered(column: ColumnRef | None) -> Column | None:
         if column is None:
             return None
-        return identifiers(joined([plain(block.columns[column.name]) for block in blocks]))
+        return identifiers(joined([block.columns[column.name] for block in blocks]))
 
     return Side(name, sum(map(len, blocks)), gathered(ids), gathered(index))
 

@@ -95,7 +95,7 @@ def _decode_predicted(block: Block, field: LabelField, prefix: str | None, optio
             raise ReportError(f"{past_a_limit} {FREE_TEXT}") from None
     # Free text is held to the limits of a cell, and not to those of classes.
     block, name = block.side(field.columns[0]), field.columns[0].name
-    cells.check_length(block, name, cells.plain(block.columns[name]), limits.CELL_CHARACTERS)
+    cells.check_length(block, name, block.columns[name], limits.CELL_CHARACTERS)
     codes, values = cells.distinct(block.columns[name])
     return Labels(codes, [without_prefix(answer or "", prefix) for answer in cells.as_text(values).to_pylist()])
 
@@ -113,7 +113,7 @@ def _decode_carried(block: Block, carried: Carried, options: ReadingOptions) -> 
     block, name = block.side(carried.column), carried.column.name
     if carried.form == "numbers":
         return from_numpy(cells.numbers(block, name, options.decimal))
-    column = cells.plain(block.columns[name])
+    column = block.columns[name]
     cells.check_length(block, name, column, limits.CELL_CHARACTERS)
     if carried.form == "identifiers":
         return cells.identifiers(column)

@@ -31,13 +31,6 @@ def is_list(column: Column) -> bool:
     return bool(pa.types.is_nested(column.type) and not pa.types.is_struct(column.type))
 
 
-def plain(column: Column) -> Column:
-    """A column without its storage's own encoding."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    return column.cast(pa.string()) if pa.types.is_string_view(column.type) else column
-
-
 def matches(column: Column, pattern: str) -> Array:
     return filled(pc.match_substring_regex(column, pattern).cast(pa.uint8()), 0).astype(bool)
 

@@ -11,9 +11,9 @@ from reportgen import limits
 from reportgen.errors import ReportError, suggestion
 from reportgen.inputs.table.names import ColumnRef, name_key
 from reportgen.predictions import Array
-from reportgen.wording import quote
+from reportgen.wording import listing, quote
 
-Column = Any  # a pyarrow.Array
+Column = Any  # a pyarrow.Array, of a type that arrow_types.simplified gives
 SAMPLE_ROWS = 5_000
 
 
@@ -84,6 +84,7 @@ class Source:
     has_more: bool  # rows beyond the sample
     # Columns that the file itself marks as indices into class names, as Spark does.
     marked_labels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    nested: frozenset[str] = frozenset()  # the columns that are fields inside objects
     # Where the header could as well be a row of data: the table read that way. See formats/first_row.py.
     headless: "Source | None" = None
     location: str | None = None  # as the user gave it, for the commands that messages suggest
@@ -105,6 +106,8 @@ class Source:
 
     def missing(self, wanted: str, option: str) -> ReportError:
         hint = suggestion(wanted, filter(None, self.header), "columns")
+        if inside := [quote(name) for name in self.header if name in self.nested and name.startswith(f"{wanted}.")]:
+            hint = f"It holds objects, whose fields are the columns {listing(inside)}."
         return ReportError(f"{self.name} has no column {quote(wanted)} (given to {option}). {hint}")
 
 

@@ -88,6 +88,8 @@ def _exclusive_classes(context: Context, family: Family, is_bare: bool) -> Famil
     sample = context.sample
     if context.layout.truth_may_be_index and sums_to_one(sample, family):
         return family
+    if is_bare and list(family.values()) == ["0"] and sample.truth_source:
+        return {}  # pandas' name for a column that has none, and not the class 0
     matched = [column for column in _of_known_classes(family, context.class_spellings) if sample[column].numeric]
     if not matched:
         return {}
