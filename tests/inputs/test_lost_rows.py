@@ -114,6 +114,12 @@ def test_a_table_with_a_log_is_refused_by_name(log, data, named):
     assert models_in("runs") == models_in("runs/table") == ["table"]
 
 
+def test_a_log_is_found_above_partitions_of_any_name():
+    for path in (".hoodie/hoodie.properties", "asia/india/a.csv", "asia/india/b.csv"):
+        saved(binary(20), f"runs/table/{path}")
+    assert models_in("runs") == ["table"]
+
+
 def test_hives_missing_partition_is_a_missing_value():
     for value in ("0", "1", "__HIVE_DEFAULT_PARTITION__"):
         saved({"y_pred": [0, 1, 1]}, f"t/y_true={value}/part-0.csv")

@@ -70,8 +70,8 @@ def arrow_columns():
 def test_no_arrow_type_crashes(kind):
     sound = {"y_true": TWO_VALUES, "y_score": np.linspace(0.1, 0.9, 12)}
     table = pa.table({**sound, "x": arrow_columns()[kind]})
+    pyarrow.feather.write_feather(table, "p.arrow", compression="uncompressed")
     table = pa.concat_tables([table[:5], table[5:]])
-    pyarrow.feather.write_feather(table, "p.arrow")
     expected = reportgen.build(sound).value("roc_auc")
     assert reportgen.build("p.arrow").value("roc_auc") == expected
     assert reportgen.build(table, show="x").value("roc_auc") == expected

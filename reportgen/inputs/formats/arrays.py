@@ -21,7 +21,7 @@ from reportgen.wording import listing, quote
 
 @contextmanager
 def _loading(name: str) -> Iterator[None]:
-    with reading(name):
+    with reading(name, RuntimeError):
         try:
             yield
         except (ValueError, SyntaxError, TokenError) as error:

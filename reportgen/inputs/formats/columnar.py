@@ -47,7 +47,7 @@ class ColumnarPart:
 
     def batches(self, indices: list[int], rows: int | None) -> Iterator[tuple[dict[int, Column], int, int]]:
         """Stored columns by their index, the rows in this batch, and about how many the file has."""
-        with reading(self.name):
+        with reading(self.name, UnicodeError):
             total, batches = self._parquet(indices, rows) if self.parquet else self._feather(indices, rows)
             for batch in batches:
                 found = dict(zip(batch.schema.names, batch.columns, strict=True))
@@ -95,15 +95,16 @@ def _marked_labels(footer: dict[bytes, bytes] | None) -> dict[str, tuple[str, ..
 def open_columnar(path: Path, name: str, parquet: bool, options: ReadingOptions) -> ColumnarPart:
     import pyarrow.parquet
 
-    with reading(name):
+    with reading(name, UnicodeError):
         if parquet:
             file = pyarrow.parquet.ParquetFile(path)
             schema, footer = file.schema_arrow, file.metadata.metadata
         else:
             schema, footer = pa.ipc.open_file(pa.memory_map(str(path))).schema, None
-    part = ColumnarPart(path, name, parquet, tuple(schema.names), Fields((), ()), _marked_labels(footer))
+        stored_names = tuple(schema.names)
+    part = ColumnarPart(path, name, parquet, stored_names, Fields((), ()), _marked_labels(footer))
     nested = [index for index, field in enumerate(schema) if may_hold_objects(field.type)]
     first: dict[int, Column] = {}
     if nested:
         first = next((stored for stored, _, _ in part.batches(nested, KEYS_FROM_ROWS)), {})
-    return replace(part, fields=fields_of(schema.names, lambda index: first.get(index, []), options))
+    return replace(part, fields=fields_of(stored_names, lambda index: first.get(index, []), options))

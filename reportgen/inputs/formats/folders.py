@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -37,24 +38,24 @@ def _logged_format(folder: Path) -> LoggedFormat | None:
     return next((each for each in _LOGGED_FORMATS if any(folder.glob(each.log))), None)
 
 
-def logged_table(file: Path) -> Path | None:
-    """The folder of the Delta, Iceberg or Hudi table that a data file belongs to."""
-    for folder in file.absolute().parents:
+def _logged_table(inner: Path, given: Path) -> Path | None:
+    """The folder of the Delta, Iceberg or Hudi table that `inner` is in. The given folder may be a partition of it."""
+    for folder in (inner, *inner.parents):
         if _logged_format(folder):
             return folder
-        is_inside_a_table = "=" in folder.name or folder.name in ("data", "metadata")
-        if not is_inside_a_table:
+        is_beneath_given = folder != given and folder.is_relative_to(given)
+        if not (is_beneath_given or "=" in folder.name or folder.name in ("data", "metadata")):
             return None
     return None
 
 
 def refuse_logged_tables(folder: Path, files: Sequence[Path]) -> None:
-    one_per_folder = {file.parent: file for file in files}.values()
-    for table in (folder, *filter(None, map(logged_table, one_per_folder))):
-        if found := _logged_format(table):
+    given = folder.absolute()
+    for inner in dict.fromkeys((given, *(file.absolute().parent for file in files))):
+        if (table := _logged_table(inner, given)) and (found := _logged_format(table)):
             raise ReportError(
-                f"{table} is {found.title} table, whose files also hold deleted and replaced rows. Read it with "
-                f"{found.export}, and pass that to reportgen.build or save it as Parquet."
+                f"{table.name} is {found.title} table, whose files also hold deleted and replaced rows. Read it "
+                f"with {found.export}, and pass that to reportgen.build or save it as Parquet."
             )
 
 
@@ -93,14 +94,16 @@ def is_one_table(folder: Path) -> bool:
     return bool(files) and all(path.parent == folder and _is_part(path) for path in files)
 
 
-def tables_in(folder: Path) -> Iterator[Path]:
-    """Each table beneath a folder, perhaps more than once: a file, or a folder of parts."""
-    files = data_files(folder)
-    tables: dict[Path, Path | None] = {}
-    for file in files:
-        if file.parent not in tables:
-            tables[file.parent] = logged_table(file) or (file.parent if is_one_table(file.parent) else None)
-        yield tables[file.parent] or file
+def tables_in(folder: Path) -> list[Path]:
+    """Each table beneath a folder: a file, or a folder of parts."""
+
+    @cache
+    def table_of(inner: Path) -> Path | None:
+        if logged := _logged_table(inner.absolute(), folder.absolute()):
+            return logged
+        return inner if is_one_table(inner) else None
+
+    return list(dict.fromkeys(table_of(file.parent) or file for file in data_files(folder)))
 
 
 @dataclass(frozen=True)

@@ -112,9 +112,10 @@ def find_start(rows: Sequence[Row], name: str, options: ReadingOptions) -> Start
     judged = Judgement(names, beneath, known_names())
     first_row = judged.first_row(named_columns(options))
     lost = [index for index in above if _is_row_of(index, rows, len(names), above, beneath)]
+    table = name.partition("/")[0]  # the parts of a folder share their notes
     is_data = first_row == "data" or (first_row == "either" and bool(lost))
     if is_data or (options.no_header and not judged.is_plainly_a_header):
-        return _start_of_data(rows, [*above, found], name)
+        return _start_of_data(rows, [*above, found], table)
     if lost:
         raise ReportError(
             f"{name} has {counted(len(lost), 'row')} of data above its header ({listing(map(quote, names))}). "
@@ -122,9 +123,9 @@ def find_start(rows: Sequence[Row], name: str, options: ReadingOptions) -> Start
         )
     notes = _skipped(len(above), "the header")
     if first_row == "either":
-        notes += (f"The first row of {name} is taken as its header.",)
+        notes += (f"The first row of {table} is taken as its header.",)
     if options.no_header:
-        notes += (f"{name} plainly has a header, so --no-header does not apply to it.",)
+        notes += (f"{table} plainly has a header, so --no-header does not apply to it.",)
     return Start(found, first_row, len(names), notes)
 
 

@@ -87,7 +87,7 @@ def suffix_by_content(path: Path, name: str) -> str:
     suffix = next((suffix for magic, suffix in _SUFFIX_BY_START.items() if start.startswith(magic)), "")
     if suffix != ".zip":
         return suffix
-    with reading(name), zipfile.ZipFile(path) as archive:
+    with reading(name, UnicodeError), zipfile.ZipFile(path) as archive:
         members = archive.namelist()
     if {"[Content_Types].xml", "mimetype"} & set(members):
         return ".xlsx"

@@ -69,7 +69,9 @@ def swallowing_row(piece: str, rows: Sequence[TextRow], separator: str) -> TextR
         if len(apart) < 2 or any(len(cells) != len(row.cells) for cells in apart):
             continue
         others = [index for index, cell in enumerate(row.cells) if "\n" not in cell]
-        if not others or any(all(suits_column(c[index].strip(), index, row) for c in apart) for index in others):
+        suited = (sum(suits_column(cells[index].strip(), index, row) for cells in apart) for index in others)
+        # Not every line: a rare class may occur only among the swallowed ones.
+        if not others or any(count > len(apart) / 2 for count in suited):
             return row
     return None
 

@@ -155,7 +155,7 @@ def _names_and_columns(data: Any) -> tuple[list[Any], list[Any]]:
         frame = _with_index_as_column(data.to_frame() if data.ndim == 1 else data)
         return list(frame.columns), [frame.iloc[:, index] for index in range(frame.shape[1])]
     if _speaks_arrow(data):
-        table = pa.table(data)
+        table = data if isinstance(data, pa.Table) else pa.table(data)
         return table.column_names, table.columns
     raise ReportError(f"Cannot read a {type(data).__name__}. Give a path, a DataFrame or a dict of arrays.")
 

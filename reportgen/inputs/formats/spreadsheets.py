@@ -134,7 +134,7 @@ def open_spreadsheet(path: Path, name: str, options: ReadingOptions) -> tuple[Me
     if path.stat().st_size > limits.DOCUMENT_BYTES:
         raise too_large(name, "a workbook", "Save it as CSV.")
     try:
-        with reading(name):
+        with reading(name, UnicodeError, RuntimeError):
             workbook = _open_workbook(path)
             sheet = _choose_sheet(workbook, name, options)
             part, first_row = _read_table(workbook.rows(sheet), name, options)

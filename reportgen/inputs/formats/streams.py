@@ -25,7 +25,7 @@ def _only_member(raw: IO[bytes]) -> IO[bytes]:
         raise zipfile.BadZipFile(f"it holds {len(members)} files, not one; unpack it")
     try:
         return archive.open(members[0])
-    except (RuntimeError, NotImplementedError):
+    except RuntimeError:
         raise zipfile.BadZipFile("it has a password or an unusual compression; unpack it") from None
 
 
@@ -36,7 +36,7 @@ DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".zst": lambda raw: pa.input_stream(raw, compression="zstd"),
     ".zip": _only_member,
 }
-_DAMAGED = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+_DAMAGED = (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
 def wrong_encoding(name: str, encoding: str) -> ReportError:
@@ -51,11 +51,11 @@ def too_large(name: str, what: str, remedy: str) -> ReportError:
 
 
 @contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Turn a damaged or unreadable file into one message."""
+def reading(name: str, *more: type[Exception]) -> Iterator[None]:
+    """Turn a damaged or unreadable file into one message. `more` are further signs of damage."""
     try:
         yield
-    except _DAMAGED as error:
+    except (*_DAMAGED, *more) as error:
         reason = getattr(error, "strerror", None) or str(error).strip().rstrip(".")
         raise ReportError(f"Cannot read {name}: {reason}. Check that the file is whole and readable.") from None
 

@@ -70,7 +70,7 @@ def spelt_out(column: Column) -> Column:
     """Text for cells that Arrow cannot cast to it."""
     try:
         texts = [_spelling(cell) for cell in column.to_pylist()]
-    except (ValueError, OverflowError, pa.ArrowException):  # such as a date that Python cannot hold
+    except (ValueError, LookupError, OverflowError, pa.ArrowException):  # such as a date that Python cannot hold
         texts = [column.slice(row, 1).to_string(skip_new_lines=True) for row in range(len(column))]
     return pa.array(texts, pa.string())
 
