@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from reportgen.errors import ReportError, suggestion
-from reportgen.json_text import is_too_deep, too_deep
+from reportgen.json_text import encodable, is_too_deep, too_deep
 from reportgen.wording import quote
 
 Severity = Literal["note", "warning", "critical"]
@@ -21,6 +21,8 @@ NO_COLUMN = "none"
 
 
 def _text(value: Any) -> Any:
+    if isinstance(value, str):
+        return encodable(str(value))  # a terminal in another encoding passes bytes that are no text
     # Labels and column names are often numbers or booleans, NumPy's among them.
     return str(value) if isinstance(value, int | float | date) or hasattr(value, "dtype") else value
 
@@ -152,10 +154,10 @@ class ReadingOptions(Settings):
     pool: bool = option(ROWS, False, "", "Evaluate a file that stacks several models or splits as one.")
 
     no_header: bool = option(READING, False, "", "The first row is data. Columns are named 1, 2 and so on.")
-    encoding: str = option(READING, "utf-8-sig", "NAME", "Encoding of text files. Default: UTF-8.")
+    encoding: Text = option(READING, "utf-8-sig", "NAME", "Encoding of text files. Default: UTF-8.")
     decimal: Literal[".", ","] | None = option(READING, None, ".|,", "Decimal mark, where 1,234 could mean either.")
-    date_format: str | None = option(READING, None, "FORMAT", "How a column writes dates, such as %d/%m/%Y.")
-    label_separator: str | None = option(READING, None, "TEXT", "Splits a cell into several labels, or 'none'.")
+    date_format: Text | None = option(READING, None, "FORMAT", "How a column writes dates, such as %d/%m/%Y.")
+    label_separator: Text | None = option(READING, None, "TEXT", "Splits a cell into several labels, or 'none'.")
     sheet: Text | None = option(READING, None, "NAME", "Worksheet of a spreadsheet.")
 
     slice: Texts = option(AUDITS, (), "COL[+COL]", "Metrics per group, or per intersection.")

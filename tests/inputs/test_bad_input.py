@@ -44,6 +44,14 @@ def test_odd_values_in_json(name, value):
             from_text(text, name, **{role: "x"}).save("r.json")
 
 
+def test_odd_values_from_python():
+    reportgen.build(binary(), title="caf\udce9", output="r.json")
+    assert Report.load("r.json").title == r"caf\udce9"
+    for value in ([10**5000], reduce(lambda inner, _: [inner], range(5000), [])):
+        with pytest.raises(ReportError, match="column 'x'"):
+            reportgen.build({**binary(4, 0.5), "x": [value] * 4})
+
+
 @pytest.mark.parametrize("role", ["truth", "predicted", "score", "weight", "id", "slice", "fold"])
 def test_a_long_integer_in_a_cell(role):
     text = f"y_true,y_score,x\n1,0.9,1\n0,0.2,{LONG}\n1,0.4,0\n"

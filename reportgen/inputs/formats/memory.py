@@ -102,8 +102,17 @@ class MemoryPart:
         for start in range(0, total, size):
             end = min(start + size, total)
             picked = self.fields.pick(columns, partial(self._stored, start, end))
-            cells = {name: to_column(values) for name, values in picked.items()}
+            cells = {name: self._column(name, values) for name, values in picked.items()}
             yield Block(cells, self.origin.take(np.arange(start, end)), end / total)
+
+    def _column(self, name: str, values: Any) -> Column:
+        try:
+            return to_column(values)
+        except (RecursionError, ValueError):
+            raise ReportError(
+                f"{self.name}, column {quote(name)} holds a value that is nested too deeply, or too long to write. "
+                "Leave the column out."
+            ) from None
 
     def _stored(self, start: int, end: int, index: int) -> Any:
         return _rows(self.values[index], start, end)
