@@ -3,6 +3,7 @@
 import html
 import re
 
+import numpy as np
 import pytest
 from helpers import binary
 
@@ -74,3 +75,40 @@ def test_a_new_metric_needs_no_template(plain):
 def test_folds_warn_that_pooled_intervals_can_be_too_narrow():
     frame = {"y_true": [0, 1] * 20, "y_pred": [0, 1, 1, 1] * 10, "fold": [1] * 20 + [2] * 20}
     assert "pooled intervals can be too narrow" in Shown(reportgen.build(frame)).page
+
+
+def test_abstentions_are_counted_and_the_words_add_up():
+    answers = {"spam": {"spam": 20, "ham": 6, "unsure": 4}, "ham": {"spam": 7, "ham": 52, "unsure": 2, "": 9}}
+    rows = [(truth, answer) for truth in answers for answer, times in answers[truth].items() for _ in range(times)]
+    frame = dict(zip(("y_true", "y_pred"), map(list, zip(*rows, strict=True)), strict=True)) | {"g": list("ab") * 50}
+    shown = Shown(reportgen.build(frame, positive="spam", abstain=["unknown", "missing"], slice="g", baseline=frame))
+    assert all("85" in text and "84.7%" in text for text in shown.summaries)
+    assert "Of 30 'spam' rows, the model finds 20 and misses 10, 4 of them by giving no answer." in shown.page
+    assert "Of 70 other rows, it wrongly flags 7 and gives no answer for 11." in shown.page
+    assert "72 right, 13 wrong and 15 with no answer" in shown.page and ">no answer</text>" in shown.page
+    assert re.findall(r">(\(empty\)|unsure)</th><td>(\d+)", shown.page) == [("(empty)", "9"), ("unsure", "6")]
+    comparison, groups = (shown.page.partition(f'<h2 id="{name}"')[2] for name in ("comparison", "groups"))
+    assert ">Coverage<" in comparison.partition("</table>")[0] and ">Coverage<" in groups.partition("</table>")[0]
+
+
+def test_the_ratio_of_observed_to_expected_is_shown_overall_and_by_group(plain):
+    page, ratio = Shown(plain).page, 120 / binary().y_score.sum()
+    assert f"observed to expected '1' rows is {ratio:.3f}" in page
+    assert plain.info("oe_ratio").title in page.partition('<h2 id="groups"')[2].partition("</table>")[0]
+
+
+@pytest.mark.parametrize("threshold", [620, 100], ids=["among the points", "flags none"])
+def test_scorecard_points_are_worded_and_slid_the_right_way(threshold, open_page):
+    frame = binary().assign(y_score=lambda f: (600 - 40 * np.log(f.y_score / (1 - f.y_score))).round())
+    reportgen.build(frame, lower_is_positive=True, threshold=threshold).save("r.html")
+    page, stops = open_page("r.html"), []
+    text = page.locator("main").inner_text()
+    assert "is at or under the threshold" in text and "lowest score first" in page.content()
+    assert not re.search("highest score|Raising the|at least the threshold", page.content())
+    for key in ("Shift", "Home", "ArrowRight", "PageUp", "End"):
+        page.get_by_label("Try a threshold").press(key)
+        cut, tp, fp = (float(page.locator(f"[data-shows={name}]").inner_text()) for name in ("threshold", "tp", "fp"))
+        flagged = frame.y_true[frame.y_score <= cut]
+        assert (tp, fp) == (flagged.sum(), len(flagged) - flagged.sum())
+        stops.append(cut)
+    assert stops[0] == threshold and stops[1:] == sorted(set(stops[1:]))
