@@ -6,6 +6,7 @@ from typing import Any
 
 from reportgen import wording
 from reportgen.render import columns, figures, markdown, phrases, selection
+from reportgen.report.verdict import against_baseline
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "count": wording.count,
@@ -74,6 +75,6 @@ GLOBALS: dict[str, Any] = {
     "comparison_words": phrases.COMPARISON_WORDS,
     "standing_words": phrases.STANDING_WORDS,
     "sample": phrases.sample,
-    "abstentions": phrases.abstentions,
+    "against_baseline": against_baseline,
     "point_title": phrases.point_title,
 }

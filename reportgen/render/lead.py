@@ -5,12 +5,11 @@ from typing import Literal
 
 from reportgen.errors import ReportError
 from reportgen.render import figures
-from reportgen.render.phrases import COMPARISON_WORDS
 from reportgen.render.selection import failed_gates
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import ReportData
-from reportgen.report.verdict import lead_of
-from reportgen.wording import counted, listing, quote, shorten
+from reportgen.report.verdict import against_baseline, lead_of
+from reportgen.wording import listing, quote, shorten
 
 Tone = Literal["sound", "caution", "unsound"]
 
@@ -28,20 +27,13 @@ class Lead:
 def report_lead(report: ReportData) -> Lead:
     if report.verdict is None:
         raise ReportError("This report holds no verdict, so it was edited. Build it again from the predictions.")
-    verdict, comparison = lead_of(report), report.comparison
+    verdict = lead_of(report)
     displaced = []
-    comparison_leads = report.passed and verdict.judgement is not None
-    if comparison and not comparison_leads:
-        displaced.append(f"{COMPARISON_WORDS[comparison.verdict]} the baseline {quote(comparison.baseline)}.")
-    if verdict.judgement is not None:
+    if report.comparison and not report.passed:
+        displaced.append(f"{against_baseline(report, report.comparison)}.")
+    if verdict.judgement:
         displaced.append(f"{verdict.judgement}.")
-
-    tone: Tone = verdict.level
-    regressed = comparison is not None and comparison.verdict in ("worse", "mixed")
-    if not report.passed:
-        tone = "unsound"
-    elif regressed and tone == "sound":
-        tone = "caution"
+    tone = verdict.level if report.passed else "unsound"
     return Lead(tone, f"{verdict.headline}.", displaced, verdict.summary)
 
 
@@ -70,7 +62,8 @@ def _failures_of_leader(leader: Entry) -> list[str]:
     subject = f"The leader, {quote(leader.label)},"
     if failed := failed_gates(leader):
         gates = listing((shorten(gate.label, 40) for gate in failed), 3)
-        sentences.append(f"{subject} failed {len(failed)} of {counted(len(leader.gates), 'gate')}: {gates}.")
+        which = "its gate" if len(leader.gates) == 1 else f"{len(failed)} of {len(leader.gates)} gates"
+        sentences.append(f"{subject} failed {which}: {gates}.")
         subject = "It also"
     critical = [finding for finding in leader.findings if finding.severity == "critical"]
     if critical:

@@ -1,7 +1,7 @@
 """Words that several formats share."""
 
 from reportgen.report.records import OperatingPoint, ReportData
-from reportgen.wording import counted, share
+from reportgen.wording import counted
 
 COMPARISON_WORDS = {
     "better": "Better than",
@@ -25,17 +25,6 @@ def sample(report: ReportData) -> str:
     if report.independent_rows is not None:
         words += f", worth about {counted(round(report.independent_rows), 'independent row')}"
     return words
-
-
-def abstentions(report: ReportData) -> str:
-    """How much the model answered, and how well; empty if it answered every row."""
-    coverage, accuracy = report.value("coverage"), report.value("answered_accuracy")
-    if coverage is None or coverage == 1:
-        return ""
-    answered = f"The model answered {share(coverage)} of the rows"
-    if accuracy is not None:
-        answered += f", and was right on {share(accuracy)} of those"
-    return f"{answered}. A row with no answer counts as wrong."
 
 
 def cut_name(report: ReportData) -> str:

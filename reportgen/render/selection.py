@@ -112,7 +112,7 @@ def board_columns(board: Leaderboard) -> list[str]:
 
 def slicings(report: ReportData, most: int) -> Iterator[tuple[str, list[Group], int]]:
     """Each slicing's name, the groups to show and how many it has. Groups with a gap are shown first."""
-    flagged = {gap.group for gap in report.slice_gaps}
+    flagged = {gap.group for gap in report.slice_gaps} | {gap.group for gap in report.calibration_gaps}
     for by in dict.fromkeys(group.by for group in report.slices):
         groups = [group for group in report.slices if group.by == by]
         kept = {group.label for group in sorted(groups, key=lambda g: (g.label not in flagged, -g.rows))[:most]}

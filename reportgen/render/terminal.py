@@ -46,7 +46,7 @@ def _lead(lead: Lead) -> list[str]:
 def report_summary(report: ReportData) -> list[str]:
     failed_first = sorted(report.gates, key=lambda gate: gate.passed)
     gates = [line for gate in failed_first for line in _gate(gate)]
-    metrics = _headline_metrics(report) + _wrapped(phrases.abstentions(report))
+    metrics = _headline_metrics(report)
     if report.comparison and not report.comparison.paired:
         metrics += _wrapped("The comparison with the baseline is unpaired.")
     return _paragraphs(_lead(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, gates)
@@ -54,7 +54,7 @@ def report_summary(report: ReportData) -> list[str]:
 
 def _reading(report: ReportData) -> list[str]:
     reading = report.reading
-    lines = [printable(f"{report.name}: {phrases.sample(report)}, {report.task}")]
+    lines = [printable(f"{report.name}: {report.task}, {phrases.sample(report)}")]
     columns = "; ".join(f"{role} {names}" for role, names in reading.columns.items())
     lines += _wrapped(f"Layout: {reading.layout}. Columns: {columns}.")
     for sentence in (" ".join(reading.decisions), *reading.unused, *reading.notes, *report.not_computed):

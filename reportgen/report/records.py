@@ -9,6 +9,7 @@ from reportgen.options import Limits, Paper, Severity
 
 FORMAT = 1
 AVERAGES = ("macro", "weighted", "micro")
+_PROPER_NAMES = ("ROC", "F1", "F-", "Brier", "Matthews", "Cohen", "Gini", "Jaccard", "Kolmogorov", "Hamming")
 Amount = int | float  # rows, or the sum of their weights
 
 
@@ -50,7 +51,7 @@ class MetricInfo(Record):
     def spoken(self, capital: bool = False) -> str:
         """The title inside a sentence: 'macro ROC AUC', 'balanced accuracy'."""
         name, _, average = self.title.partition(", ")
-        if not name.startswith(("ROC", "F1", "F-", "Brier", "Matthews", "Cohen", "Jaccard", "Kolmogorov", "Hamming")):
+        if not name.startswith(_PROPER_NAMES):
             name = name[0].lower() + name[1:]
         text = f"{average} {name}".strip()
         return text[0].upper() + text[1:] if capital else text

@@ -102,7 +102,7 @@ def _failure(report: ReportData) -> str:
     return f"Failed {which}: {listing(failed, 2)}"
 
 
-def _against_baseline(report: ReportData, comparison: Comparison) -> str:
+def against_baseline(report: ReportData, comparison: Comparison) -> str:
     baseline = f"the baseline {quote(comparison.baseline)}"
     better, worse = large_changes(report, comparison.better), large_changes(report, comparison.worse)
     if better and worse:
@@ -121,7 +121,7 @@ def _led(report: ReportData, level: Level, judgement: str, summary: str) -> Verd
     elif report.comparison is None:
         return Verdict(level=level, headline=judgement, summary=summary)
     else:
-        headline = _against_baseline(report, report.comparison)
+        headline = against_baseline(report, report.comparison)
         if level == "unsound":  # beating a baseline is no comfort then
             headline += "; either way, not shown to be fit for use"
     return Verdict(level=level, headline=headline, summary=summary, judgement=judgement)

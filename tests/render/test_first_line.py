@@ -63,9 +63,9 @@ def test_a_comparison_that_leads_is_said_once(compared):
         assert text.count("than the baseline") == 1
 
 
-def test_a_regression_is_never_green(compared):
-    worse = compared.comparison.model_copy(update={"verdict": "worse"})
-    assert report_lead(with_verdict(compared, "Worse", JUDGEMENT, comparison=worse)).tone == "caution"
+def test_a_regression_is_never_green():
+    lead = report_lead(reportgen.build(binary(separation=1.5), baseline=binary(separation=2.5)))
+    assert lead.headline.startswith("Worse than the baseline") and lead.tone != "sound"
 
 
 def test_a_report_without_a_verdict_is_refused_by_name(compared):
@@ -84,7 +84,7 @@ def board_with(*changes):
 @pytest.mark.parametrize(
     ("changes", "first"),
     [
-        (({"gates": [FAILED]}, {}, {}), "The leader, 'linear', failed 1 of 1 gate: recall >= 0.9."),
+        (({"gates": [FAILED]}, {}, {}), "The leader, 'linear', failed its gate: recall >= 0.9."),
         (({"findings": [CRITICAL]}, {}, {}), "The leader, 'linear', has a critical finding. It is broken."),
         (({}, {}, {"gates": [FAILED]}), "'stump' failed a gate."),
         (({}, {}, {"rank": None, "error": "Bad.", "gates": []}), "No report could be made for 'stump'."),

@@ -4,6 +4,7 @@ import html
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from helpers import binary
 
@@ -82,7 +83,7 @@ def test_abstentions_are_counted_and_the_words_add_up():
     rows = [(truth, answer) for truth in answers for answer, times in answers[truth].items() for _ in range(times)]
     frame = dict(zip(("y_true", "y_pred"), map(list, zip(*rows, strict=True)), strict=True)) | {"g": list("ab") * 50}
     shown = Shown(reportgen.build(frame, positive="spam", abstain=["unknown", "missing"], slice="g", baseline=frame))
-    assert all("85" in text and "84.7%" in text for text in shown.summaries)
+    assert all("85.0%" in text and "84.7%" in text and "no answer for 15%" in text for text in shown.summaries)
     assert "Of 30 'spam' rows, the model finds 20 and misses 10, 4 of them by giving no answer." in shown.page
     assert "Of 70 other rows, it wrongly flags 7 and gives no answer for 11." in shown.page
     assert "72 right, 13 wrong and 15 with no answer" in shown.page and ">no answer</text>" in shown.page
@@ -112,3 +113,18 @@ def test_scorecard_points_are_worded_and_slid_the_right_way(threshold, open_page
         assert (tp, fp) == (flagged.sum(), len(flagged) - flagged.sum())
         stops.append(cut)
     assert stops[0] == threshold and stops[1:] == sorted(set(stops[1:]))
+
+
+def test_groups_show_a_trade_off_a_calibration_gap_and_who_was_left_out():
+    frames = [
+        binary(1500, share, seed=seed).assign(g=name)
+        for seed, (name, share) in enumerate({"rare": 0.1, "common": 0.4}.items())
+    ]
+    frames[0]["y_score"] /= 2
+    report = reportgen.build(pd.concat([*frames, binary(4).assign(g="tiny")]), slice="g", threshold=0.3)
+    groups = Shown(report).page.partition('<h2 id="groups"')[2]
+    observed, expected = frames[0].y_true.sum(), frames[0].y_score.sum()
+    assert re.search(
+        rf"g=rare</th>.*?<td>{observed}</td> <td>{expected:.4g}</td> <td>{observed / expected:.3f}", groups
+    )
+    assert "but does better in" in groups and "too few rows: g=tiny." in groups and "No group does" not in groups
