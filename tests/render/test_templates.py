@@ -1,8 +1,10 @@
 import re
+from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, binary
 
+import reportgen
 from reportgen.render import helpers
 from reportgen.render.charts.canvas import CHARTS
 from reportgen.render.columns import as_column, estimate, number, text
@@ -21,6 +23,14 @@ def test_the_docs_name_every_helper_macro_and_chart():
     macros = re.findall(r"{% macro (\w+)", (ROOT / "templates" / "macros.html").read_text())
     names = [*helpers.FILTERS, *helpers.GLOBALS, *helpers.SELECT, *macros, *CHARTS]
     assert [name for name in names if not re.search(rf"`{name}[`(.]", docs)] == []
+
+
+def test_the_section_in_the_docs_renders():
+    example = re.search(r"```jinja\n(.*?)```", (ROOT / "docs" / "templates.md").read_text(), re.DOTALL)[1]
+    Path("brand/sections").mkdir(parents=True)
+    Path("brand/sections/12-decision.html").write_text(example)
+    report = reportgen.build(binary(), templates="brand", output="r.html")
+    assert f"Recall is {report.metrics['recall'].value:.1%} on 400 rows" in Path("r.html").read_text()
 
 
 def test_templates_select_through_the_declared_helpers_alone():
