@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.formats.nested import KEYS_FROM_ROWS, Fields, fields_of, may_hold_objects
 from reportgen.inputs.table.arrow_types import simplified
 from reportgen.inputs.table.table import Block, Column, Origin
-from reportgen.json_text import encodable
+from reportgen.json_text import encodable, too_deep
 from reportgen.options import ReadingOptions
 from reportgen.predictions import block_rows
 from reportgen.wording import listing, quote
@@ -59,6 +61,16 @@ def _as_text(value: Any) -> str | None:
     if isinstance(value, list | dict):
         return json.dumps(value, default=str, skipkeys=True)
     return None if value is None or str(value) in ("nan", "<NA>", "NaT") else encodable(str(value))
+
+
+def _is_too_deep(values: list[Any]) -> bool:
+    """Arrow would take minutes to find the type of such a cell."""
+    for _ in range(limits.NESTING + 1):
+        if {list, dict}.isdisjoint(map(type, values)):
+            return False
+        inner = (each.values() if type(each) is dict else each for each in values if type(each) in (list, dict))
+        values = list(chain.from_iterable(inner))
+    return True
 
 
 def _rows(values: Any, start: int, end: int) -> Any:
@@ -106,13 +118,13 @@ class MemoryPart:
             yield Block(cells, self.origin.take(np.arange(start, end)), end / total)
 
     def _column(self, name: str, values: Any) -> Column:
+        place = f"{self.name}, column {quote(name)}"
+        if isinstance(values, list) and _is_too_deep(values):
+            raise too_deep(place)
         try:
             return to_column(values)
         except (RecursionError, ValueError):
-            raise ReportError(
-                f"{self.name}, column {quote(name)} holds a value that is nested too deeply, or too long to write. "
-                "Leave the column out."
-            ) from None
+            raise ReportError(f"{place} holds a value that is too large to write. Leave the column out.") from None
 
     def _stored(self, start: int, end: int, index: int) -> Any:
         return _rows(self.values[index], start, end)
