@@ -132,6 +132,11 @@ def compare_across_versions(
     outcome.rechecked.append(f"{counted(comparison.rechecked, 'interval')} whose method is unchanged, with any p-value")
     if changed:
         outcome.not_rechecked.append("the findings, the gates and the verdict, since the figures beneath them differ")
+        columns = "; ".join(f"{role} {names}" for role, names in fresh.reading.columns.items())
+        outcome.remarks.append(
+            f"If neither the report nor the data was changed, release {release.version} may have misread the file. "
+            f"Today it is read as: {columns}. {' '.join(fresh.reading.notes)}"
+        )
     else:
         outcome.differences += _judgement_changes(report, release, options)
         outcome.rechecked.append("that the findings, the gates and the verdict follow from the report's figures")

@@ -69,7 +69,7 @@ def rows_dropped(report: ReportData) -> Observation | None:
     return Observation(
         f"{counted(total, 'row was', 'rows were')} left out",
         f"Of {total + report.rows:,} rows, {share(total / (total + report.rows))} could not be evaluated: {reasons}.",
-        "Find out why. If the hard cases are the missing ones, these figures are too good.",
+        "Unless that was intended, find out why. If the hard cases are the ones left out, these figures are too good.",
     )
 
 

@@ -36,7 +36,7 @@ class Figure:
         """The same for the two-class table of each class against the rest."""
 
         def compute(table: Table) -> Array | Share:
-            result = self.compute(table.two_by_two())
+            result = self.compute(table.two_by_two)
             return (result[0][..., 0], result[1][..., 0]) if isinstance(result, tuple) else result[..., 0]
 
         return replace(self, compute=compute)

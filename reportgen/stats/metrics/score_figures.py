@@ -1,5 +1,6 @@
 """Every score metric measured on one tally, in a form that can give any row's influence later."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -31,10 +32,22 @@ Visitor = Callable[[int | None, Ranking], None]
 
 @dataclass(frozen=True)
 class Moments:
-    """Sums over the rows of the second and third powers of ψ, a row's influence times its weight."""
+    """Sums over the rows of the powers of ψ, a row's influence times its weight."""
 
     second: float
     third: float = 0.0
+    fourth: float = 0.0
+
+    def __add__(self, other: "Moments") -> "Moments":
+        return Moments(self.second + other.second, self.third + other.third, self.fourth + other.fourth)
+
+    def times(self, factor: float) -> "Moments":
+        return Moments(factor * self.second, factor * self.third, factor * self.fourth)
+
+    @property
+    def degrees(self) -> float:
+        """Satterthwaite's degrees of freedom of the variance, which are few where a few rows carry most of it."""
+        return max(2 * self.second**2 / self.fourth, 4) if self.fourth > 0 else math.inf
 
 
 @dataclass(frozen=True)
@@ -91,7 +104,8 @@ def _moments(measure: Measure[Cases], rows: Condensed | None) -> Moments | None:
         return None
     influence = measure.influence(rows.cases)
     terms = influence**2 * rows.square
-    return Moments(float(terms.sum()), float(terms @ (influence * rows.square / rows.weight)))
+    of_one_row = influence * rows.square / rows.weight
+    return Moments(float(terms.sum()), float(terms @ of_one_row), float(terms @ of_one_row**2))
 
 
 def _of_forecast(forecast: Forecast, rows: Condensed | None) -> MeasuredByName:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,21 +43,21 @@ class Table:
     def tn(self) -> Array:
         return self.cells[TN]
 
-    @property
+    @cached_property
     def wrong_positives(self) -> Array:
         """Rows of the class that the model missed or did not answer."""
         return self.fn + self.cells[UNANSWERED_POSITIVE]
 
-    @property
+    @cached_property
     def wrong_negatives(self) -> Array:
         """Other rows that the model flagged or did not answer."""
         return self.fp + self.cells[UNANSWERED_NEGATIVE]
 
-    @property
+    @cached_property
     def positives(self) -> Array:
         return self.tp + self.wrong_positives
 
-    @property
+    @cached_property
     def negatives(self) -> Array:
         return self.tn + self.wrong_negatives
 
@@ -70,6 +71,7 @@ class Table:
             return amounts.real.sum(axis=-1, keepdims=True) + 1j * amounts.imag
         return amounts.sum(axis=-1, keepdims=True)
 
+    @cached_property
     def two_by_two(self) -> "Table":
         """A two-class table (the rest, the class) for every class."""
         both = np.stack([self.cells[_SEEN_FROM_THE_REST], self.cells], axis=-1)

@@ -154,6 +154,13 @@ class ClassIntervals:
     interval: Interval
     effects: list[DesignEffect]
     widening: Array | float
+    counted: Counted
+
+    @cached_property
+    def variance(self) -> Array:
+        """Σψ², widened for any clusters."""
+        slopes = cell_slopes(self.figure.value, self.counted.weight)
+        return (slopes**2 * self.counted.square.cells).sum(axis=0) * self.widening
 
 
 def _wilson(figure: Figure, counted: Counted, widening: Array | float, options: StatisticsOptions) -> Interval:
@@ -181,5 +188,5 @@ def class_intervals(figures: Sequence[Figure], counted: Counted, options: Statis
         else:
             interval = _propagated(figure, value, moved)
         interval = for_clusters(interval) if clustered else interval
-        found.append(ClassIntervals(figure, value, interval, effects, widening))
+        found.append(ClassIntervals(figure, value, interval, effects, widening, counted))
     return found

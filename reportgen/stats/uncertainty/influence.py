@@ -8,7 +8,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -155,7 +156,7 @@ def _pooled_influences(model: ScoredRows, names: list[str]) -> list[Array]:
     return sums
 
 
-def _row_influences(models: Sequence[ScoredRows], averaged_only: bool) -> Iterator[tuple[Key, Array]]:
+def row_influences(models: Sequence[ScoredRows], averaged_only: bool) -> Iterator[tuple[Key, Array]]:
     yield from _class_influences(models, averaged_only)
     if names := _shared_names([model.figures.whole for model in models]):
         for name, *each in zip(names, *(_whole_influences(model, names) for model in models), strict=True):
@@ -171,9 +172,12 @@ def _noise_of_piece(models: Sequence[ScoredRows], clusters: Clusters | None) -> 
     only_averages_are_open = len(models) == 1 and clusters is None
     occupancies: dict[int | None, Occupancy | None] = {None: None}
     found = {}
-    for (index, name), influence in _row_influences(models, only_averages_are_open):
+    for (index, name), influence in row_influences(models, only_averages_are_open):
         terms = influence if weights is None else influence * weights
-        moments = Moments(float(terms @ terms), float(terms**2 @ terms) if index is None else 0)
+        moments = Moments(float(terms @ terms))
+        if index is None and name in models[0].figures.whole:  # the others' higher moments come from their rankings
+            squares = terms**2
+            moments = Moments(moments.second, float(squares @ terms), float(squares @ squares))
         if clusters is None:
             found[index, name] = Noise(moments)
             continue
@@ -200,5 +204,4 @@ def row_noise(models: Sequence[ScoredRows], clusters: Clusters | None) -> dict[K
         return _noise_of_piece(pieces[0], clusters)
     with ThreadPoolExecutor(2) as pool:
         parts = list(pool.map(lambda piece: _noise_of_piece(piece, None), pieces))
-    moments = ((key, [part[key].moments for part in parts]) for key in (parts[0] if parts else ()))
-    return {key: Noise(Moments(sum(m.second for m in each), sum(m.third for m in each))) for key, each in moments}
+    return {key: Noise(reduce(add, (part[key].moments for part in parts))) for key in (parts[0] if parts else ())}

@@ -124,7 +124,10 @@ def averaged_margin(reach: float, margins: Array, reaches: Array) -> float:
     squares = margins**2
     if not squares.any():
         return reach
-    return max(reach + float(squares @ (margins - reaches) / squares.sum()), 0)
+    skew = float(squares @ (margins - reaches) / squares.sum())
+    # A class's short side is short partly because it is small, which an average of several is not.
+    dominance = float(squares.max() / squares.sum())
+    return max(reach + (skew if skew > 0 else skew * dominance), 0)
 
 
 def finite(value: Any) -> float | None:

@@ -13,7 +13,6 @@ from reportgen.report.records import Counts, Estimate, Metrics
 from reportgen.stats.arithmetic import amount, bessel, kish
 from reportgen.stats.metrics.label_figures import (
     Figure,
-    cell_slopes,
     class_figure,
     class_figures,
     occurring,
@@ -141,13 +140,11 @@ def _from_accuracy(figure: Figure, accuracy: Estimate, options: StatisticsOption
     return Interval(low, high, accuracy.method)
 
 
-def _average_interval(
-    value: float, reach: float, members: ClassIntervals, shares: Array, labels: LabelTally, z: float
-) -> Interval:
+def _average_interval(value: float, reach: float, members: ClassIntervals, shares: Array, z: float) -> Interval:
     """`members` are the classes' own figures, which `shares` weigh."""
-    member, tables = members.figure, labels.counted
-    variances = (cell_slopes(member.value, tables.weight) ** 2 * tables.square.cells).sum(axis=0)
-    reaches = z * np.sqrt(variances * members.widening) * shares
+    if members.figure.metric.better == "neither":  # shares of the rows, in which no error can lie unseen
+        return Interval(value - reach, value + reach, "influence-and-margins")
+    reaches = z * np.sqrt(members.variance) * shares
     margins = (members.value - members.interval.low, members.interval.high - members.value)
     below, above = (averaged_margin(reach, np.nan_to_num(side).clip(0) * shares, reaches) for side in margins)
     return Interval(value - below, value + above, "influence-and-margins")
@@ -192,7 +189,7 @@ def _summary_interval(
     else:
         reach = z * math.sqrt(float(np.sum(terms * labels.small_class_correction)) * widening)
         weights = {"macro": labels.occurs, "weighted": table.positives, None: table.positives > 0}[figure.average]
-        interval = _average_interval(value, reach, members[figure.member], weights / weights.sum(), labels, z)
+        interval = _average_interval(value, reach, members[figure.member], weights / weights.sum(), z)
     return within_bounds(for_clusters(interval) if labels.clusters else interval, figure.metric), effect
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,21 @@ from reportgen.stats.uncertainty.intervals import (
     Interval,
     averaged_margin,
     estimate,
+    from_unit,
+    on_logit_scale,
+    span_of,
+    to_unit,
     within_bounds,
 )
-from reportgen.stats.uncertainty.score_intervals import RECIPES, Evidence, gap_bias, precision_bias
+from reportgen.stats.uncertainty.score_intervals import (
+    RECIPES,
+    Evidence,
+    SampleSize,
+    gap_bias,
+    is_far_from_perfect,
+    precision_bias,
+    sample_size,
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +58,7 @@ def _bias(seen: Evidence) -> float:
     if recipe == "precision":
         return precision_bias(seen.levels)
     if recipe == "widest-gap":
-        return gap_bias(seen.value, *seen.sides)
+        return 1.5 * gap_bias(seen.value, *seen.sides)  # for one class, Newcombe's skew takes up the rest
     return 0.0
 
 
@@ -59,12 +72,20 @@ def _mean_of_limits(members: Sequence[_Member], shares: Array) -> Interval:
 
 
 def _average_interval(value: float, noise: Noise, members: Sequence[_Member], shares: Array) -> Interval:
-    confidence = members[0].seen.confidence
+    seen = members[0].seen
+    metric, confidence = seen.measured.metric, seen.confidence
+    bias = float(shares @ [_bias(each.seen) for each in members])
+    if metric.interval in ("delong", "precision"):
+        share, reach = to_unit(value, metric), noise.reach(confidence) / span_of(metric)
+        if is_far_from_perfect(share, noise, seen.sample):
+            low = on_logit_scale(share - bias, reach)[0] if share - bias > 1e-9 else 0
+            return from_unit((low, on_logit_scale(share, reach)[1]), "logit-influence", metric)
     ends = np.array([[each.estimate.low, each.estimate.value, each.estimate.high] for each in members], dtype=float)
     reaches = shares * [each.seen.noise.reach(confidence) for each in members]
     reach = noise.reach(confidence)
     below, above = (averaged_margin(reach, shares * side, reaches) for side in np.nan_to_num(np.diff(ends)).T)
-    bias = float(shares @ [_bias(each.seen) for each in members])
+    if metric.interval == "widest-gap":
+        above -= bias
     return Interval(value - below - bias, value + above, "influence-and-margins")
 
 
@@ -76,6 +97,14 @@ class _Estimator:
     clustered: bool
     options: StatisticsOptions
 
+    @cached_property
+    def sample(self) -> SampleSize:
+        return sample_size(self.tally)
+
+    @cached_property
+    def rows_per_kept_row(self) -> float:
+        return self.tally.rows / max(sum(map(len, self.tally.kept.blocks)) if self.tally.kept else 0, 1)
+
     def finished(self, value: float, interval: Interval, metric: ScoreMetric[Any], **more: Any) -> Estimate:
         return estimate(value, within_bounds(for_clusters(interval) if self.clustered else interval, metric), **more)
 
@@ -84,20 +113,18 @@ class _Estimator:
 
     def of_all_rows(self, key: Key) -> Noise:
         """What the pass over the kept rows found, scaled up if they are a sample."""
-        assert self.tally.kept is not None
         noise = self.from_rows.get(key, Noise(Moments(0)))
-        scale = self.tally.rows / max(sum(map(len, self.tally.kept.blocks)), 1)
-        return replace(noise, moments=Moments(noise.moments.second * scale, noise.moments.third * scale))
+        return replace(noise, moments=noise.moments.times(self.rows_per_kept_row))
 
     def evidence(self, measured: Measured, key: Key) -> Evidence:
         if measured.moments is None:
-            return Evidence(measured, self.of_all_rows(key), self.tally.size, self.options)
+            return Evidence(measured, self.of_all_rows(key), self.sample, self.options)
         effect = self.effect(key)
         if _is_pooled(measured, key) and measured.moments.second > 0:
             # Pooled labels: those of one row move together, as the rows of a cluster do.
             together = self.of_all_rows(key).moments.second / measured.moments.second
             effect = replace(effect, ratio=effect.ratio * (together or 1))
-        return Evidence(measured, Noise(measured.moments, effect), self.tally.size, self.options)
+        return Evidence(measured, Noise(measured.moments, effect), self.sample, self.options)
 
     def single(self, measured: Measured, key: Key) -> Estimate:
         measure, metric = measured.measure, measured.metric

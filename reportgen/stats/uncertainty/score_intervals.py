@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.options import StatisticsOptions
-from reportgen.stats.arithmetic import ratio, ratio_or
+from reportgen.stats.arithmetic import kish, ratio, ratio_or
 from reportgen.stats.metrics.catalog import Recipe
 from reportgen.stats.metrics.ranking_metrics import mcclish_scale
 from reportgen.stats.metrics.score_figures import Measured
 from reportgen.stats.tally.levels import Levels
+from reportgen.stats.tally.tally import Tally
 from reportgen.stats.uncertainty.influence import Noise
 from reportgen.stats.uncertainty.intervals import (
     NO_INTERVAL,
@@ -29,6 +30,29 @@ from reportgen.stats.uncertainty.intervals import (
 
 # With fewer misordered rows than this, counted in the rarer class, DeLong's variance cannot be trusted alone.
 _ENOUGH_MISORDERED = 3
+_LEAST_DEGREES = 4
+# Fitted by simulation: how far a loss's interval leans with its skew, and how many confident errors a sample may lack.
+_LEAN = 0.6
+_UNSEEN_ERRORS = 2.5
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    """How many evenly weighted rows a tally is worth, by three measures."""
+
+    rows: float  # Kish's
+    balanced: float  # for a figure in which every class counts the same
+    in_lightest: float  # its weight, in rows of the class whose rows weigh least
+    is_even: bool
+
+
+def sample_size(tally: Tally) -> SampleSize:
+    weight, square = tally.by_class(tally.outcomes.weight), tally.by_class(tally.outcomes.square)
+    weight, square = weight[weight > 0], square[weight > 0]
+    if not len(weight):  # no row has any label
+        return SampleSize(tally.size, tally.size, tally.size, tally.evenly_weighted)
+    balanced = len(weight) ** 2 / np.sum(1 / kish(weight, square))
+    return SampleSize(tally.size, float(balanced), tally.weight / np.min(square / weight), tally.evenly_weighted)
 
 
 @dataclass(frozen=True)
@@ -37,7 +61,7 @@ class Evidence:
 
     measured: Measured
     noise: Noise
-    size: float  # of all the rows, by Kish
+    sample: SampleSize
     options: StatisticsOptions
 
     @property
@@ -66,10 +90,10 @@ class Evidence:
 
 def wald(seen: Evidence) -> Interval:
     """Normal, on the scale that the metric's bounds suggest."""
-    metric, reach = seen.measured.metric, seen.noise.reach(seen.confidence)
+    metric, reach = seen.measured.metric, seen.noise.reach(seen.confidence, seen.noise.moments.degrees)
     if math.isfinite(span := span_of(metric)):
         share = to_unit(seen.value, metric)
-        rows = min(seen.levels.sizes) if seen.measured.levels else seen.size
+        rows = min(seen.levels.sizes) if seen.measured.levels else seen.sample.rows
         size = size_for(share, seen.noise.moments.second / span**2, otherwise=rows)
         return from_unit(wilson(share, size / seen.widening, seen.confidence), "wilson-influence", metric)
     if reach == 0:
@@ -102,19 +126,52 @@ def precision_bias(levels: Levels) -> float:
     return float(gain @ (ratio_or(tp, tp + fp, 0) - without_itself) / gain.sum())
 
 
-def precision(seen: Evidence) -> Interval:
-    """Wilson's interval with the positives as the sample."""
+def _with_heavy_negatives(seen: Evidence, excess: float) -> tuple[float, float]:
+    """Where each negative stands for many, average precision hangs on a few rows that a sample may lack.
+
+    So the margins are Wilson's over the positives, and what the noise in the count of false alarms adds to them.
+    """
     levels, value = seen.levels, seen.value
+    (fp, tp), gain = levels.reached, levels.weight[1] / levels.totals[1]
+    reach = z_value(seen.confidence) * math.sqrt(excess * seen.widening) / 2
+    alarms = (np.sqrt(fp) + reach) ** 2, np.maximum(np.sqrt(fp) - reach, 0) ** 2
+    least, most = (gain @ ratio_or(tp, tp + each, 0) for each in alarms)
     low, high = wilson(value, seen.sides[0], seen.confidence)
+    # The count does not err the same way at every threshold, and simulation shows these shares to be enough.
+    return value - np.hypot(value - low, 0.85 * (value - least)), value + np.hypot(high - value, 0.5 * (most - value))
+
+
+def precision(seen: Evidence) -> Interval:
+    """Wilson's interval at the size that gives the variance. The lower limit allows for the estimate running high."""
+    levels, value, positives = seen.levels, seen.value, float(seen.levels.sizes[1])
+    size = seen.sides[0]
+    if positives / seen.noise.effect.ratio * (1 - value) >= 1 and positives >= 3:
+        reach = seen.noise.reach(seen.confidence, max(positives - 1, _LEAST_DEGREES))
+        size = size_for(value, (reach / z_value(seen.confidence)) ** 2, otherwise=size)
+    low = wilson(value - precision_bias(levels) / 2, size, seen.confidence)[0]
+    high = wilson(value, size, seen.confidence)[1]
     negative_weight, positive_weight = levels.totals[:, 0] / levels.sizes
-    if (excess := negative_weight - positive_weight) > 1e-9 * positive_weight:
-        # Each negative stands for many, as after down-sampling, so their count at a threshold is uncertain too.
-        (fp, tp), gain = levels.reached, levels.weight[1] / levels.totals[1]
-        reach = z_value(seen.confidence) * math.sqrt(excess * seen.widening) / 2
-        alarms = (np.sqrt(fp) + reach) ** 2, np.maximum(np.sqrt(fp) - reach, 0) ** 2
-        least, most = (gain @ ratio_or(tp, tp + each, 0) for each in alarms)
-        low, high = value - np.hypot(value - low, value - least), value + np.hypot(high - value, most - value)
-    return Interval(low, high, "wilson-positives")
+    if negative_weight > 1.5 * positive_weight:
+        least, most = _with_heavy_negatives(seen, negative_weight - positive_weight)
+        low, high = np.minimum(low, least), np.maximum(high, most)
+    return Interval(low, high, "wilson-precision")
+
+
+def is_far_from_perfect(share: float, noise: Noise, sample: SampleSize) -> bool:
+    """Whether an average over classes rests on enough errors for a normal interval."""
+    return share > 0 and noise.error > 0 and sample.balanced / noise.effect.ratio * (1 - share) >= 0.5
+
+
+def mean_area(seen: Evidence) -> Interval:
+    """For a mean of ROC AUCs over pairs of classes."""
+    low = high = seen.value
+    if 0 < seen.value < 1:
+        low, high = on_logit_scale(seen.value, seen.noise.reach(seen.confidence))
+    if is_far_from_perfect(seen.value, seen.noise, seen.sample):
+        return Interval(low, high, "logit-influence")
+    half = seen.sample.balanced / seen.widening / 2
+    least, most = newcombe(seen.value, half, half, seen.confidence)
+    return Interval(min(low, least), max(high, most), "influence-newcombe")
 
 
 def partial_area(seen: Evidence) -> Interval:
@@ -122,7 +179,10 @@ def partial_area(seen: Evidence) -> Interval:
     factor, shift = mcclish_scale(seen.options.partial_fpr)
     recall, positives = (seen.value - shift) / factor, float(seen.levels.sizes[1])
     size = min(size_for(recall, seen.noise.moments.second / factor**2, otherwise=positives), positives)
-    low, high = wilson(recall, size / seen.widening, seen.confidence)
+    # Only the few negatives within the stretch show how much they vary.
+    degrees = max(seen.levels.sizes[0] * seen.options.partial_fpr - 1, _LEAST_DEGREES)
+    effect = replace(seen.noise.effect, degrees=min(degrees, seen.noise.effect.degrees))
+    low, high = wilson(recall, size / effect.widening(seen.confidence), seen.confidence)
     return Interval(factor * low + shift, factor * high + shift, "wilson-influence")
 
 
@@ -148,22 +208,26 @@ def widest_gap(seen: Evidence) -> Interval:
 def loss(seen: Evidence) -> Interval:
     """A score interval for a mean of losses, or for a skill, which is 1 less such a mean.
 
-    The variance of such a mean grows with it, as a Poisson count's does, by the size of the errors that it is made of.
+    It leans with the skew of the rows' losses, and its worse end allows for confident errors that the sample lacks.
     """
-    measured, moments = seen.measured, seen.noise.moments
-    if seen.size <= 1:
+    measure, moments = seen.measured.measure, seen.noise.moments
+    if seen.sample.rows <= 1:
         return NO_INTERVAL
-    sign = 1 if measured.metric.better == "lower" else -1
-    seen_jump = sign * moments.third / moments.second if moments.second > 0 else 0
-    jump = max(seen_jump, measured.measure.error_cost / seen.size) * seen.widening
-    lean = z_value(seen.confidence) ** 2 * jump / 2
-    half = math.hypot(seen.noise.reach(seen.confidence), lean)
-    return Interval(seen.value + sign * lean - half, seen.value + sign * lean + half, "loss-score")
+    skew = moments.third / moments.second * seen.noise.effect.ratio if moments.second > 0 else 0
+    lean = _LEAN * z_value(seen.confidence) ** 2 * skew / 2
+    half = math.hypot(seen.noise.reach(seen.confidence, math.inf if seen.sample.is_even else moments.degrees), lean)
+    below, above = half - lean, half + lean
+    unseen = _UNSEEN_ERRORS * measure.error_cost / seen.sample.in_lightest * seen.noise.effect.ratio
+    if seen.measured.metric.better == "lower":
+        above = math.hypot(above, unseen)
+    else:  # a model of little skill is seldom confident
+        below = math.hypot(below, unseen * max(seen.value, 0) ** 2)
+    return Interval(seen.value - below, seen.value + above, "loss-score")
 
 
 def binwise(seen: Evidence) -> Interval:
     """Normal in each bin of the calibration error."""
-    losses, size = seen.measured.losses, seen.size / seen.widening
+    losses, size = seen.measured.losses, seen.sample.rows / seen.widening
     assert losses is not None
     weight, stated, observed = losses.bins[:, losses.bins[0] > 0]
     rows = weight / weight.sum() * size
@@ -177,7 +241,7 @@ def binwise(seen: Evidence) -> Interval:
 
 
 def wilson_of_rows(seen: Evidence) -> Interval:
-    return Interval(*wilson(seen.value, seen.size / seen.widening, seen.confidence), "wilson")
+    return Interval(*wilson(seen.value, seen.sample.rows / seen.widening, seen.confidence), "wilson")
 
 
 RECIPES: dict[Recipe, Callable[[Evidence], Interval]] = {
@@ -189,5 +253,5 @@ RECIPES: dict[Recipe, Callable[[Evidence], Interval]] = {
     "loss": loss,
     "binwise": binwise,
     "wilson": wilson_of_rows,
-    "mean-area": wald,
+    "mean-area": mean_area,
 }
