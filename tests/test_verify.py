@@ -1,30 +1,147 @@
 import json
 from pathlib import Path
 
+import pypdf
 import pytest
-from helpers import binary, cli, saved
+from helpers import ROOT, binary, cli, saved
 
 import reportgen
+from reportgen.verify import verify
 
 FRAME = binary().assign(id=range(400), g=list("ab") * 200)
+RELEASE = ROOT / "tests" / "stored" / "0.1.0"
 
 
 @pytest.mark.parametrize("name", ["r.pdf", "r.json"])
 def test_the_same_data_verifies_and_one_changed_row_does_not(name):
-    reportgen.build(saved(FRAME, "p.csv"), slice="g", threshold=0.3, min_recall=0.9, seed=5).save(name)
-    assert "Verified" in cli("verify", name, saved(FRAME, "renamed.csv"))
+    reportgen.build(saved(FRAME, "p.csv"), slice="g", threshold=0.3, min_recall=0.9, gate="recall > 0.99").save(name)
+    said = cli("verify", name, saved(FRAME, "renamed.csv"))
+    assert all(words in said for words in ("Verified", "Rechecked:", "Not rechecked:", "FAILED  recall > 0.99"))
+    assert ("8 headline figures and the verdict printed on page one" in said) == (name == "r.pdf")
     changed = FRAME.copy()
     changed.loc[7, "y_true"] = 1 - changed.y_true[7]
     said = cli("verify", name, saved(changed, "p.csv"), status=1)
-    assert "SHA-256" in said and "metrics/recall/value: the report has" in said
+    assert "SHA-256" in said and "metrics/recall/value: the report has" in said and "Verified" not in said
 
 
-def test_an_edited_figure_is_caught():
-    reportgen.build(saved(FRAME, "p.csv")).save("r.json")
-    stored = json.loads(Path("r.json").read_text())
-    stored["metrics"]["mcc"]["low"] += 0.001
+def delete(*paths):
+    def edit(stored):
+        for *steps, last in (path.split("/") for path in paths):
+            del follow(stored, steps)[int(last) if last.isdigit() else last]
+
+    return edit
+
+
+def put(**values):
+    def edit(stored):
+        for path, value in values.items():
+            *steps, last = path.split("__")
+            follow(stored, steps)[last] = value
+
+    return edit
+
+
+def follow(node, steps):
+    for step in steps:
+        node = node[int(step)] if isinstance(node, list) else node[step]
+    return node
+
+
+SOUND = {"level": "sound", "headline": "Clearly better than guessing, with no warnings", "summary": "All is well."}
+EDITS = {
+    "no judgement": delete("gates", "findings", "verdict"),
+    "no gates": delete("gates"),
+    "no finding": delete("findings/0"),
+    "no metric": delete("metrics/mcc"),
+    "no class's metric": delete("classes/0/metrics/recall"),
+    "no difference": delete("comparison/differences/roc_auc"),
+    "no digest": delete("provenance/inputs/0/sha256"),
+    "no digests": put(provenance__inputs=[]),
+    "no groups": put(slices=[]),
+    "a new metric": put(metrics__luck={"value": 1.0}),
+    "a passed gate": put(gates__0__passed=True),
+    "a verdict": put(verdict=SOUND),
+    "a summary": put(verdict__summary="It finds every row."),
+    "a verdict and the version": put(verdict=SOUND, provenance__versions__reportgen="0.0.9"),
+    "a verdict and the release": put(verdict=SOUND, provenance__versions__reportgen="0.1.0"),
+    "a softer finding": put(findings__0__severity="note"),
+    "a count": put(classes__1__counts__tp=1),
+    "an estimate": put(metrics__mcc__value=0.9),
+    "a limit": put(metrics__ece__high=0.001),
+    "a limit and its method": put(metrics__ece__high=0.001, metrics__ece__method="dirichlet"),
+    "the comparison": put(comparison__verdict="worse"),
+    "a later field": put(reading__threshold_assumed=True),
+}
+
+
+@pytest.fixture(scope="module")
+def honest():
+    """One failed audit, as the release wrote it and as it is written today."""
+    today = reportgen.build(RELEASE / "audit.csv", config=RELEASE / "audit.toml").model_dump_json()
+    return {"released": pypdf.PdfReader(RELEASE / "audit.pdf").attachments["report.json"][0], "today": today}
+
+
+def verified(stored):
     Path("r.json").write_text(json.dumps(stored))
-    assert "1 difference.\n  metrics/mcc/low" in cli("verify", "r.json", "p.csv", status=1)
+    return verify(Path("r.json"), RELEASE / "audit.csv", None, RELEASE / "audit-baseline.csv")
+
+
+@pytest.mark.parametrize("version", ["released", "today"])
+@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+def test_an_edited_report_does_not_verify(honest, version, edit):
+    stored = json.loads(honest[version])
+    edit(stored)
+    assert verified(stored).differences
+
+
+def test_a_released_report_says_what_was_not_rechecked_and_what_the_data_gives_today(honest):
+    outcome = verified(json.loads(honest["released"]))
+    said = " ".join(" ".join(outcome.lines(Path("r.json"), Path("audit.csv"))).split())
+    assert said.startswith("Verified") and "dirichlet" in said.partition("Not rechecked:")[2]
+    assert "The data gives today: Failed 1 of 6 gates: recall >= 0.95." in said
+
+
+def test_a_released_report_still_verifies_once_saved_again():
+    reportgen.Report.load(RELEASE / "five.json").save("again.json")
+    assert not verify(Path("again.json"), RELEASE / "five.csv", None, RELEASE / "five-baseline.csv").differences
+
+
+def test_a_gate_that_turns_under_todays_methods_is_pointed_out(honest):
+    stored = json.loads(honest["released"])
+    gate, low = "brier_skill.low >= 0.33", stored["metrics"]["brier_skill"]["low"]
+    stored["provenance"]["options"]["gate"].insert(0, gate)
+    stored["gates"].insert(0, {"label": gate, "passed": False, "value": low, "detail": f"Measured {low:.4g}."})
+    outcome = verified(stored)
+    assert not outcome.differences and gate in outcome.remarks[0]
+
+
+def test_pages_that_print_other_figures_than_their_attachment():
+    report = reportgen.build(saved(FRAME, "p.csv"))
+    report.save("r.json")
+    flattering = report.metrics | {"recall": report.metrics["recall"].model_copy(update={"value": 0.99})}
+    report.model_copy(update={"metrics": flattering}).save("pages.pdf")
+    writer = pypdf.PdfWriter()
+    writer.add_page(pypdf.PdfReader("pages.pdf").pages[0])
+    writer.add_attachment("report.json", Path("r.json").read_bytes())
+    writer.write("r.pdf")
+    assert "1 difference.\n  Page one, Recall: it prints 99.0%" in cli("verify", "r.pdf", "p.csv", status=1)
+
+
+def test_a_page_that_cannot_be_read_is_said_not_to_be_checked():
+    reportgen.build(saved(FRAME, "p.csv")).save("r.json")
+    writer = pypdf.PdfWriter()
+    writer.add_blank_page(100, 100)
+    writer.add_attachment("report.json", Path("r.json").read_bytes())
+    writer.write("r.pdf")
+    outcome = verify(Path("r.pdf"), Path("p.csv"), None, None)
+    assert not outcome.differences and "could not find" in outcome.not_rechecked[0]
+
+
+def test_a_report_of_a_table_in_memory_has_no_digest_to_check():
+    frame = FRAME.assign(y_pred=FRAME.y_true[::-1].to_numpy()).drop(columns="y_score")
+    reportgen.build(frame).save("r.json")
+    outcome = verify(Path("r.json"), saved(frame, "p.csv"), None, None)
+    assert not outcome.differences and "SHA-256" in outcome.not_rechecked[0]
 
 
 def test_only_files_on_the_command_line_are_read():

@@ -91,7 +91,7 @@ class Population:
 
     def whole(self, separations=None):
         """So large a sample that its figures stand for the population's."""
-        rows = max(400 * self.rows, 600_000)
+        rows = int(np.clip(400 * self.rows, 400_000, 2_000_000))
         return [replace(model, clusters=None) for model in replace(self, rows=rows).sample(10**9, separations)]
 
     def columns(self, seed, separations=None):

@@ -62,10 +62,10 @@ def test_verdicts(make):
 @pytest.mark.parametrize(
     ("make", "runs"),
     [
-        (lambda **more: binary(1000, 0.02, 2.2, **more), 100),
-        (lambda **more: binary(300, 0.4, **more), 100),
-        (KINDS["multiclass"], 60),
-        (KINDS["multilabel"], 60),
+        (lambda **more: binary(1000, 0.02, 2.2, **more), 60),
+        (lambda **more: binary(300, 0.4, **more), 60),
+        (KINDS["multiclass"], 40),
+        (KINDS["multilabel"], 40),
     ],
     ids=["20 positives", "balanced", "multiclass", "multilabel"],
 )

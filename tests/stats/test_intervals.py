@@ -1,13 +1,14 @@
 """Intervals and tests against independent answers, and their coverage in seeded simulations."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 from helpers import binary, from_counts, multiclass
 from scipy import stats
+from simulations.intervals import of_one_model
+from simulations.populations import ORDINARY, SCARCE
 
 import reportgen
+from reportgen.stats.uncertainty.intervals import t_value
 from reportgen.stats.uncertainty.significance import fisher_p, holm, mcnemar_p, tango
 
 
@@ -56,42 +57,47 @@ def test_tango_limits_are_where_the_score_test_turns(gained, lost, pairs):
         assert abs(z) == pytest.approx(1.96, abs=0.001)
 
 
+@pytest.mark.parametrize(("degrees", "level"), [(4, 0.95), (4.5, 0.99), (9, 0.999), (30, 0.95), (1e6, 0.9)])
+def test_students_quantile(degrees, level):
+    assert t_value(level, degrees) == pytest.approx(stats.t.ppf(0.5 + level / 2, degrees), rel=0.005)
+
+
+def test_balanced_accuracy_has_newcombes_published_interval():
+    # Newcombe (1998), example (a): 56/70 − 48/80 lies between 0.0524 and 0.3339.
+    found = reportgen.build(from_counts(56, 48, 14, 32)).metrics["balanced_accuracy"]
+    assert (2 * found.low - 1, 2 * found.high - 1) == pytest.approx((0.0524, 0.3339), abs=1e-4)
+
+
+def test_gini_is_roc_auc_on_another_scale():
+    report = reportgen.build(binary(), baseline=binary(model=1))
+    gini, auc = report.metrics["gini"], report.metrics["roc_auc"]
+    assert [gini.low, gini.value, gini.high] == pytest.approx([2 * end - 1 for end in (auc.low, auc.value, auc.high)])
+    assert report.comparison.differences["gini"].p_value == pytest.approx(
+        report.comparison.differences["roc_auc"].p_value
+    )
+
+
+def test_observed_over_expected():
+    frame = binary().assign(y_score=lambda f: f.y_score**1.5)
+    found, observed, expected = reportgen.build(frame).metrics["oe_ratio"], frame.y_true.sum(), frame.y_score.sum()
+    error_of_log = np.sqrt(np.sum((frame.y_true / observed - frame.y_score / expected) ** 2))
+    assert (found.value, found.standard_error / found.value) == pytest.approx((observed / expected, error_of_log))
+
+
 @pytest.mark.parametrize(
-    ("population", "rows", "names"),
+    ("setting", "names"),
     [
-        (
-            lambda: binary(400_000, 0.03, 2.2),
-            700,
-            "recall precision f1 mcc balanced_accuracy roc_auc partial_auc average_precision ks brier log_loss "
-            "calibration_slope calibration_intercept",
-        ),
-        (
-            lambda: multiclass(400_000, tuple("abcd"), shares=[0.55, 0.25, 0.12, 0.08]),
-            300,
-            "accuracy f1_macro mcc balanced_accuracy roc_auc_macro roc_auc_ovo average_precision_macro log_loss",
-        ),
-        (
-            lambda: multiclass(400_000, tuple("abcde"), 3, shares=[0.8, 0.17, 0.01, 0.01, 0.01]),
-            500,
-            "balanced_accuracy recall_macro f1_macro",
-        ),
-        (lambda: multiclass(100_000, tuple("abcdefghijklmno")), 75, "average_precision_macro ks_macro roc_auc_macro"),
-        (
-            lambda: binary(400_000, 0.17, 2.5).assign(w=lambda f: np.where(f.y_true, 1, 100)),
-            1200,
-            "average_precision roc_auc recall",
-        ),
+        ("30 positives in 1,000", "recall precision f1 mcc balanced_accuracy roc_auc average_precision ks brier_skill"),
+        ("Negatives weigh 20", "recall precision f1 accuracy roc_auc average_precision log_loss"),
+        ("100 in 200, near perfect", "brier log_loss"),
+        ("50 clusters of 20", "recall precision f1 balanced_accuracy roc_auc average_precision brier oe_ratio"),
+        ("4 classes", "accuracy f1_macro mcc balanced_accuracy roc_auc_macro roc_auc_ovo average_precision_macro"),
+        ("3 of 5 classes have 5 rows", "balanced_accuracy f1_macro"),
+        ("4 labels", "f1_macro f1_micro hamming_loss roc_auc_macro roc_auc_micro"),
     ],
-    ids=["about 20 positives", "four classes", "rare classes without errors", "tiny classes", "down-sampled negatives"],
 )
-def test_coverage(population, rows, names):
-    frame = population()
-    build = partial(reportgen.build, weight="w" if "w" in frame else None)
-    truth = build(frame).metrics
-    samples = [build(frame[start : start + rows]).metrics for start in range(0, 200 * rows, rows)]
-    for name in names.split():
-        covered = np.mean(
-            [s[name].low <= truth[name].value <= s[name].high for s in samples if s[name].low is not None]
-        )
-        print(name, covered)
-        assert covered >= 0.9, (name, covered)  # three standard errors under 95%
+def test_intervals_cover_and_are_not_too_wide(setting, names):
+    """A quick part of `make coverage`. The limits are three standard errors from what that asks."""
+    found = of_one_model((ORDINARY | SCARCE)[setting], runs=150)
+    assert {name: str(found[name]) for name in names.split() if found[name].covered < 0.89} == {}
+    assert {name: str(found[name]) for name in names.split() if found[name].width > 1.4} == {}

@@ -1,0 +1,123 @@
+"""Is the first line true, and is its advice safe?"""
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import binary, codes, from_counts
+from simulations import findings
+
+import reportgen
+from reportgen.report.findings import RULES
+
+RISK = binary(6000, 0.04, 1.3)  # exactly calibrated, with a ROC AUC of 0.82
+SOUND = binary(2000, 0.5, 2)
+
+
+def finding(report, code):
+    return next(each for each in report.findings if each.code == code)
+
+
+def table(*cells):
+    """From (times, column values...) under the first cell's names."""
+    names, *rows = cells
+    return pd.DataFrame([row[1:] for row in rows], columns=names).loc[np.repeat(range(len(rows)), [r[0] for r in rows])]
+
+
+def test_a_calibrated_risk_model_is_judged_by_its_scores():
+    report = reportgen.build(RISK.assign(y_score=RISK.y_score.clip(upper=0.49)), fail_on="critical")
+    assert report.passed and report.verdict.headline.startswith("The scores beat guessing")
+    assert {"assumed-threshold", "class-imbalance"} <= codes(report) and "class-never-predicted" not in codes(report)
+    assert report.headline[:2] == ["average_precision", "roc_auc"] and report.value("recall") == 0
+    assert "never predicts '1'" in finding(report, "assumed-threshold").message
+
+
+def test_a_chosen_cut_is_judged():
+    frame = RISK.assign(y_score=RISK.y_score.clip(upper=0.49))
+    for report in (reportgen.build(frame, threshold=0.5), reportgen.build(frame.assign(y_pred=0))):
+        assert report.verdict.level == "unsound" and "assumed-threshold" not in codes(report)
+        assert "class weights" not in " ".join(each.advice for each in report.findings)
+
+
+@pytest.mark.parametrize("baseline", [None, binary(2000, 0.5, 1, model=1)])
+def test_a_failed_gate_leads(baseline):
+    verdict = reportgen.build(SOUND, gate=["recall >= 0.99", "f1 > 0.1"], baseline=baseline).verdict
+    assert (verdict.headline, verdict.level) == ("Failed 1 of 2 gates: recall >= 0.99", "caution")
+    assert verdict.judgement == "Clearly better than guessing, with no warnings"
+
+
+def test_the_comparison_leads_but_hides_no_critical_finding():
+    assert reportgen.build(SOUND, baseline=binary(2000, 0.5, 1, model=1)).verdict.headline.startswith("Better than the")
+    verdict = reportgen.build(SOUND.assign(y_pred=0), baseline=binary(2000, 0.5, 1, model=1).assign(y_pred=0)).verdict
+    assert verdict.level == "unsound" and "not shown to be fit" in verdict.headline
+
+
+def test_a_tiny_edge_is_called_so():
+    assert (
+        reportgen.build(from_counts(50_600, 49_400, 49_400, 50_600)).verdict.headline == "Barely better than guessing"
+    )
+
+
+@pytest.mark.parametrize(("lost", "severity"), [(40, "note"), (400, "warning")])
+def test_a_regression_must_matter(lost, severity):
+    old, new = (from_counts(40_000 - fewer, 10_000, 10_000 + fewer, 40_000) for fewer in (0, lost))
+    report = reportgen.build(new, baseline=old, positive="sick")
+    assert finding(report, "regression").severity == severity and report.comparison.verdict == "worse"
+    assert ("too little to matter" in report.verdict.headline) == (severity == "note")
+    assert "0.800 to 0.800" not in finding(report, "regression").message
+
+
+@pytest.mark.parametrize(("found", "severity"), [(67_000, "note"), (64_000, "warning")])
+def test_a_gap_must_matter(found, severity):
+    sides = {"a": from_counts(found, 100, 100_000 - found, 900), "b": from_counts(68_400, 100, 31_600, 900)}
+    frame = pd.concat(pd.DataFrame(rows).assign(g=name) for name, rows in sides.items())
+    assert finding(reportgen.build(frame, slice="g", positive="sick"), "slice-gap").severity == severity
+
+
+def test_base_rates_alone_are_one_trade_off():
+    frame = pd.concat([binary(4000, 0.5).assign(g="high"), binary(4000, 0.15, seed=1).assign(g="low")])
+    report = reportgen.build(frame, slice="g")
+    gap = finding(report, "slice-gap")
+    assert "trade one kind of error" in gap.title and "base rate" in gap.message
+    assert len(report.slice_gaps) == 2 and "slice-miscalibrated" not in codes(report)
+
+
+def test_a_group_of_four_sets_no_gap():
+    frame = SOUND.assign(g=list("ab") * 1000)
+    tiny = pd.DataFrame({"y_true": [1, 1, 0, 0], "y_score": 0.1, "g": "tiny"})
+    with_tiny, without = (reportgen.build(data, slice="g").disparities for data in (pd.concat([frame, tiny]), frame))
+    assert [gap.estimate for gap in with_tiny] == [gap.estimate for gap in without]
+    assert all(gap.left_out == ["g=tiny"] for gap in with_tiny)
+
+
+@pytest.mark.parametrize("positive", [0, 1])
+def test_more_events_than_expected(positive):
+    frame = binary(60_000, 0.05, 1.3).assign(y_score=lambda f: f.y_score * 0.87)
+    frame = frame if positive else frame.assign(y_true=1 - frame.y_true, y_score=1 - frame.y_score)
+    message = finding(reportgen.build(frame), "miscalibrated").message
+    assert f"3,000 '{positive}' where 2,6" in message
+
+
+def test_sites_that_err_in_opposite_ways():
+    north, south = (binary(3000, 0.2, seed=seed) for seed in (0, 1))
+    frame = pd.concat(
+        [north.assign(y_score=north.y_score * 0.7, g="n"), south.assign(y_score=south.y_score**0.7, g="s")]
+    )
+    assert "2 groups" in finding(reportgen.build(frame, slice="g"), "slice-miscalibrated").title
+
+
+def test_one_class_of_three_is_overstated():
+    rows = [(times, truth, *scores, 0.35) for scores, order in (((0.6, 0.05), "abc"), ((0.05, 0.6), "bac"))
+            for times, truth in zip((600, 350, 50), order, strict=True)]  # fmt: skip
+    report = reportgen.build(table(["y_true", "p_a", "p_b", "p_c"], *rows))
+    assert report.value("ece") < 1e-9 and "100 'c' where 700" in finding(report, "miscalibrated").message
+
+
+@pytest.mark.parametrize("code", ["miscalibrated", "slice-miscalibrated"])
+def test_false_alarms_and_power(code):
+    """A quick part of `make coverage`."""
+    silent, firing = next(pair for (each, _), pair in findings.SCENARIOS.items() if each == code)
+    assert findings.rate(silent, code, runs=30) <= 0.1 and findings.rate(firing, code, runs=10) >= 0.7
+
+
+def test_the_simulations_name_real_findings():
+    assert {code for code, _ in findings.SCENARIOS} <= {rule.code for rule in RULES}
