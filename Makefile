@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 REPORTGEN := $(BIN)/reportgen
+OTHER_PYTHON ?= python3.13
 PYTEST_FLAGS ?= -q -n auto
 
-.PHONY: demo pull-request audit batch examples test lint wheel-check lowest-check bench
+.PHONY: demo pull-request audit batch examples test lint wheel-check cross-check lowest-check bench coverage
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -55,6 +56,10 @@ lint: .venv/has-lint .venv/has-test
 wheel-check: out/fraud.csv
 	PYTHON=$(PYTHON) .ci/check-wheel out/fraud.csv
 
+# Builds reports here, and verifies them and the released ones on another Python and NumPy.
+cross-check: .venv/has-demo
+	.ci/cross-check $(OTHER_PYTHON)
+
 # Runs the tests with every dependency at its lower bound.
 lowest-check:
 	$(PYTHON) -m venv --clear .tools/lowest
@@ -65,3 +70,7 @@ lowest-check:
 bench: .venv/has-demo
 	$(BIN)/python -m compileall -q reportgen
 	$(BIN)/python tests/benchmarks/run.py $(BENCH)
+
+# Simulates the coverage of intervals and the false alarms of findings, for docs/methods.md.
+coverage: .venv/has-demo
+	PYTHONPATH=tests $(BIN)/python -m simulations.run $(COVERAGE)
