@@ -185,7 +185,7 @@ class StatisticsOptions(Settings):
     prevalence: float | None = option(AUDITS, None, "P", "Share of positives expected in deployment.", gt=0, lt=1)
 
     confidence: float = option(STATISTICS, 0.95, "LEVEL", "Level of all intervals. Default: 0.95.", ge=0.5, le=0.999)
-    seed: int = option(STATISTICS, 0, "N", "Seed of the simulated intervals. Default: 0.", ge=0)
+    seed: int = option(STATISTICS, 0, "N", "Recorded, but changes nothing: no figure is simulated.", ge=0)
     beta: float = option(STATISTICS, 2, "B", "Weight of recall in F-beta. Default: 2.", gt=0, le=1000)
     partial_fpr: float = option(STATISTICS, 0.1, "F", "Partial AUC runs up to this FPR. Default: 0.1.", gt=0, le=1)
     top_k: int | None = option(STATISTICS, None, "K", "k of top-k accuracy. Default: 2, or 5 past ten classes.", ge=1)

@@ -131,6 +131,13 @@ def extras():
     target("ten times the slices", more.seconds / twenty.seconds, most=12)
 
 
+def clusters():
+    source = data("binary-1000000-0-100000.csv")
+    commands = {"1,000,000 rows": build(source), "in 100,000 clusters": build(source, "--cluster", "group")}
+    apart, together = measure(commands, 5)
+    target("times the report of independent rows", together.seconds / apart.seconds, most=1.5)
+
+
 def classes():
     sources = {count: data(f"multiclass-50000-{count}.parquet") for count in (100, 1000)}
     few, many = measure({f"50,000 rows by {count:,} classes": build(path) for count, path in sources.items()}, 3)
@@ -160,7 +167,7 @@ def batch():
 
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (start, small, pdf, large, extras, classes, huge, batch)}
+    suites = {suite.__name__: suite for suite in (start, small, pdf, large, extras, clusters, classes, huge, batch)}
     if unknown := set(sys.argv[1:]) - suites.keys():
         sys.exit(f"There is no suite {unknown.pop()}. The suites are {', '.join(suites)}.")
     WORK.mkdir(parents=True, exist_ok=True)

@@ -63,10 +63,14 @@ def roc_auc_ovo(tally: Tally, options: StatisticsOptions) -> Measure[Cases]:
         misordered += entries
     class_means = np.bincount(rows.truth, balanced * misordered, len(support))
     scale = per_weight / pairs * np.sqrt(bessel(kish(support, tally.by_class(tally.outcomes.square))))
+    by_block = list(zip(blocks, np.split(misordered, np.cumsum(list(map(len, blocks)))), strict=False))
 
     def influence(cases: Cases) -> Array:
         assert cases.rows is not None and cases.rows.scores is not None
-        own = sum(table.of(cases.truth, cases.rows.scores[table.column]) for table in tables)
+        scores = cases.rows.scores
+        own = next((entries for block, entries in by_block if block.scores is scores), None)
+        if own is None:  # a paired comparison cuts the rows into other blocks
+            own = sum(table.of(cases.truth, scores[table.column]) for table in tables)
         return (class_means[cases.truth] - own) * scale[cases.truth]
 
     # Each misordered pair of rows was counted from both of its ends.

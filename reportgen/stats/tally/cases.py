@@ -8,11 +8,12 @@ import numpy as np
 from reportgen.predictions import Array, Predictions, Problem
 from reportgen.stats.tally.levels import level_of
 from reportgen.stats.tally.ranking import Ranking, SortedScores
-from reportgen.stats.tally.score_tables import BINS_PER_LOG_ODDS, log_odds, members
+from reportgen.stats.tally.score_tables import log_odds, members
 
 EPSILON = float(np.finfo(float).eps)
 ECE_BINS = 10
-_FEW_ENOUGH = 50_000
+_FEW_ENOUGH = 5_000
+_BINS = 2_500
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,9 @@ def _condensed_side(side: SortedScores) -> tuple[Array, Array, Array]:
     if len(scores) <= _FEW_ENOUGH:
         return scores, *side.sums_between(np.arange(len(scores) + 1))
     lowest, highest = log_odds(scores[[0, -1]])
-    cuts = 1 / (1 + np.exp(-np.arange(lowest, highest, 1 / BINS_PER_LOG_ODDS)))
+    # Off the round places, where the last digit of exp() could put a whole tie on either side of a cut.
+    places = (np.arange(_BINS) + 2**-0.5) / _BINS
+    cuts = 1 / (1 + np.exp(-lowest - places * (highest - lowest)))
     edges = np.unique(np.concatenate([[0, len(scores)], np.searchsorted(scores, cuts)]))
     weight, square = side.sums_between(edges)
     stated = np.add.reduceat(scores if side.weights is None else scores * side.weights, edges[:-1])

@@ -97,7 +97,7 @@ def score_limits(plausible: Callable[[float], bool], value: float, lowest: float
 
     def limit(outside: float) -> float:
         inside = value
-        for _ in range(50):
+        for _ in range(40):
             middle = (inside + outside) / 2
             if plausible(middle):
                 inside = middle
