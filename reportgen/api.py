@@ -84,7 +84,7 @@ def build(data: Any, *, config: StrPath | None = None, **options: Any) -> Report
     """
     tables = {key: options.pop(key) for key in ("truth_file", "baseline") if not _is_path(options.get(key, ""))}
     resolved = resolve(Options, options, Path(config) if config else None)
-    report = evaluate(data, resolved, tables, config)
+    report = report_on(data, resolved, tables, config)
     report.save(*resolved.output)
     return report
 
@@ -99,7 +99,7 @@ def check_outputs(targets: Iterable[Path], inputs: Sequence[Path]) -> None:
         check_target(target, inputs)
 
 
-def evaluate(
+def report_on(
     data: Any,
     options: Options,
     tables: dict[str, Any],

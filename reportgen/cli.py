@@ -59,7 +59,7 @@ def build(file: Path, config: Path | None, **flags: Any) -> None:
 
     FILE holds the predictions: a file, a folder of parts, or - for standard input.
     """
-    from reportgen.api import evaluate
+    from reportgen.api import report_on
     from reportgen.inputs.formats.files import stem
     from reportgen.options import Options, resolve
 
@@ -67,7 +67,7 @@ def build(file: Path, config: Path | None, **flags: Any) -> None:
     if not options.output:
         options = options.model_copy(update={"output": (Path(f"{stem(file)}.report.html"),)})
     with progress_bar() as progress:
-        report = evaluate(file, options, {}, config, progress)
+        report = report_on(file, options, {}, config, progress)
     say(*str(report).split("\n"))
     report.save(*options.output)
     say("", f"Wrote {', '.join(map(str, options.output))}")
