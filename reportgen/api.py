@@ -59,7 +59,9 @@ class Report(ReportData):
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles and the notebook's apart.
         with blaming_stored(self._stored_at):
-            page = html.escape(Renderer(self, self._templates).html())
+            page = Renderer(self, self._templates).html()
+        # Such a frame inherits the notebook's address, so a link to a section would load the notebook.
+        page = html.escape(page.replace("<head>", '<head><base href="about:srcdoc">', 1))
         return (
             f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Evaluation report" '
             'style="width:100%;height:720px;border:0"></iframe>'

@@ -69,6 +69,10 @@ EDITS = {
     "an estimate": put(metrics__mcc__value=0.9),
     "a limit": put(metrics__ece__high=0.001),
     "a limit and its method": put(metrics__ece__high=0.001, metrics__ece__method="dirichlet"),
+    "a limit past the estimate": put(metrics__roc_auc__low=0.95, metrics__roc_auc__high=0.99),
+    "a limit whose method has changed": put(metrics__kappa__low=0.595),
+    "which way is better": put(glossary__f1__better="lower"),
+    "a metric's title": put(glossary__recall__title="Specificity"),
     "the comparison": put(comparison__verdict="worse"),
     "a later field": put(reading__threshold_assumed=True),
 }

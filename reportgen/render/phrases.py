@@ -1,7 +1,11 @@
 """Words that several formats share."""
 
+import re
+
+from markupsafe import Markup, escape
+
 from reportgen.report.records import OperatingPoint, ReportData
-from reportgen.wording import counted
+from reportgen.wording import counted, printable
 
 COMPARISON_WORDS = {
     "better": "Better than",
@@ -34,3 +38,8 @@ def cut_name(report: ReportData) -> str:
 
 def point_title(report: ReportData, point: OperatingPoint) -> str:
     return cut_name(report) if point.label == "in-use" else point.title
+
+
+def whole_flags(text: str) -> Markup:
+    """A sentence as HTML, in which no line breaks inside an option's name."""
+    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]{0,30}", r'<code class="flag">\g<0></code>', escape(printable(text))))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from reportgen.options import Limits
 from reportgen.report.findings import SEVERITIES
+from reportgen.report.findings.calibration import miscalibrated_groups
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import (
     ClassChange,
@@ -112,7 +113,7 @@ def board_columns(board: Leaderboard) -> list[str]:
 
 def slicings(report: ReportData, most: int) -> Iterator[tuple[str, list[Group], int]]:
     """Each slicing's name, the groups to show and how many it has. Groups with a gap are shown first."""
-    flagged = {gap.group for gap in report.slice_gaps} | {gap.group for gap in report.calibration_gaps}
+    flagged = {gap.group for gap in report.slice_gaps} | {gap.group for gap in miscalibrated_groups(report)}
     for by in dict.fromkeys(group.by for group in report.slices):
         groups = [group for group in report.slices if group.by == by]
         kept = {group.label for group in sorted(groups, key=lambda g: (g.label not in flagged, -g.rows))[:most]}
@@ -241,6 +242,12 @@ def direction(report: ReportData, name: str) -> Literal["better", "worse", ""]:
         return ""
     improves = (result.low > 0) == (better == "higher")
     return "better" if improves else "worse"
+
+
+def headline_direction(report: ReportData, name: str) -> Literal["better", "worse", ""]:
+    """Beside a verdict that finds no difference, one metric's own interval must not seem to contradict it."""
+    is_open = report.comparison is not None and report.comparison.verdict == "indistinguishable"
+    return "" if is_open else direction(report, name)
 
 
 def compared(report: ReportData, names: Sequence[str]) -> list[str]:

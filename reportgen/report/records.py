@@ -197,6 +197,7 @@ class GroupGap(Record):
     others: float
     p_value: float = Field(description="After Holm's correction.")
     trade_off: TradeOff | None = None
+    others_at_same_mix: float | None = Field(default=None, description="Their accuracy at the group's class shares.")
 
 
 class CalibrationGap(Record):

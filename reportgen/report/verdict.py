@@ -17,6 +17,7 @@ _HEADLINES = {
 _SPARE = ("specificity", "mcc", "precision_macro", "f1_weighted", "ks", "ece")
 _OF_ABSTENTIONS = ("coverage", "answered_accuracy")
 _LEAST = 6
+_ENOUGH_COVERAGE = 0.8
 
 
 def headline_of(report: ReportData) -> list[str]:
@@ -88,6 +89,9 @@ def judgement_of(report: ReportData) -> tuple[Level, str]:
         return "unsound", "Do not rely on this model as it stands"
     if "barely-better-than-chance" in warnings:
         return "caution", "Barely better than guessing"
+    coverage = report.value("coverage")
+    if coverage is not None and coverage < _ENOUGH_COVERAGE:
+        return "caution", f"Better than guessing when it answers, but it answers only {share(coverage)} of the time"
     if not warnings:
         return "sound", "Clearly better than guessing, with no warnings"
     read = "the warning" if len(warnings) == 1 else f"the {len(warnings)} warnings"
@@ -109,6 +113,8 @@ def against_baseline(report: ReportData, comparison: Comparison) -> str:
         return f"Better than {baseline} in some ways, and worse in others"
     if better or worse:
         return f"{'Better' if better else 'Worse'} than {baseline}"
+    if not comparison.tested:
+        return f"It could not be tested against {baseline}"
     if comparison.verdict == "indistinguishable":
         return f"This data cannot tell it from {baseline}"
     return f"It differs from {baseline} by too little to matter"
@@ -122,6 +128,8 @@ def _led(report: ReportData, level: Level, judgement: str, summary: str) -> Verd
         return Verdict(level=level, headline=judgement, summary=summary)
     else:
         headline = against_baseline(report, report.comparison)
+        if level == "sound" and not report.comparison.tested:
+            level = "caution"
         if level == "unsound":  # beating a baseline is no comfort then
             headline += "; either way, not shown to be fit for use"
     return Verdict(level=level, headline=headline, summary=summary, judgement=judgement)

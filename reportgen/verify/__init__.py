@@ -100,11 +100,11 @@ def verify(stored: Path, predictions: Path, truth: Path | None, baseline: Path |
         return outcome
 
     _check_digests(report, outcome.today.provenance.inputs, outcome)
-    if release is None:
-        _compare_everything(report, outcome.today, outcome)
-    else:
-        compare_across_versions(report, outcome.today, release, options, outcome)
     with blaming_stored(stored):
+        if release is None:
+            _compare_everything(report, outcome.today, outcome)
+        else:
+            compare_across_versions(report, outcome.today, release, options, outcome)
         check_page_one(stored, report, outcome)
     outcome.not_rechecked.append("who made the report and when, the model card, and which options were chosen")
     return outcome

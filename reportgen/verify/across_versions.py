@@ -15,21 +15,22 @@ from reportgen.builder.judging import parsed_gates
 from reportgen.options import Options
 from reportgen.report.findings import RULES, findings_of
 from reportgen.report.gates import gates_of
-from reportgen.report.records import Finding, ReportData, split_average
+from reportgen.report.records import Estimate, Finding, ReportData, split_average
 from reportgen.report.verdict import headline_of, judgement_of, summary_of
-from reportgen.stats.compare.comparison import beyond_chance, verdict_on
-from reportgen.stats.compare.unpaired import p_from_limits
+from reportgen.stats.compare.comparison import DECIDING, decided_by
 from reportgen.verify.releases import Release
 from reportgen.verify.trees import Place, TreeComparison, figures_of
 from reportgen.verify.verification import Verification
 from reportgen.wording import counted, listing, quote
 
-_WORDING = {"undefined", "note", "notes", "decisions", "not_computed", "glossary", "columns", "layout"}
-_JUDGEMENTS = {"findings", "gates", "verdict", "headline", "better", "worse"}
+_WORDING = {"undefined", "note", "notes", "decisions", "not_computed", "meaning", "formula", "columns", "layout"}
+_JUDGEMENTS = {"findings", "gates", "verdict", "headline", "tested", "better", "worse"}
 _UNCERTAINTY = {"low", "high", "method", "standard_error", "p_value"}
-_OF_METRICS = ("metrics", "baseline_metrics", "baseline", "differences", "fold_spread")
+_OF_METRICS = ("metrics", "baseline_metrics", "baseline", "differences", "fold_spread", "glossary")
 # Sums taken another way differ in their last digits, which a p-value magnifies.
 _UNCERTAINTY_TOLERANCE = 1e-6
+_AMPLE_ROWS = 10  # in every cell of every class's table
+_LEAST_SHARE_OF_MARGIN = 0.5
 
 
 @dataclass(kw_only=True)
@@ -52,6 +53,9 @@ class _AcrossVersions(TreeComparison):
             skipped |= {"repeated_ids"}
         old, new = ({key: value for key, value in each.items() if key not in skipped} for each in (stored, fresh))
         yield from super().changes_in_object(old, new, place)
+        ends = [stored[key] for key in ("low", "value", "high") if stored.get(key) is not None]
+        if ends != sorted(ends):
+            yield f"{'/'.join(place)}: the report's interval leaves out its own estimate"
         if uncertainty := self._uncertainty_to_recheck(stored, fresh):
             old, new = ({key: each.get(key) for key in uncertainty} for each in (stored, fresh))
             yield from TreeComparison(tolerance=_UNCERTAINTY_TOLERANCE).changes(old, new, place)
@@ -89,21 +93,33 @@ def _outline(finding: Finding, severity: str) -> str:
     return f"{severity}, acknowledged" if finding.acknowledged else severity
 
 
-def _comparison_verdict(report: ReportData) -> dict[str, Any]:
-    """What the report's own differences decide."""
-    comparison, p_values = report.comparison, {}
-    assert comparison is not None
-    for name in comparison.tested:
-        found = comparison.differences[name]
-        if comparison.paired:
-            p_values[name] = 1 if found.p_value is None else found.p_value
-        else:
-            p_values[name] = p_from_limits(found.value or 0, found.low or 0, found.high or 0, report.confidence)
-    better, worse = beyond_chance(p_values, comparison.differences, report)
-    return {"verdict": verdict_on(better, worse), "better": better, "worse": worse}
+def _margins(result: Estimate) -> tuple[float, float]:
+    if result.value is None or result.low is None or result.high is None:
+        return 0, 0
+    return result.value - result.low, result.high - result.value
 
 
-def _judgement_changes(report: ReportData, release: Release, options: Options) -> Iterator[str]:
+def _has_ample_data(report: ReportData) -> bool:
+    heaviest = max((result.support / result.examples for result in report.classes if result.examples), default=1)
+    amounts = [result.support for result in report.classes]
+    for counts in (result.counts for result in report.classes if result.counts):
+        amounts += [counts.tp, counts.fp, counts.fn, counts.tn]
+    return min(amounts) >= _AMPLE_ROWS * heaviest
+
+
+def _narrowed_limits(report: ReportData, fresh: ReportData, release: Release) -> Iterator[str]:
+    """On ample data, a changed method cannot explain a margin much narrower than today's."""
+    sets = [("metrics", report.metrics, fresh.metrics)]
+    for old, new in zip(report.classes, fresh.classes, strict=True):
+        sets.append((f"classes/{old.label}/metrics", old.metrics, new.metrics))
+    for place, stored, today in sets:
+        for name in (name for name in stored if split_average(name)[0] not in release.unlike_today):
+            margins = zip(_margins(stored[name]), _margins(today[name]), strict=True)
+            if any(then < _LEAST_SHARE_OF_MARGIN * now - 1e-9 for then, now in margins):
+                yield f"{place}/{name}: the report's interval is far narrower than the data allow"
+
+
+def _judgement_changes(report: ReportData, fresh: ReportData, release: Release, options: Options) -> Iterator[str]:
     severities = {rule.code: rule.severity for rule in RULES}  # before any was softened to a note
     due = [finding for finding in findings_of(report, options.ignore) if finding.code in release.findings]
     level, headline = judgement_of(report)
@@ -116,9 +132,15 @@ def _judgement_changes(report: ReportData, release: Release, options: Options) -
         "headline": headline_of(report),
         "findings": {finding.code: _outline(finding, severities[finding.code]) for finding in due},
     }
-    if report.comparison:
-        expected["comparison"] = _comparison_verdict(report)
-        stored["comparison"] = report.comparison.model_dump(include={"verdict", "better", "worse"})
+    if report.comparison and fresh.comparison:
+        decision = {"verdict", "tested", "better", "worse"}
+        # Today an assumed cut may keep the label metrics out of it.
+        tested = [
+            name for name in DECIDING[report.task] if name in (*report.comparison.tested, *fresh.comparison.tested)
+        ]
+        stored["comparison"] = report.comparison.model_dump(include=decision)
+        decided = decided_by(tested, report.comparison, report)
+        expected["comparison"] = decided.model_dump(include=decision)
     yield from TreeComparison().changes(stored, expected, ())
 
 
@@ -138,7 +160,10 @@ def compare_across_versions(
             f"Today it is read as: {columns}. {' '.join(fresh.reading.notes)}"
         )
     else:
-        outcome.differences += _judgement_changes(report, release, options)
+        if _has_ample_data(report):
+            outcome.differences += _narrowed_limits(report, fresh, release)
+            outcome.rechecked.append("that the main intervals are not far narrower than today's")
+        outcome.differences += _judgement_changes(report, fresh, release, options)
         outcome.rechecked.append("that the findings, the gates and the verdict follow from the report's figures")
     if comparison.not_rechecked:
         methods = listing((method or "none" for method, _ in comparison.not_rechecked.most_common()), 20)
@@ -150,3 +175,5 @@ def compare_across_versions(
     passed = {gate.label: gate.passed for gate in fresh.gates}
     if turned := [quote(gate.label) for gate in report.gates if passed.get(gate.label, gate.passed) != gate.passed]:
         outcome.remarks.append(f"Take care: today the outcome of {listing(turned)} is not the recorded one.")
+    if report.comparison and fresh.comparison and report.comparison.verdict != fresh.comparison.verdict:
+        outcome.remarks.append("Take care: today the comparison with the baseline comes out differently.")

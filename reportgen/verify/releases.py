@@ -13,6 +13,7 @@ class Release:
     metrics: frozenset[str]
     findings: frozenset[str]
     unchanged_methods: frozenset[str]  # those that still give the same limits and p-values
+    unlike_today: frozenset[str]  # metrics whose honest margins could be far narrower than today's
     partly_paired: frozenset[str]  # metrics for which it left out some paired differences
     later_fields: frozenset[str]  # of records and of the options
     settings: dict[str, Any]  # those under which today's defaults read and count as it did
@@ -55,9 +56,14 @@ RELEASES = (
             "wilson wilson-jaccard delong-newcombe binwise-normal simultaneous-wilson "
             "tango-mcnemar paired-delong paired-t"
         ),
+        unlike_today=_words(
+            "log_loss brier brier_skill calibration_slope calibration_intercept ks partial_auc "
+            "prevalence selection_rate"
+        ),
         partly_paired=_words("average_precision partial_auc"),
         later_fields=_words(
-            "cluster clusters independent_rows lower_is_positive calibration_gaps trade_off left_out unused "
+            "cluster clusters independent_rows lower_is_positive calibration_gaps trade_off others_at_same_mix "
+            "left_out unused "
             "truth_may_be_prediction threshold_assumed stray_answers repeated_subjects gap_group barely_better "
             "regression_size gap_size oe_error group_oe_ratio"
         ),

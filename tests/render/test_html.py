@@ -103,3 +103,11 @@ def test_templates_are_overridden_one_by_one():
     Path("own/summary.html").write_text("\n{{ report.nothing }}")
     with pytest.raises(reportgen.ReportError, match=r"summary\.html, line 2"):
         reportgen.build(binary(), templates="own").save("r.html")
+
+
+def test_in_a_notebook_a_link_stays_in_the_report(open_page):
+    Path("notebook.html").write_text(f"<p>The notebook</p>{reportgen.build(binary())._repr_html_()}")
+    frame = open_page("notebook.html").frames[1]
+    frame.click('a[href="#glossary"] >> nth=0')
+    frame.wait_for_function("() => scrollY > 1000")
+    assert frame.url.startswith("about:srcdoc") and "The notebook" not in frame.content()

@@ -12,7 +12,7 @@ FIRING = {
     "class-never-predicted": (from_counts(0, 0, 5, 95), {}),
     "no-better-than-chance": (from_counts(50, 50, 50, 51), {}),
     "worse-than-random": (SOUND.assign(y_score=1 - SOUND.y_score), {}),
-    "labels-near-chance": (SOUND.assign(y_pred=(SOUND.y_score < 0.5).astype(int)), {}),
+    "labels-near-chance": (SOUND.assign(y_pred=SOUND.index % 2), {}),
     "class-mostly-missed": (from_counts(30, 2, 470, 498), {}),
     "few-examples": (from_counts(90, 10, 9, 100), {}),
     "roc-flatters": (binary(30_000, 0.004, 2.2), {}),

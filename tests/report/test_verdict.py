@@ -121,3 +121,71 @@ def test_false_alarms_and_power(code):
 
 def test_the_simulations_name_real_findings():
     assert {code for code, _ in findings.SCENARIOS} <= {rule.code for rule in RULES}
+
+
+def two_groups(first, second):
+    return pd.concat(
+        pd.DataFrame(from_counts(*counts)).assign(g=name) for name, counts in zip("ab", (first, second), strict=True)
+    )
+
+
+def test_a_collapse_in_one_group_is_no_trade_off():
+    report = reportgen.build(two_groups((2700, 350, 300, 6650), (600, 245, 2400, 6755)), slice="g", positive="sick")
+    assert (
+        "does worse" in finding(report, "slice-gap").title
+        and "'g=b' has recall" in finding(report, "slice-gap").message
+    )
+
+
+def test_a_trade_off_is_not_blamed_on_equal_base_rates():
+    report = reportgen.build(two_groups((900, 400, 100, 600), (600, 100, 400, 900)), slice="g", positive="sick")
+    assert "does not explain" in finding(report, "slice-gap").advice
+
+
+def test_a_group_in_which_nobody_is_found_matters():
+    report = reportgen.build(two_groups((240, 0, 2760, 7000), (0, 0, 3000, 7000)), slice="g", positive="sick")
+    assert finding(report, "slice-gap").severity == "warning"
+
+
+def test_a_mix_of_harder_classes_is_only_a_note():
+    recalls, mixes = {"x": 0.95, "y": 0.7, "z": 0.7}, {"a": (6000, 2000, 2000), "b": (2000, 4000, 4000)}
+    rows = [
+        (round(size * share), group, label, said)
+        for group, sizes in mixes.items()
+        for (label, recall), size in zip(recalls.items(), sizes, strict=True)
+        for share, said in ((recall, label), (1 - recall, "y" if label == "x" else "x"))
+    ]
+    gap = finding(reportgen.build(table(["g", "y_true", "y_pred"], *rows), slice="g"), "slice-gap")
+    assert gap.severity == "note" and "would get 75%" in gap.message
+
+
+def test_groups_that_are_off_alike_need_one_recalibration():
+    frame = binary(200_000).assign(
+        g=list("ab") * 100_000, y_score=lambda f: f.y_score * np.where(f.g == "a", 0.5, 0.52)
+    )
+    report = reportgen.build(frame, slice="g")
+    assert any(gap.group for gap in report.calibration_gaps) and "slice-miscalibrated" not in codes(report)
+
+
+def test_a_baseline_that_shares_no_metric_is_not_called_alike():
+    labels = {"y_true": SOUND.y_true, "y_pred": SOUND.index % 2}
+    verdict = reportgen.build(SOUND.assign(y_score=SOUND.y_score * 100), baseline=labels).verdict
+    assert verdict.level == "caution" and "could not be tested" in verdict.headline
+
+
+def test_recalibrating_is_no_regression_at_a_cut_that_nobody_chose():
+    odds = RISK.y_score / (1 - RISK.y_score) * 12
+    report = reportgen.build(RISK, baseline=RISK.assign(y_score=odds / (1 + odds)))
+    assert report.comparison.verdict == "better" and "f1" not in report.comparison.tested
+
+
+def test_few_but_sure_alarms_are_not_barely_better():
+    assert "barely-better-than-chance" not in codes(reportgen.build(from_counts(160, 8, 1840, 98_000)))
+
+
+def test_inverted_labels_beside_good_scores_are_critical():
+    assert reportgen.build(SOUND.assign(y_pred=(SOUND.y_score < 0.5).astype(int))).verdict.level == "unsound"
+
+
+def test_a_half_is_a_fair_cut_for_weak_balanced_scores():
+    assert "assumed-threshold" not in codes(reportgen.build(binary(6000, 0.5, 0.25)))

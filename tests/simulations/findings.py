@@ -19,7 +19,9 @@ def rate(scenario, code, runs):
     for seed in range(runs):
         table, options = scenario(seed)
         found = [finding for finding in reportgen.build(table, **options).findings if finding.code == code]
-        fired += any(finding.severity != "note" or code == "poor-threshold" for finding in found)
+        fired += any(
+            finding.severity != "note" or code in ("poor-threshold", "suspiciously-perfect") for finding in found
+        )
     return fired / runs
 
 
@@ -73,13 +75,21 @@ def overstated(table):
 
 
 def spoilt(table):
-    """In one group, three answers in ten are another row's."""
+    """In one group, half of the answers are another row's."""
     rows = np.arange(len(table["y_true"]))
-    return {"y_pred": np.where((_groups(table) == 0) & (rows // 4 % 10 < 3), table["y_pred"][::-1], table["y_pred"])}
+    return {"y_pred": np.where((_groups(table) == 0) & (rows // 4 % 2 == 0), table["y_pred"][::-1], table["y_pred"])}
 
 
 def without_labels(table):
     return {"y_pred": None}
+
+
+def visits(rows_each):
+    return lambda table: {"patient_id": np.arange(len(table["y_true"])) // rows_each}
+
+
+def named_label(table, source):
+    return {"label": table[source], "y_true": None, "y_pred": None, "y_score": None, "p_1": table["y_score"]}
 
 
 def skill(population, separation):
@@ -112,6 +122,26 @@ SCENARIOS = {
         alone(Population(1000, (0.5,)), threshold=0.87),
         alone(Population(1000, (0.5,)), threshold=0.935),
     ),
+    ("class-never-predicted", "30 positives; a cut at 0.1, or at 0.9"): (
+        alone(RARE, threshold=0.1),
+        alone(RARE, threshold=0.9),
+    ),
+    ("class-imbalance", "2.3 to 1, or 4 to 1"): (alone(COMMON), alone(Population(1000, (0.2,)))),
+    ("accuracy-misleading", "4 to 1; recall 0.86, or 0.64"): (
+        alone(Population(1000, (0.2,), 3)),
+        alone(Population(1000, (0.2,))),
+    ),
+    ("roc-flatters", "ROC AUC 0.93; 10% positive, or 0.5%"): (
+        alone(Population(1000, (0.1,), 2.1)),
+        alone(Population(10_000, (0.005,), 2.1)),
+    ),
+    ("few-examples", "130 positives, or 30"): (alone(Population(1000, (0.13,))), alone(RARE)),
+    ("suspiciously-perfect", "ROC AUC 0.993, or 0.9998"): (skill(COMMON, 3.5), skill(COMMON, 5)),
+    ("truth-may-be-prediction", "`label` is the truth of a 96% model, or its answer"): (
+        alone(Population(200, (0.5,), 3.5), lambda table: named_label(table, "y_true")),
+        alone(Population(200, (0.5,), 3.5), lambda table: named_label(table, "y_pred")),
+    ),
+    ("dependent-rows", "One row for each patient, or two"): (alone(COMMON, visits(1)), alone(COMMON, visits(2))),
     ("miscalibrated", "1,000 rows; odds right, or 1.6 times too high"): (alone(COMMON), alone(COMMON, shifted(0.5))),
     ("miscalibrated", "30 positives; odds 2.7 times too high"): (alone(RARE), alone(RARE, shifted(1))),
     ("miscalibrated", "Uneven weights; 1.6 times"): (alone(WEIGHTED), alone(WEIGHTED, shifted(0.5))),
@@ -120,7 +150,7 @@ SCENARIOS = {
     ("slice-miscalibrated", "1,000 rows; one of 4 groups 2.7 times"): (grouped(COMMON), grouped(COMMON, shifted(1, 0))),
     ("slice-miscalibrated", "30 positives; 7 times"): (grouped(RARE), grouped(RARE, shifted(2, 0))),
     ("slice-miscalibrated", "100 clusters; 7 times"): (grouped(CLUSTERED), grouped(CLUSTERED, shifted(2, 0))),
-    ("slice-gap", "1,000 rows; 30% of a group's answers random"): (grouped(COMMON), grouped(COMMON, spoilt)),
+    ("slice-gap", "1,000 rows; half of a group's answers random"): (grouped(COMMON), grouped(COMMON, spoilt)),
     ("slice-gap", "Uneven weights"): (grouped(WEIGHTED), grouped(WEIGHTED, spoilt)),
     ("slice-gap", "100 clusters"): (grouped(CLUSTERED), grouped(CLUSTERED, spoilt)),
     ("slice-gap", "4 classes"): (grouped(CLASSES), grouped(CLASSES, spoilt)),

@@ -67,6 +67,8 @@ def test_in_slices_and_comparisons():
 
 def test_declining_is_not_taken_for_swapped_labels():
     frame = answers(["no", "yes"], declined=0.6)
-    assert not codes(reportgen.build(frame, abstain="REFUSED")) & {"worse-than-random", "no-better-than-chance"}
+    report = reportgen.build(frame, abstain="REFUSED")
+    assert not codes(report) & {"worse-than-random", "no-better-than-chance"}
+    assert report.verdict.level == "caution" and "it answers only" in report.verdict.headline
     silent = reportgen.build(frame.assign(y_pred="REFUSED"), abstain="REFUSED")
     assert silent.verdict.level == "unsound" and silent.metrics["answered_accuracy"].undefined

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reportgen.report.findings.facts import SLACK, shortfall
+from reportgen.report.findings.facts import SLACK, loses_a_fifth, shortfall
 from reportgen.report.findings.rules import Observation, rule
 from reportgen.report.records import ReportData
 from reportgen.wording import listing, quote
@@ -17,8 +17,9 @@ def large_changes(report: ReportData, names: Sequence[str]) -> list[str]:
     """Those of the metrics that moved by a fair part of what the baseline still lacked."""
 
     def is_large(name: str) -> bool:
-        before, now = _before_and_now(report, name)
-        return abs(now - before) >= report.limits.regression_size * shortfall(before, report.info(name)) - SLACK
+        info, (before, now) = report.info(name), _before_and_now(report, name)
+        enough = report.limits.regression_size * shortfall(before, info)
+        return abs(now - before) >= enough - SLACK or loses_a_fifth(min(before, now), max(before, now), info)
 
     return list(filter(is_large, names))
 
@@ -42,7 +43,7 @@ def regression(report: ReportData) -> Observation | None:
             "Worse than the baseline, by too little to matter",
             f"Against {baseline}, these moved by more than chance explains, but only slightly: {changes}.",
             "If so small a loss matters in your use, state that as a gate.",
-            matters=False,
+            severity="note",
         )
     return Observation(
         "Worse than the baseline",

@@ -42,7 +42,7 @@ def _first_calibration_error(report: ReportData) -> str | None:
 
 
 def _events(gap: CalibrationGap) -> str:
-    expected = count(round(gap.expected, 0 if gap.expected >= 10 else 1) or gap.expected)
+    expected = count(round(gap.expected) if gap.expected >= 100 else float(f"{gap.expected:.3g}"))
     return f"{count(gap.observed)} {quote(gap.label)} where {expected} were expected (O:E {gap.ratio:,.2f})"
 
 
@@ -63,10 +63,21 @@ def miscalibrated(report: ReportData) -> Observation | None:
     )
 
 
+def _stands_apart(gap: CalibrationGap, report: ReportData) -> bool:
+    most = report.limits.group_oe_ratio
+    if gap.others is None or 1 / most <= gap.ratio <= most:
+        return False
+    # What all groups share, `miscalibrated` reports.
+    return abs(gap.ratio - gap.others) > report.limits.oe_error * gap.others
+
+
+def miscalibrated_groups(report: ReportData) -> list[CalibrationGap]:
+    return [gap for gap in report.calibration_gaps if _stands_apart(gap, report)]
+
+
 @rule("warning")
 def slice_miscalibrated(report: ReportData) -> Observation | None:
-    most = report.limits.group_oe_ratio
-    off = [gap for gap in report.calibration_gaps if gap.group is not None and not 1 / most <= gap.ratio <= most]
+    off = miscalibrated_groups(report)
     groups = list(dict.fromkeys(gap.group or "" for gap in off))
     if not groups:
         return None

@@ -50,6 +50,11 @@ def shortfall(value: float, info: MetricInfo) -> float:
     return value if info.better == "lower" else 1 - value
 
 
+def loses_a_fifth(value: float, before: float, info: MetricInfo) -> bool:
+    """Near zero, a figure can vanish while its shortfall hardly moves."""
+    return info.better == "higher" and value < 0.8 * before
+
+
 @dataclass(frozen=True)
 class ChanceTest:
     """A metric's interval beside what guessing gets."""

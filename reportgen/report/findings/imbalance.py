@@ -29,6 +29,8 @@ def accuracy_misleading(report: ReportData) -> Observation | None:
     stated, trivial = f"Its {share(accuracy.value)} accuracy", share(accuracy.trivial)
     if abs(accuracy.value - accuracy.trivial) < SLACK:
         message = f"{stated} is what {always} gets."
+    elif accuracy.value < accuracy.trivial and share(accuracy.value) == trivial:
+        message = f"{stated} is just under what {always} gets."
     elif accuracy.value < accuracy.trivial:
         message = f"{stated} is below the {trivial} that {always} gets."
     elif (accuracy.low or 0) <= accuracy.trivial:

@@ -42,9 +42,17 @@ def _much_better_cut(report: ReportData) -> OperatingPoint | None:
     return best if gains_enough and reachable > (now.high or 0) else None
 
 
+def _better_cut_for_both_classes(report: ReportData) -> bool:
+    """Flagging nearly every row raises a weak model's F1, which does not make 0.5 a poor cut."""
+    youden = report.point("youden")
+    if youden is None or _much_better_cut(report) is None:
+        return False
+    return (youden.metrics["balanced_accuracy"].value or 0) > (report.metrics["balanced_accuracy"].high or 0)
+
+
 def cut_is_assumed_and_poor(report: ReportData) -> bool:
     """The labels' faults are then those of a default, and say nothing against the model."""
-    signs = (_never_predicted, _mostly_missed, _only_scores_beat_chance, _much_better_cut)
+    signs = (_never_predicted, _mostly_missed, _only_scores_beat_chance, _better_cut_for_both_classes)
     return report.reading.threshold_assumed and any(sign(report) for sign in signs)
 
 
@@ -95,11 +103,11 @@ def labels_near_chance(report: ReportData) -> Observation | None:
         return None
     if _never_predicted(report) or cut_is_assumed_and_poor(report):  # another finding says it better
         return None
-    return Observation(
-        "The scores beat guessing, but the predicted labels may not",
-        f"{stated(report, labels.metric)}, and guessing gets {share(labels.chance)}.",
-        "Check the threshold, and that the predicted labels use the same coding as the true ones.",
-    )
+    message = f"{stated(report, labels.metric)}, and guessing gets {share(labels.chance)}."
+    advice = "Check the threshold, and that the predicted labels use the same coding as the true ones."
+    if labels.clearly_below:
+        return Observation("The scores beat guessing, but the predicted labels do worse", message, advice, "critical")
+    return Observation("The scores beat guessing, but the predicted labels may not", message, advice)
 
 
 @rule("warning")

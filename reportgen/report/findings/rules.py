@@ -16,7 +16,7 @@ class Observation:
     title: str
     message: str
     advice: str  # it must be safe to follow for everyone who may see it
-    matters: bool = True  # what is beyond chance but too small to matter is only a note
+    severity: Severity | None = None  # where it is not the rule's: what is too small to matter is only a note
 
 
 Observer = Callable[[ReportData], Observation | None]
@@ -54,7 +54,7 @@ def findings_of(report: ReportData, ignored: tuple[str, ...]) -> list[Finding]:
     found = [
         Finding(
             code=each.code,
-            severity=each.severity if seen.matters else "note",
+            severity=seen.severity or each.severity,
             title=seen.title,
             message=seen.message,
             advice=seen.advice,

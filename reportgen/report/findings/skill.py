@@ -5,6 +5,8 @@ from reportgen.report.findings.rules import Observation, rule
 from reportgen.report.records import ReportData
 from reportgen.wording import counted
 
+_TELLING_ALARM = 3  # times the odds
+
 
 @rule("critical")
 def truth_may_be_prediction(report: ReportData) -> Observation | None:
@@ -25,7 +27,9 @@ def worse_than_random(report: ReportData) -> Observation | None:
         return None
     if not test.metric.startswith("roc_auc"):
         advice = "Check whether the predicted labels use the same coding as the true ones."
-    elif report.task == "binary" and not report.reading.probabilities and not report.lower_is_positive:
+    elif report.lower_is_positive:
+        advice = "If high scores are meant to be positive, drop --lower-is-positive."
+    elif report.task == "binary" and not report.reading.probabilities:
         advice = "If low scores are meant to be positive, as on a scorecard, give --lower-is-positive."
     else:
         advice = "Check whether the score is another class's; --score CLASS=COL says whose it is."
@@ -49,10 +53,22 @@ def no_better_than_chance(report: ReportData) -> Observation | None:
     )
 
 
+def _flags_few_but_surely(report: ReportData) -> bool:
+    """Such a model has a balanced accuracy near chance, and yet each of its alarms says a lot."""
+    odds_factor = report.metrics.get("lr_positive")
+    if odds_factor is None:
+        return False
+    return odds_factor.low is None or odds_factor.low > _TELLING_ALARM
+
+
 @rule("warning")
 def barely_better_than_chance(report: ReportData) -> Observation | None:
     test = against_chance(report)
-    if test is None or not test.clearly_above or test.high > test.chance + report.limits.barely_better + SLACK:
+    if test is None or not test.clearly_above:
+        return None
+    by_labels = not test.metric.startswith("roc_auc")
+    margin = report.limits.barely_better * ((report.value("coverage") or 1) if by_labels else 1)
+    if test.high > test.chance + margin + SLACK or (by_labels and _flags_few_but_surely(report)):
         return None
     return Observation(
         "The model is barely better than guessing",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import GroupGap, TradeOff
 from reportgen.stats.analyses.groups import TalliedGroup
-from reportgen.stats.arithmetic import kish
+from reportgen.stats.arithmetic import kish, ratio_or
 from reportgen.stats.metrics.catalog import METRICS
 from reportgen.stats.metrics.label_figures import Figure, part_of, summary_slopes, table_figure
 from reportgen.stats.uncertainty.clusters import ENOUGH_CLUSTERS, design_effect, occupancy
@@ -18,6 +19,7 @@ from reportgen.stats.uncertainty.label_estimates import LabelTally
 from reportgen.stats.uncertainty.significance import fisher_p, holm, student_p
 
 _ROWS_FOR_A_NORMAL_TEST = 30
+_LIKE_SEPARATION = 0.75
 _OPPOSITE_ERROR = {"recall": "fpr", "fpr": "recall"}
 
 
@@ -124,15 +126,32 @@ def _is_worse(test: GroupGap) -> bool:
     return test.value < test.others
 
 
+def _separation(recall: float, fpr: float) -> float:
+    """The distance between the classes (d′), which moving a threshold leaves much as it is."""
+    found, flagged = (NormalDist().inv_cdf(min(max(rate, 1e-4), 1 - 1e-4)) for rate in (recall, fpr))
+    return found - flagged
+
+
 def _trade_off(gap: GroupGap, tests: Sequence[GroupGap], gaps: Sequence[GroupGap], level: float) -> TradeOff | None:
     """A group that is merely flagged more or less often gains in one kind of error what it loses in the other."""
     if any(other.group == gap.group and other.metric == "roc_auc" for other in gaps):
         return None
     for test in tests:
         is_opposite = test.group == gap.group and test.metric == _OPPOSITE_ERROR.get(gap.metric)
-        if is_opposite and not _is_worse(test) and test.p_value < level:
+        if not is_opposite or _is_worse(test) or test.p_value >= level:
+            continue
+        recall, fpr = (gap, test) if gap.metric == "recall" else (test, gap)
+        if _separation(recall.value, fpr.value) >= _LIKE_SEPARATION * _separation(recall.others, fpr.others):
             return TradeOff(metric=test.metric, value=test.value, others=test.others)
     return None
+
+
+def _accuracy_at_same_mix(group: LabelTally, whole: LabelTally) -> float:
+    """What the other rows' recalls would give on this group's classes. A class that only it has counts as it is."""
+    own, every = group.counted.weight, whole.counted.weight
+    others = np.where(every.positives > own.positives * (1 + 1e-9), every.positives - own.positives, 0)
+    recalls = ratio_or(every.tp - own.tp, others, ratio_or(own.tp, own.positives, 0))
+    return float(recalls @ own.positives / own.positives.sum())
 
 
 def gaps_beyond_chance(
@@ -148,5 +167,10 @@ def gaps_beyond_chance(
         tests += _auc_tests(groups)
     adjusted = zip(tests, holm([test.p_value for test in tests]), strict=True)
     gaps = [test.model_copy(update={"p_value": p}) for test, p in adjusted if p < level and _is_worse(test)]
-    explained = [gap.model_copy(update={"trade_off": _trade_off(gap, tests, gaps, level)}) for gap in gaps]
+    tallies = {group.result.label: group.labels for groups in slicings for group in groups}
+    explained = []
+    for gap in gaps:
+        mixed = _accuracy_at_same_mix(tallies[gap.group], whole) if problem.task == "multiclass" else None
+        causes = {"trade_off": _trade_off(gap, tests, gaps, level), "others_at_same_mix": mixed}
+        explained.append(gap.model_copy(update=causes))
     return sorted(explained, key=lambda gap: gap.p_value)

@@ -1,14 +1,13 @@
 """Is this model better than its baseline? Differences, their uncertainty, and the verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Pair
-from reportgen.report.records import Changes, ClassChange, ClassResult, Comparison, Metrics, Results
+from reportgen.report.records import Changes, ClassChange, ClassResult, Comparison, Difference, Metrics, Results
 from reportgen.stats.compare import unpaired
 from reportgen.stats.compare.differences import Differences, Uncertainties, differences_of, without_p
 from reportgen.stats.compare.paired_labels import answers_of, label_uncertainty
@@ -20,10 +19,17 @@ from reportgen.stats.uncertainty.significance import holm
 from reportgen.wording import counted, quote
 
 # Testing every metric would find a regression in noise; these few cover labels, ranking and probabilities.
-_DECIDING = {
+DECIDING = {
     "binary": ("f1", "balanced_accuracy", "average_precision", "roc_auc", "log_loss"),
     "multiclass": ("f1_macro", "balanced_accuracy", "accuracy", "roc_auc_macro", "log_loss"),
     "multilabel": ("f1_macro", "f1_micro", "average_precision_macro", "roc_auc_macro", "log_loss_macro"),
+}
+# By whether any is better, and whether any is worse.
+_VERDICTS = {
+    (True, True): "mixed",
+    (True, False): "better",
+    (False, True): "worse",
+    (False, False): "indistinguishable",
 }
 _EXAMPLES = 5
 _ROUGH_BELOW = 30
@@ -94,48 +100,62 @@ def _roughness(classes: Sequence[ClassResult]) -> list[str]:
     ]
 
 
-def beyond_chance(p_values: Mapping[str, float], differences: Differences, own: Results) -> tuple[list[str], list[str]]:
-    """Of the tested metrics, those that are better and those that are worse, after Holm's correction."""
+def decided_by(tested: Sequence[str], comparison: Comparison, own: Results) -> Comparison:
+    """With the verdict that these of its differences give, after Holm's correction."""
+
+    def p_value(found: Difference) -> float:
+        if comparison.paired:
+            return 1 if found.p_value is None else found.p_value
+        return unpaired.p_from_limits(found.value or 0, found.low or 0, found.high or 0, own.confidence)
+
     better: list[str] = []
     worse: list[str] = []
-    for name, p in zip(p_values, holm(list(p_values.values())), strict=True):
+    for name, p in zip(tested, holm([p_value(comparison.differences[name]) for name in tested]), strict=True):
         if p < 1 - own.confidence:
-            rose, should_rise = (differences[name].value or 0) > 0, own.info(name).better == "higher"
+            rose, should_rise = (comparison.differences[name].value or 0) > 0, own.info(name).better == "higher"
             (better if rose == should_rise else worse).append(name)
-    return better, worse
+    verdict = _VERDICTS[bool(better), bool(worse)]
+    return comparison.model_copy(update={"verdict": verdict, "tested": list(tested), "better": better, "worse": worse})
 
 
-def verdict_on(better: Sequence[str], worse: Sequence[str]) -> Literal["better", "worse", "mixed", "indistinguishable"]:
-    if better and worse:
-        return "mixed"
-    if better:
-        return "better"
-    return "worse" if worse else "indistinguishable"
-
-
-def _decided(name: str, own: Results, other: Results, differences: Differences, paired: bool) -> Comparison:
-    deciding = {key: differences[key].p_value for key in _DECIDING[own.task] if key in differences}
-    p_values = {key: p for key, p in deciding.items() if p is not None}
-    better, worse = beyond_chance(p_values, differences, own)
-    return Comparison(
+def _comparison(
+    name: str,
+    own: Results,
+    other: Results,
+    differences: Differences,
+    classes: list[ClassChange],
+    notes: list[str],
+    paired: bool,
+) -> Comparison:
+    tested = [key for key in DECIDING[own.task] if key in differences and differences[key].p_value is not None]
+    if not tested:
+        notes = [
+            *notes,
+            "The two share no metric that could decide between them. Save the same kind of prediction from both: "
+            "labels, or scores.",
+        ]
+    undecided = Comparison(
         baseline=name,
         paired=paired,
-        verdict=verdict_on(better, worse),
-        tested=list(p_values),
-        better=better,
-        worse=worse,
+        verdict="indistinguishable",
+        tested=[],
+        better=[],
+        worse=[],
         baseline_metrics=other.metrics,
         differences=differences if paired else without_p(differences),
-        classes=[],
+        classes=classes,
+        notes=notes,
     )
+    return decided_by(tested, undecided, own)
 
 
 def compare_paired(
     pair: Pair, model: Measurement, baseline: Measurement, name: str, options: StatisticsOptions
 ) -> Comparison:
     differences, classes = paired_differences(pair, model, baseline, options)
-    details = {"classes": classes, "changes": _changed_rows(pair), "notes": _roughness(model.results.classes)}
-    return _decided(name, model.results, baseline.results, differences, paired=True).model_copy(update=details)
+    own, notes = model.results, _roughness(model.results.classes)
+    comparison = _comparison(name, own, baseline.results, differences, classes, notes, paired=True)
+    return comparison.model_copy(update={"changes": _changed_rows(pair)})
 
 
 def compare_unpaired(own: Results, other: Results, name: str) -> Comparison:
@@ -144,4 +164,4 @@ def compare_unpaired(own: Results, other: Results, name: str) -> Comparison:
         _class_change(ours, theirs, without_p(unpaired.unpaired_differences(ours.metrics, theirs.metrics, own, other)))
         for ours, theirs in unpaired.matching_classes(own, other)
     ]
-    return _decided(name, own, other, differences, paired=False).model_copy(update={"classes": classes, "notes": notes})
+    return _comparison(name, own, other, differences, classes, notes, paired=False)

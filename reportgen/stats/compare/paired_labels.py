@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,7 @@ from reportgen.stats.tally.tables import CELLS, FN, FP, TN, TP, Table, Tabulator
 from reportgen.stats.uncertainty.class_intervals import rarer_side
 from reportgen.stats.uncertainty.clusters import INDEPENDENT, Clusters, DesignEffect
 from reportgen.stats.uncertainty.influence import Noise
+from reportgen.stats.uncertainty.intervals import span_of
 from reportgen.stats.uncertainty.significance import mcnemar_p, student_p, tango
 
 # A class's joint table splits each of the model's cells by the baseline's answer.
@@ -45,6 +46,11 @@ def answers_of(pair: Pair) -> tuple[Array, Array, int]:
     if classes > pair.model.problem.no_answer:
         own = np.append(np.arange(pair.model.problem.no_answer), classes).astype(index_type)[own]
     return own, np.append(pair.translation, classes).astype(index_type)[theirs], classes
+
+
+def _normal(figure: Figure, value: float, noise: Noise, confidence: float) -> Uncertainty:
+    found, most = normal_uncertainty(value, noise, confidence), span_of(figure.metric)
+    return replace(found, low=max(found.low, -most), high=min(found.high, most))
 
 
 def _mcnemar(change: Array, weight: Array, square: Array, noise: Noise, confidence: float) -> Uncertainty:
@@ -103,6 +109,7 @@ class _Joint:
 
 def _class_uncertainties(joint: _Joint, figures: Sequence[Figure], indices: Sequence[int]) -> dict[int, Uncertainties]:
     weight, square = joint.cells
+    by_name = {figure.name: figure for figure in figures}
     values, changes, variances = {}, {}, {}
     for figure in figures:
         own, theirs = (cell_slopes(figure.value, table) for table in joint.tables)
@@ -125,7 +132,7 @@ def _class_uncertainties(joint: _Joint, figures: Sequence[Figure], indices: Sequ
                 effect = by_cluster.effect(changes[name][:, index], among)
             noise = Noise(Moments(variances[name][index]), effect)
             if is_trial is None:
-                found[index][name] = normal_uncertainty(values[name][index], noise, joint.options.confidence)
+                found[index][name] = _normal(by_name[name], values[name][index], noise, joint.options.confidence)
                 continue
             change = counted[name][0][_OWN_CELL] - counted[name][0][_BASELINE_CELL]
             trials = change[is_trial], weight[is_trial, index], square[is_trial, index]
@@ -150,7 +157,7 @@ def _summary_uncertainty(joint: _Joint, figures: Sequence[Figure]) -> Uncertaint
     noise = Noise(Moments(change**2 @ outcomes.square + unseen * (figures[0].metric.name != "prevalence")), effect)
     result = figures[0].compute(joint.tables[0])
     if not (figures[0].shared_trials and isinstance(result, tuple)):
-        return normal_uncertainty(value, noise, confidence)
+        return _normal(figures[0], value, noise, confidence)
     hits = change_in([summary_slopes(part_of(figures[0], "hits"), table) for table in joint.tables])
     return _mcnemar(hits, outcomes.weight, outcomes.square, noise, confidence)
 

@@ -1,6 +1,8 @@
 """Metrics that read all the classes' scores together."""
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -65,13 +67,16 @@ def roc_auc_ovo(tally: Tally, options: StatisticsOptions) -> Measure[Cases]:
     scale = per_weight / pairs * np.sqrt(bessel(kish(support, tally.by_class(tally.outcomes.square))))
     by_block = list(zip(blocks, np.split(misordered, np.cumsum(list(map(len, blocks)))), strict=False))
 
+    def entries_of(truth: Array, scores: Array) -> Array:
+        for block, entries in by_block:
+            if block.scores is scores:
+                return entries
+        # A paired comparison cuts the rows into other blocks.
+        return reduce(add, (table.of(truth, scores[table.column]) for table in tables))
+
     def influence(cases: Cases) -> Array:
         assert cases.rows is not None and cases.rows.scores is not None
-        scores = cases.rows.scores
-        own = next((entries for block, entries in by_block if block.scores is scores), None)
-        if own is None:  # a paired comparison cuts the rows into other blocks
-            own = sum(table.of(cases.truth, scores[table.column]) for table in tables)
-        return (class_means[cases.truth] - own) * scale[cases.truth]
+        return (class_means[cases.truth] - entries_of(cases.truth, cases.rows.scores)) * scale[cases.truth]
 
     # Each misordered pair of rows was counted from both of its ends.
     return Measure(float(np.clip(1 - class_means.sum() / (2 * pairs), 0, 1)), influence, trivial=0.5)
