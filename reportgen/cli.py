@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 from reportgen.console import progress_bar, say
-from reportgen.errors import ReportError, ReportWarning, describe
-from reportgen.flags import CommandWithFlags, given
+from reportgen.errors import EndsInCommand, ReportError, ReportWarning, describe
+from reportgen.flags import CommandWithFlags, beyond_reading, given
 from reportgen.process import tune_process
 from reportgen.version import __version__
 
@@ -66,8 +66,13 @@ def build(file: Path, config: Path | None, **flags: Any) -> None:
     options = resolve(Options, given(flags), config)
     if not options.output:
         options = options.model_copy(update={"output": (Path(f"{stem(file)}.report.html"),)})
-    with progress_bar() as progress:
-        report = report_on(file, options, {}, config, progress)
+    try:
+        with progress_bar() as progress:
+            report = report_on(file, options, {}, config, progress)
+    except EndsInCommand as refusal:
+        if refusal.file != str(file):
+            raise
+        raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
     say(*str(report).split("\n"))
     report.save(*options.output)
     say("", f"Wrote {', '.join(map(str, options.output))}")

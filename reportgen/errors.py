@@ -10,6 +10,14 @@ class ReportError(ValueError):
     """Something the user can put right. The message names the cause and the remedy."""
 
 
+class EndsInCommand(ReportError):
+    """A refusal that ends in a `build` command for `file`, with the reading options only."""
+
+    def __init__(self, message: str, file: str | None = None) -> None:
+        super().__init__(message)
+        self.file = file
+
+
 class ReportWarning(UserWarning):
     """A document was written, but something in it needs a look."""
 

@@ -73,3 +73,12 @@ class CommandWithFlags(click.Command):
 def given(flags: Mapping[str, Any]) -> dict[str, Any]:
     """The flags that the user typed."""
     return {name: value for name, value in flags.items() if value not in (None, ())}
+
+
+def beyond_reading(flags: Mapping[str, Any]) -> list[str]:
+    """The flags that the user typed, other than the reading options, as a shell would take them."""
+    from reportgen.inputs.detect.spelling import flags_of
+    from reportgen.options import ReadingOptions
+
+    others = {name: value for name, value in given(flags).items() if name not in ReadingOptions.model_fields}
+    return list(flags_of(others))

@@ -35,7 +35,7 @@ def compare_with_predictions(
 ) -> Comparison:
     """`measurement` waits for the model's figures, so that the baseline is read in the meantime."""
     assert opened.baseline is not None
-    reading = _baseline_options(opened.options, opened.baseline, model.problem.positive)
+    reading = _baseline_options(opened.baseline_options, opened.baseline, model.problem.positive)
     theirs = open_dataset(opened.baseline, opened.truth, reading, compared=True, progress=progress)
     if opened.options.positive is None and theirs.scheme.choice.doubt:
         raise ReportError(theirs.scheme.choice.doubt)

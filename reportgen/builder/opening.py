@@ -27,6 +27,7 @@ class Inputs:
     truth: Any = None
     baseline: Any = None
     baseline_name: str | None = None
+    baseline_options: ReadingOptions | None = None  # where it is not to be read as the predictions are
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Opened:
     stored_baseline: ReportData | None
     baseline_name: str
     options: ReadingOptions
+    baseline_options: ReadingOptions
     recorders: list[Callable[[], InputFile]]  # each hashes one input, which may take a while
 
     def dataset(self, *, compared: bool, workers: Workers | None = None, progress: Progress = no_progress) -> Dataset:
@@ -73,4 +75,5 @@ def open_inputs(inputs: Inputs, options: ReadingOptions, cleanup: ExitStack) -> 
     elif inputs.baseline is not None:
         baseline = source_of("baseline", inputs.baseline)
     baseline_name = inputs.baseline_name or name_of(inputs.baseline, "baseline")
-    return Opened(predictions, truth, baseline, stored, baseline_name, options, recorders)
+    baseline_options = inputs.baseline_options or options
+    return Opened(predictions, truth, baseline, stored, baseline_name, options, baseline_options, recorders)

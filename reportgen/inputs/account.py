@@ -86,7 +86,7 @@ def account_of(table: Settled, options: ReadingOptions) -> Reading:
     return Reading(
         layout=roles.layout.name,
         columns=_columns(roles, scheme),
-        decisions=scheme.decisions,
+        decisions=[*roles.cautions, *scheme.decisions],
         notes=_notes(table),
         rows_read=survey.rows + survey.filtered + sum(dropped.values()),
         rows_filtered=survey.filtered,

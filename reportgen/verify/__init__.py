@@ -1,6 +1,7 @@
 """Recomputing a stored report from its predictions: what differs, what was rechecked, and what was not."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from reportgen.builder import build_report
@@ -8,7 +9,7 @@ from reportgen.builder.opening import Inputs, Role, table_name
 from reportgen.errors import ReportError
 from reportgen.inputs.formats.files import file_record
 from reportgen.options import PATH_OPTIONS, Options, resolve
-from reportgen.report.records import InputFile, ReportData
+from reportgen.report.records import InputFile, Reading, ReportData
 from reportgen.report.stored import blaming_stored, load_report
 from reportgen.verify.across_versions import compare_across_versions
 from reportgen.verify.page_one import check_page_one
@@ -33,11 +34,11 @@ def _check_files_given(report: ReportData, paths: Mapping[Role, Path | None]) ->
             raise ReportError(f"The report was built without {flag}. Drop it.")
 
 
-def _options(report: ReportData, release: Release | None) -> Options:
+def _options(report: ReportData, release: Release | None, reading: Reading) -> Options:
     """Only the files on the command line are read, whatever the report names."""
     not_replayed = (*PATH_OPTIONS, "scheduler", "card")
     recorded = {name: value for name, value in report.provenance.options.items() if name not in not_replayed}
-    return resolve(Options, release.settings_for(report, recorded) if release else recorded)
+    return resolve(Options, release.settings_for(reading, recorded) if release else recorded)
 
 
 def _came_from_memory(report: ReportData, role: Role, stored: InputFile | None) -> bool:
@@ -87,8 +88,10 @@ def verify(stored: Path, predictions: Path, truth: Path | None, baseline: Path |
     paths: dict[Role, Path | None] = {"predictions": predictions, "truth": truth, "baseline": baseline}
     _check_files_given(report, paths)
     release, outcome = release_of(report), Verification()
-    options = _options(report, release)
-    inputs = Inputs(predictions, truth, baseline, report.comparison.baseline if report.comparison else None)
+    options, comparison = _options(report, release, report.reading), report.comparison
+    inputs = Inputs(predictions, truth, baseline, comparison.baseline if comparison else None)
+    if comparison and comparison.reading:
+        inputs = replace(inputs, baseline_options=_options(report, release, comparison.reading).for_reading())
     try:
         outcome.today = build_report(inputs, options).report
     except ReportError as error:

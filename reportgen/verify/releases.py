@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from reportgen.inputs.detect.layouts import GENERIC
+from reportgen.inputs.table.names import name_key, name_keys
 from reportgen.options import NO_COLUMN
-from reportgen.report.records import ReportData
+from reportgen.report.records import Reading, ReportData
 
 
 @dataclass(frozen=True)
@@ -19,14 +21,17 @@ class Release:
     settings: dict[str, Any]  # those under which today's defaults read and count as it did
     limits: dict[str, Any]
 
-    def settings_for(self, report: ReportData, recorded: dict[str, Any]) -> dict[str, Any]:
+    def settings_for(self, reading: Reading, recorded: dict[str, Any]) -> dict[str, Any]:
         settings = recorded | self.settings
         if isinstance(recorded.get("limits"), dict):
             settings["limits"] = recorded["limits"] | self.limits
         # A later release may recognise a column that this one passed over.
-        roles = report.reading.columns
-        if report.reading.score_range is None and not recorded.get("top_score"):
+        roles = reading.columns
+        if reading.score_range is None and not recorded.get("top_score"):
             settings["score"] = recorded.get("score") or NO_COLUMN
+        confidence = roles.get("predicted class's probability", "").strip("'")
+        if name_key(confidence) in name_keys(GENERIC.top_score) and not recorded.get("score"):
+            settings["top_score"] = confidence
         for role in ("predicted", "fold"):
             if role not in roles:
                 settings[role] = recorded.get(role) or NO_COLUMN

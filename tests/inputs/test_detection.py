@@ -193,7 +193,7 @@ def test_one_hot_truth():
     frame = pd.get_dummies(animal, dtype=int).add_suffix(" won").join(scores.add_prefix("p_"))
     report = reportgen.build(frame, truth={name: f"{name} won" for name in scores})
     assert report.task == "multiclass" and values(report.metrics) == same(CLEAN["three"])
-    for truth, said in (("ant=ant won", "each class"), (["ant won", "bee won"], "CLASS=ant won")):
+    for truth, said in (("ant=ant won", "each class"), (["ant won", "bee=bee won"], "CLASS=ant won")):
         with pytest.raises(ReportError, match=said):
             reportgen.build(frame, truth=truth)
 

@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.claims import Claim, Context, Role, is_called
+from reportgen.inputs.detect import spark
+from reportgen.inputs.detect.claims import Claim, Context, Role
 from reportgen.inputs.detect.resolver import Resolution
 from reportgen.inputs.detect.roles import LabelField, Roles, ScoreField, show
 from reportgen.inputs.detect.sample import Sample
@@ -30,24 +31,12 @@ def _vector_names(size: int, column: ColumnRef, options: ReadingOptions) -> tupl
     return options.classes or tuple(map(str, range(size)))
 
 
-def _marked_classes(context: Context) -> tuple[str, ...]:
-    """The class names that Spark keeps for an indexed truth. The predictions are indices into them too."""
-    truth, options = context.truth.column, context.options
-    names = context.sample.source_of(truth).marked_labels.get(truth.name, ())
-    # Under a usual name, or once options speak of the classes, the indices are what gates and stored reports hold.
-    if is_called(truth, context.layout.truth) or options.classes or options.class_name:
-        return ()
-    if options.positive is not None and options.positive not in names:
-        return ()
-    return tuple(names) if context.classes <= set(map(str, range(len(names)))) else ()
-
-
 def _label_field(context: Context, claim: Claim) -> LabelField:
     """How a claim's columns store their labels."""
     if claim.shape == "columns":
         return LabelField("columns", claim.columns, claim.classes)
     if not context.holds_lists(claim.column):
-        return LabelField("single", claim.columns, indexed=_marked_classes(context))
+        return LabelField("single", claim.columns, indexed=spark.indexed_classes(context, claim))
     values = context.sample[claim.column]
     items = lists.label_lists(values.block, values.name, context.options.label_separator)
     assert items.owners is not None and items.absent is not None
@@ -67,7 +56,7 @@ def _score_field(context: Context, claim: Claim) -> ScoreField:
     size = len(lists.vectors(values.block, values.name))
     if size == 1:
         return ScoreField("vector", claim.columns, (), claim.given)
-    names = claim.classes or _marked_classes(context)
+    names = spark.indexed_classes(context, claim) or claim.classes
     if len(names) != size:
         names = _vector_names(size, claim.column, context.options)
     return ScoreField("vector", claim.columns, names, claim.given)
@@ -154,7 +143,8 @@ def roles_of(resolution: Resolution, compared: bool = False) -> Roles:
         shown=tuple(sample.named(name, "--show") for name in options.show),
         stacking=_stacking(context, settled),
         parameters=_parameters(context, settled),
-        notes=tuple(claim.note for claim in context.upheld if claim.note),
+        notes=(*(claim.note for claim in context.upheld if claim.note), *spark.notes(context)),
+        cautions=tuple(claim.caution for claim in context.upheld if claim.caution),
         unused=tuple(unused_sentences(context)),
         truth_may_be_prediction=resolution.truth_may_be_prediction,
     )

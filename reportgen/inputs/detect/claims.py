@@ -30,6 +30,7 @@ class Claim:
     classes: tuple[str, ...] = ()  # whose each column is, or each item of a vector
     given: bool = False  # by an option
     note: str | None = None  # for the report, where the reader should check the choice
+    caution: str | None = None  # likewise, but for page one, since every figure rests on the choice
     doubt: str | None = None  # why the user must be asked, even if no other claim competes
 
     @property

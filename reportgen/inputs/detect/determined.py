@@ -5,7 +5,8 @@ from dataclasses import replace
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, Shape, called
 from reportgen.inputs.detect.layouts import WEAK_TRUTH
-from reportgen.inputs.detect.resolver import Resolution, resolve
+from reportgen.inputs.detect.resolver import Question, Resolution, resolve
+from reportgen.inputs.detect.roles import show
 from reportgen.inputs.detect.rules.truth import says_truth
 from reportgen.inputs.detect.words import OUTPUT_NAMES
 from reportgen.inputs.table.names import ColumnRef
@@ -65,6 +66,35 @@ def _as_only_possible_prediction(context: Context, column: ColumnRef, as_truth: 
     return reading if evidence.shares_classes(context.labels_in(column), _truth_classes(reading)) else None
 
 
+def _beside_its_own_probability(context: Context, column: ColumnRef, as_truth: Resolution) -> Resolution | None:
+    """`label` beside a probability that is never under 1/k, where another column often agrees with it."""
+    sample, score = context.sample, as_truth.context.holder("score")
+    if as_truth.question or score is None or score.given or score.classes or context.is_decided("predicted"):
+        return None
+    classes = len(sample[column].keys)
+    if len(sample[column]) < evidence.ENOUGH_ROWS or classes < 2 or not sample[score.column].fractional:
+        return None
+    if context.options.positive is not None or not evidence.is_never_low(sample, score.column, classes):
+        return None
+    reading = _read_as_prediction(context, column, f"{show(score.column)} can only be its probability")
+    truth, predicted = reading.context.holder("truth"), Claim("predicted", (column,), "")
+
+    def is_predicted(other: ColumnRef) -> bool:
+        if other.in_truth_file or evidence.are_equal(sample, other, column):
+            return False
+        return evidence.is_related(sample, predicted, other, evidence.FAR_BEYOND_CHANCE)
+
+    undecided = reading.question.claims if reading.question else ()
+    rivals = [rival for rival in ((truth,) if truth else undecided) if is_predicted(rival.column)]
+    if not rivals:
+        return None
+    if truth is not None and (truth.given or says_truth(truth.column)):
+        return reading
+    doubt = f"{show(score.column)} is never low, so {show(column)} may be the prediction, and that its probability."
+    itself = Claim("truth", (column,), "its name says truth", doubt=doubt)
+    return Resolution(context, Question("truth", (*rivals, itself)))
+
+
 def _truth_classes(reading: Resolution) -> set[str]:
     return reading.context.labels_in(reading.context.truth.column)
 
@@ -82,7 +112,10 @@ def decide(context: Context) -> Resolution:
             reading = _read_as_prediction(context, column, "the scores determine it in every row")
             if _has_other_truth(reading, column):
                 return reading
-        elif found := _as_only_possible_prediction(context, column, as_truth):
+            continue
+        found = _as_only_possible_prediction(context, column, as_truth)
+        found = found or _beside_its_own_probability(context, column, as_truth)
+        if found:
             return found
     truth = first.context.holder("truth")
     return replace(first, truth_may_be_prediction=truth is not None and truth.column in determined)

@@ -1,6 +1,7 @@
 """How the values of columns relate to each other."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -21,6 +22,7 @@ BEYOND_CHANCE, FAR_BEYOND_CHANCE = 2.0, 3.5  # standard errors
 _ORDERED = 0.9
 _ORDERED_BY_POINTS = 0.99  # a feature, such as a credit score, can come close to ordering a model's labels
 _ROUNDING = 0.005
+_VALUES_OF_ROUNDED_SCORES = 8  # at least
 # How far from 1 a row of probabilities may sum: as computed, and as rounded for print.
 CLOSELY, LOOSELY = 1e-4, 0.03
 
@@ -66,6 +68,12 @@ def are_class_probabilities(sample: Sample, columns: Collection[ColumnRef]) -> b
 def could_be_top_probability(values: ColumnSample, classes: int) -> bool:
     """The highest of k probabilities is never under 1/k."""
     return values.within_unit and bool(values.present.min() >= 1 / max(classes, 2) - _ROUNDING)
+
+
+def is_never_low(sample: Sample, column: ColumnRef, classes: int) -> bool:
+    """Likewise in every row of the file, since one that is sorted by its scores begins with the high ones."""
+    pieces = (piece[column] for piece in sample.throughout([column]))
+    return all(could_be_top_probability(values, classes) for values in pieces if values.numeric)
 
 
 def could_be_confidence(values: ColumnSample, classes: int) -> bool:
@@ -288,6 +296,10 @@ def determines(sample: Sample, score: Claim, column: ColumnRef, least_rows: int 
         return False
     if len(labels) < least_rows or len(labels.keys) < 2:
         return False
+    if sample[score.column].holds_lists and not score.classes:
+        score = replace(score, classes=classes_by_top_score(sample, score, column) or ())
+    # Rounding puts both labels on the value at the cut. Among a few values, such a tie is no sign of a cut.
+    may_tie = len(np.unique(sample[score.column].present)) >= _VALUES_OF_ROUNDED_SCORES
     ranges: dict[str, tuple[float, float]] = {}
     for piece in sample.throughout([*score.columns, column]):
         scores = score_matrix(piece, score)
@@ -297,7 +309,7 @@ def determines(sample: Sample, score: Claim, column: ColumnRef, least_rows: int 
             holds = _is_highest(scores, piece[column], score)
         else:
             _widen(ranges, _margins(scores), piece[column])
-            holds = _lie_apart(ranges)
+            holds = _lie_apart(ranges, may_tie)
         if not holds:
             return False
     return True
@@ -326,8 +338,9 @@ def _widen(ranges: dict[str, tuple[float, float]], margins: Array, labels: Colum
             ranges[key] = min(low, found.min()), max(high, found.max())
 
 
-def _lie_apart(ranges: dict[str, tuple[float, float]]) -> bool:
+def _lie_apart(ranges: dict[str, tuple[float, float]], may_tie: bool) -> bool:
     if len(ranges) != 2:
         return False
-    (_, lower_end), (upper_start, _) = sorted(ranges.values())
-    return bool(lower_end < upper_start)
+    (lowest, lower_end), (upper_start, highest) = sorted(ranges.values())
+    meet_at_the_cut = may_tie and lowest < lower_end == upper_start < highest
+    return bool(lower_end < upper_start or meet_at_the_cut)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from reportgen.inputs.table.names import name_key, name_keys
@@ -91,6 +91,10 @@ GENERIC = Layout(
 )
 
 # recognition.py checks the values of these as well.
+NUMBERED_LABELS = replace(
+    GENERIC, name="Hugging Face's numbered labels", class_scores=(r"LABEL_(\d+)", *CLASS_SCORES),
+    label_prefix=r"LABEL_(?=\d+$)",
+)  # fmt: skip
 MLR3 = Layout(
     "mlr3", signature=("truth", "response"), absent=(*PREDICTED, *LABEL_OR_SCORE), truth=("truth",),
     predicted=("response",), score=SCORE, folds=("iteration", *FOLDS),

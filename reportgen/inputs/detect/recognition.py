@@ -1,18 +1,32 @@
 """Which tool wrote a file. A header suggests it; where features have such names too, the values must agree."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called
-from reportgen.inputs.detect.layouts import FASTTEXT, GENERIC, H2O, LAYOUTS, LIBSVM, MLR3, PIPELINE, Layout, fits
+from reportgen.inputs.detect.layouts import (
+    FASTTEXT,
+    GENERIC,
+    H2O,
+    LAYOUTS,
+    LIBSVM,
+    MLR3,
+    NUMBERED_LABELS,
+    PIPELINE,
+    Layout,
+    fits,
+)
 from reportgen.inputs.detect.rules.families import class_families
 from reportgen.inputs.detect.sample import Sample
+from reportgen.inputs.table.cells import is_text
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.options import ReadingOptions
 
 _FASTTEXT_LABEL = "__label__"
+_NUMBERED_LABEL = re.compile(r"LABEL_\d+")
 
 
 def _class_scores_of(context: Context, labels: ColumnRef) -> list[Claim]:
@@ -57,6 +71,8 @@ def _is_pipeline(context: Context) -> bool:
         return False
     if not sample[score].fractional or not evidence.could_be_confidence(sample[score], len(sample[label].keys)):
         return False
+    if len(sample[label].keys) <= 2 and not sample.truth_source and not evidence.is_never_low(sample, score, 2):
+        return False
     has_other_truth = bool(sample.truth_source or options.truths or len(called(context.free, PIPELINE.truth)) > 1)
     return has_other_truth or len(sample[label].keys) > 1
 
@@ -82,6 +98,27 @@ def _is_fasttext(sample: Sample) -> bool:
     return True
 
 
+def _has_numbered_labels(context: Context) -> bool:
+    """Whether the predictions say LABEL_0 and LABEL_1, while neither the truth nor any option does."""
+    sample, options = context.sample, context.options
+
+    def holds_them(column: ColumnRef) -> bool:
+        cells = sample[column].column
+        return is_text(cells) and _NUMBERED_LABEL.fullmatch(cells[0].as_py() or "") is not None
+
+    scores = [column for column in context.free if _NUMBERED_LABEL.fullmatch(column.name)]
+    has_scores = len(scores) > 1 and all(sample[column].fractional for column in scores)
+    predictions = context.worded("prediction")
+    if options.predicted and (given := sample.find(options.predicted)):
+        predictions.append(given)
+    if not has_scores and not any(map(holds_them, predictions)):
+        return False
+    named = (*options.classes, *options.class_name, options.positive or "")
+    if any(map(_NUMBERED_LABEL.match, named)):
+        return False
+    return not any(holds_them(column) for column in context.free_for_truth if column not in predictions)
+
+
 def recognise(sample: Sample, options: ReadingOptions) -> Layout:
     if _is_fasttext(sample):
         return FASTTEXT
@@ -95,4 +132,4 @@ def recognise(sample: Sample, options: ReadingOptions) -> Layout:
         if layout is PIPELINE and {"Label", "Score"} <= set(header):
             return replace(PIPELINE, name="PyCaret 2")
         return layout
-    return GENERIC
+    return NUMBERED_LABELS if _has_numbered_labels(Context(sample, GENERIC, options)) else GENERIC

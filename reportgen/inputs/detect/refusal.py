@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.errors import ReportError
+from reportgen.errors import EndsInCommand, ReportError
 from reportgen.inputs.detect.claims import Claim, Context
 from reportgen.inputs.detect.resolver import Question, Resolution
 from reportgen.inputs.detect.roles import show_all
@@ -101,4 +101,4 @@ def refusal(resolution: Resolution, read: Read | None) -> ReportError:
     sentences += [_WHY_NEEDED[name] for name in best.further]
     sentences += _batch_sentence(context, best)
     sentences.append(f"For example: {command('build', context.sample.source, best.options)}")
-    return ReportError(" ".join(sentences))
+    return EndsInCommand(" ".join(sentences), context.sample.source.location)

@@ -69,6 +69,7 @@ class Roles:
     stacking: tuple[ColumnRef, ...] = ()  # columns that may tell several models, or splits, apart
     parameters: tuple[ColumnRef, ...] = ()  # likewise, but only if ids repeat
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()  # choices on which every figure rests, and which the reader should check
     unused: tuple[str, ...] = ()  # sentences on columns that look like predictions
     truth_may_be_prediction: bool = False
 

@@ -12,7 +12,7 @@ from reportgen.errors import ReportError
 from reportgen.inputs.detect.layouts import label_and_score_names
 from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table import cells, lists
-from reportgen.inputs.table.labels import MISSING_WORDS, label_key, without_prefix
+from reportgen.inputs.table.labels import MISSING_WORDS, are_names, label_key, without_prefix
 from reportgen.inputs.table.names import ColumnRef, name_key
 from reportgen.inputs.table.table import Block, Column, Source, filled, joined
 from reportgen.options import NO_COLUMN
@@ -20,6 +20,7 @@ from reportgen.predictions import Array
 
 _ADDED_ROWS = 200
 _FEW_CLASSES = 20
+_SPELT_VECTORS = 200
 
 
 @dataclass
@@ -55,10 +56,13 @@ class ColumnSample:
     def labels(self) -> tuple[Array, list[str]]:
         """Each row's index into the distinct label keys, or -1 where it has no label; and those keys."""
         places: dict[str, int] = {}
+        keys = [label_key(without_prefix(spelling, self.label_prefix)) for spelling in self.spellings]
+        # Among names, NA and None are classes. A stray word among numbers does not make them so.
+        words = [key for key in keys if key.casefold() in MISSING_WORDS]
+        words_are_classes = bool(words) and are_names(keys) and not len(self.present)
         lookup = []
-        for spelling in self.spellings:
-            key = label_key(without_prefix(spelling, self.label_prefix))
-            is_missing = not key or key.casefold() in MISSING_WORDS
+        for key in keys:
+            is_missing = not key or (key in words and not words_are_classes)
             lookup.append(-1 if is_missing else places.setdefault(key, len(places)))
         return np.array(lookup, dtype=int)[self.distinct[0]], list(places)
 
@@ -77,7 +81,13 @@ class ColumnSample:
     @cached_property
     def holds_score_vectors(self) -> bool:
         fraction = re.compile(r"[\[ ,]-?\d*\.\d*[1-9]|\de-")
-        return self.holds_lists and any(map(fraction.search, self.spellings[:200]))
+        if not self.holds_lists:
+            return False
+        # Spelling out every vector would take longer than reading the file.
+        first = ColumnSample(self.block.take(np.arange(min(len(self), _SPELT_VECTORS))), self.name)
+        if any(map(fraction.search, first.spellings)):
+            return True
+        return any(map(fraction.search, self.spellings[:_SPELT_VECTORS]))
 
     def classes(self, separator: str | None) -> set[str]:
         """The labels that occur, be they alone in their cells or in lists."""
@@ -94,6 +104,8 @@ class ColumnSample:
         try:
             return filled(self.column.cast(pa.float64(), safe=False), np.nan)
         except pa.ArrowException:
+            if pa.types.is_nested(self.column.type):
+                return np.full(len(self), np.nan)
             return np.array(list(map(_number, self.spellings)))[self.distinct[0]]
 
     @cached_property
@@ -198,7 +210,10 @@ class Sample:
 
     def declines(self, given: str | None) -> bool:
         """Whether an option says that there is no such column."""
-        return given == NO_COLUMN and self.find(NO_COLUMN) is None
+        if given != NO_COLUMN:
+            return False
+        column = self.find(NO_COLUMN)
+        return column is None or self[column].fractional  # the scores of a class called none
 
     def throughout(self, columns: Sequence[ColumnRef]) -> Iterator["Sample"]:
         """This sample, then every block of these columns of one file, for what must hold in every row."""
@@ -227,6 +242,7 @@ def with_variety(source: Source) -> Source:
         return source
     names = list(source.sample.columns)
     likely = names if len(names) == 1 else filter(_may_be_label_or_score, names)
+    likely = [name for name in likely if not ColumnSample(source.sample, name).holds_score_vectors]
     spellings = {name: set(ColumnSample(source.sample, name).spellings) for name in likely}
     constant = {name: found.pop() for name, found in spellings.items() if len(found) == 1}
     pieces = [source.sample]

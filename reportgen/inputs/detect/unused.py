@@ -87,7 +87,13 @@ def unused_scores(context: Context) -> list[ColumnRef]:
 def unused_truths(context: Context) -> list[ColumnRef]:
     if context.is_given("truth") or context.truth.shape != "single":
         return []
-    named = [column for column in context.free_for_truth if says_truth(column)]
+    predicted = context.holder("predicted")
+    stem = meaning_of(predicted.column.name).stem if predicted else ()
+
+    def is_relative(column: ColumnRef) -> bool:
+        return bool(stem) and meaning_of(column.name) in (("other", stem), ("label", stem))
+
+    named = [column for column in context.free_for_truth if says_truth(column) or is_relative(column)]
     return [column for column in named if holds_the_classes(context, column) and not _repeats_labels(context, column)]
 
 
@@ -103,7 +109,24 @@ def _score_option(context: Context, columns: list[ColumnRef]) -> str:
     return option if values.within_unit else f"{option}, once they are saved as fractions of 1"
 
 
+def _labels_in_other_coding(context: Context) -> Iterator[str]:
+    """predicted_name, where the truth is read in codes and is there in names too."""
+    if context.is_decided("predicted"):
+        return
+    sample, truth = context.sample, context.truth.column
+    for column in context.worded("prediction"):
+        if not sample[column].categorical or holds_the_classes(context, column):
+            continue
+        for other in context.free_for_truth:
+            is_alike = other != column and evidence.shares_classes(sample[column].keys, sample[other].keys)
+            if is_alike and evidence.is_recoding(sample, truth, other):
+                options = f"{typed('--truth', other.name)} {typed('--predicted', column.name)}"
+                yield f"Did not use {show_all([column])}. For predicted labels there, give {options}."
+                return
+
+
 def unused_sentences(context: Context) -> Iterator[str]:
+    yield from _labels_in_other_coding(context)
     if labels := unused_labels(context):
         option = typed("--predicted", labels[0].name) if len(labels) == 1 else "--predicted COL"
         yield f"Did not use {show_all(labels)}. For predicted labels there, give {option}."

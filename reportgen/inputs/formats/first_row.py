@@ -25,6 +25,7 @@ Evidence = Literal["name", "word", "value", "measured", "code", "number", "blank
 
 _WHOLE = re.compile(r"[-+]?\d+([.,]0)?")
 _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)? ?%?")
+_WITHIN_UNIT = re.compile(r"0|0?[.,]\d+|1([.,]0*)?|\d([.,]\d+)?[eE]-\d+")
 _LIST = re.compile(r"""\[([-+\d.,e\s]*|['"].*)\]""", re.DOTALL)
 _DIGITS = re.compile(r"\d+")
 _JUDGED_COLUMNS = 200
@@ -57,7 +58,8 @@ def _evidence(cell: str, column: Sequence[str], known: Collection[str]) -> Evide
         return "code" if cell in column else "number"
     if is_number(cell) or _LIST.fullmatch(cell):
         return "measured"
-    if cell in column:
+    is_stray_name = name_key(cell) in known and column.count(cell) == 1
+    if cell in column and not is_stray_name:
         return "value"
     if cell.casefold() in MISSING_WORDS:
         return "blank"
@@ -71,6 +73,14 @@ def _evidence(cell: str, column: Sequence[str], known: Collection[str]) -> Evide
 
 def _holds_booleans(column: Sequence[str]) -> bool:
     return all(cell.casefold() in ("true", "false") for cell in column)
+
+
+def _is_foreign(cell: str, column: Sequence[str]) -> bool:
+    if not is_number(cell) or not column or cell in column:
+        return False
+    if not any(map(is_number, column)):
+        return True
+    return all(map(_WITHIN_UNIT.fullmatch, column)) and not _WITHIN_UNIT.fullmatch(cell)
 
 
 class Judgement:
@@ -97,6 +107,11 @@ class Judgement:
     def is_like_the_rows(self) -> bool:
         is_one_number = self.found == {"number"} and len(self.cells) == 1
         return not (self.found & {"name", "word"} or is_one_number or self._counts_from_zero()) and bool(self.found)
+
+    @property
+    def has_foreign_number(self) -> bool:
+        """Such as a year above labels of 0 and 1, or a count above probabilities."""
+        return any(_is_foreign(cell, column) for cell, column in zip(self.cells, self.columns, strict=True))
 
     def _counts_from_zero(self) -> bool:
         """As pandas names the columns of an array."""

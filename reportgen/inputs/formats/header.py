@@ -134,7 +134,8 @@ def _is_row_of(index: int, rows: Sequence[Row], columns: int, above: list[int], 
     if width(rows[index]) != columns:
         return False
     others = [rows[other] for other in above if other != index] + beneath[:MEASURED_ROWS]
-    return Judgement(rows[index][:columns], others, known_names()).is_like_the_rows
+    judged = Judgement(rows[index][:columns], others, known_names())
+    return judged.is_like_the_rows and not judged.has_foreign_number
 
 
 def _start_of_data(rows: Sequence[Row], candidates: list[int], name: str) -> Start:

@@ -10,6 +10,7 @@ from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.matching import Side, examples, places_in
+from reportgen.inputs.settle.abstentions import takes_missing
 from reportgen.inputs.settle.rows import decode_labels
 from reportgen.inputs.settle.screening import missing
 from reportgen.inputs.settle.selection import selected
@@ -32,6 +33,7 @@ class JoinedPart:
     unpredicted: int = 0  # labelled rows of the truth file that were left out
     repeated: int = 0  # rows of the truth file that say again what an earlier one says
     header: Sequence[str] = ()
+    unanswered: Array | None = None  # rows of the truth file that have no prediction, and count as abstentions
 
     def blocks(self, columns: Sequence[str], rows: int | None = None) -> Iterator[Block]:
         return iter(self.rows)
@@ -116,16 +118,38 @@ def _check_unpredicted(
     if len(waiting):
         labels = decode_labels(truth, roles.truth, None, options)
         waiting = waiting[~missing(labels, words_too=not are_names(labels.spellings))[waiting]]
-    if len(waiting):
-        lacking = f"{counted(len(waiting), 'labelled row')} of {truth.origin.file}"
-        if not options.drop_missing:
-            raise ReportError(
-                f"{part.name} has no prediction for {lacking} (ids: {examples(theirs, waiting)}; first on "
-                f"{truth.origin.unit} {truth.origin.numbers[waiting[0]]}). Leaving out a model's failures flatters it, "
-                "so predict them, or give --drop-missing to go on and have them counted."
-            )
+    if not len(waiting):
+        return
+    # An absent row has no weight or cluster, unless the truth file holds them.
+    is_described = all(column.in_truth_file for column in (roles.weight, roles.cluster) if column)
+    may_abstain = is_described and roles.truth.form == "single"
+    if may_abstain and takes_missing(options):
+        part.unanswered = waiting
+    elif options.drop_missing:
         part.unpredicted = len(waiting)
-        part.notes.append(f"There is no prediction for these ids of the truth file: {examples(theirs, waiting)}.")
+    else:
+        lacking = f"{counted(len(waiting), 'labelled row')} of {truth.origin.file}"
+        abstain = "give --abstain missing to count them as wrong, " if may_abstain else ""
+        raise ReportError(
+            f"{part.name} has no prediction for {lacking} (ids: {examples(theirs, waiting)}; first on "
+            f"{truth.origin.unit} {truth.origin.numbers[waiting[0]]}). Leaving out a model's failures flatters it, "
+            f"so predict them, {abstain}or give --drop-missing to go on and have them counted."
+        )
+    part.notes.append(f"There is no prediction for these ids of the truth file: {examples(theirs, waiting)}.")
+
+
+def _without_answers(truth: Block, blocks: list[Block], kept: Array, roles: Roles) -> Block:
+    """Empty predictions for these rows of the truth file. They belong to the model and split that were chosen."""
+    first_kept = from_numpy(np.full(len(truth), kept.argmax()))
+    chosen_by = [*(column for column, _ in roles.where), *roles.stacking, *roles.parameters]
+    columns = {name: pa.nulls(len(truth), pa.string()) for name in blocks[0].columns}
+    for column in chosen_by:
+        if not column.in_truth_file:
+            columns[column.name] = joined([block.columns[column.name] for block in blocks]).take(first_kept)
+    for own, theirs in ((roles.id, roles.truth_id), (roles.index, roles.truth_index)):
+        if own and theirs:
+            columns[own.name] = truth.columns[theirs.name]
+    return Block(columns, truth.origin, truth=truth)
 
 
 def join_truth(source: Source, truth_source: Source, roles: Roles, options: ReadingOptions) -> JoinedPart:
@@ -152,4 +176,6 @@ def join_truth(source: Source, truth_source: Source, roles: Roles, options: Read
         origin = truth.origin.take(np.maximum(rows, 0))
         columns = {name: column.take(indices) for name, column in truth.columns.items()}
         part.rows.append(replace(block, truth=Block(columns, origin)))
+    if part.unanswered is not None:
+        part.rows.append(_without_answers(truth.take(part.unanswered), blocks, kept, roles))
     return part

@@ -17,7 +17,15 @@ from reportgen.inputs.settle import dates
 from reportgen.inputs.settle.codes import has_code_word, names_codes
 from reportgen.inputs.settle.survey import Survey, Values
 from reportgen.inputs.table import cells
-from reportgen.inputs.table.labels import MISSING_WORDS, Vocabulary, is_coded, label_key, natural_order, written
+from reportgen.inputs.table.labels import (
+    MISSING_WORDS,
+    Vocabulary,
+    is_coded,
+    label_key,
+    lookalikes,
+    natural_order,
+    written,
+)
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, Origin, joined, take
 from reportgen.options import ReadingOptions
@@ -89,7 +97,18 @@ def _categories(column: ColumnRef, values: Column, remedy: str = _COARSER) -> Cu
     if len(keys) > limits.GROUPS:
         raise too_many_groups(show(column), len(keys), remedy)
     labels = (*(vocabulary.shown[key] for key in keys), MISSING)
-    return Cutter(column, labels, by_key={key: index for index, key in enumerate(keys)})
+    by_key = {key: index for index, key in enumerate(keys)}
+    return Cutter(column, labels, by_key=by_key, note=_on_lookalikes(column, labels[:-1]))
+
+
+def _on_lookalikes(column: ColumnRef, groups: tuple[str, ...]) -> str | None:
+    alike = [" and ".join(map(quote, spellings)) for spellings in lookalikes(groups)]
+    if not alike:
+        return None
+    return (
+        f"In {show(column)}, only case or punctuation sets these groups apart: {'; '.join(alike[:3])}. "
+        "If they are one group, spell them alike."
+    )
 
 
 def too_many_groups(name: str, groups: int, remedy: str = _COARSER) -> ReportError:

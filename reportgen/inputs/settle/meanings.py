@@ -44,7 +44,9 @@ def _ignored_is_a_class(survey: Survey, labels: list[str]) -> bool:
 def _with_missing_labels(screen: Screen, survey: Survey, roles: Roles, options: ReadingOptions) -> Screen:
     labels = [*survey.truth, *survey.predicted, *declared_classes(roles, options)]
     new_names = {label_key(name) for _, name in options.class_names()}
-    if survey.met_missing_words and are_names(label for label in labels if label_key(label) not in new_names):
+    has_names = are_names(label for label in labels if label_key(label) not in new_names)
+    # A model that always answers NA leaves no row to show that the classes are names.
+    if survey.met_missing_words and (has_names or (survey.met_true_names and not survey.rows)):
         screen = replace(screen, words_are_missing=False)
     if survey.ignored and _ignored_is_a_class(survey, labels):
         screen = replace(screen, drops_ignored=False)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.layouts import GENERIC, PIPELINE
+from reportgen.inputs.detect.layouts import GENERIC, NUMBERED_LABELS, PIPELINE
 from reportgen.inputs.detect.roles import Roles, ScoreField, show, show_all
 from reportgen.inputs.settle.classes import Classes
 from reportgen.inputs.settle.survey import NO_RANGE, Range, ScoreSurvey, widened
@@ -156,7 +156,7 @@ def _two_columns(seen: _Evidence, given: int | None) -> Choice:
 
 def _top_of_two(seen: _Evidence, given: int | None) -> Choice:
     positive, reason = _stated_or_rarer(seen.classes, given)
-    only_its_name_says_so = not seen.score.named_by_user and seen.roles.layout in (GENERIC, PIPELINE)
+    only_its_name_says_so = not seen.score.named_by_user and seen.roles.layout in (GENERIC, NUMBERED_LABELS, PIPELINE)
     if seen.lowest < 0.5 and only_its_name_says_so:
         raise seen.two_readings()
     note = (

@@ -14,7 +14,7 @@ from reportgen.inputs.settle.dependence import ClusterCells, Subjects, too_many_
 from reportgen.inputs.settle.rows import Rows
 from reportgen.inputs.settle.screening import Gap, Screen, Screened, marked_ignored, screen_rows
 from reportgen.inputs.table.cells import Labels, too_many_classes
-from reportgen.inputs.table.labels import MISSING_WORDS, tidy
+from reportgen.inputs.table.labels import MISSING_WORDS, are_names, tidy
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Column, take
 from reportgen.predictions import Array
@@ -81,6 +81,7 @@ class Survey:
     no_prediction: int = 0
     first_without_prediction: Gap | None = None
     met_missing_words: bool = False
+    met_true_names: bool = False  # in any row, even one that was set aside
     truth: Counter[str] = field(default_factory=Counter)
     predicted: Counter[str] = field(default_factory=Counter)  # without the abstentions
     first_in_truth: dict[str, str] = field(default_factory=dict)  # where each spelling first stands, if they are few
@@ -107,6 +108,7 @@ class Survey:
         self.no_prediction += other.no_prediction
         self.first_without_prediction = self.first_without_prediction or other.first_without_prediction
         self.met_missing_words |= other.met_missing_words
+        self.met_true_names |= other.met_true_names
         self.truth.update(other.truth)
         self.predicted.update(other.predicted)
         self.first_in_truth = _earliest(self.first_in_truth, other.first_in_truth)
@@ -264,6 +266,7 @@ def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
         no_prediction=screened.no_prediction,
         first_without_prediction=screened.first_without_prediction,
         met_missing_words=any(tidy(spelling).casefold() in MISSING_WORDS for spelling in spellings),
+        met_true_names=are_names(decoded.truth.spellings),
     )
     if not len(rows):
         return survey

@@ -70,8 +70,15 @@ def _dense(vector: dict[str, Any] | None) -> list[float] | None:
     return dense
 
 
+def _are_all_dense(types: Column | None) -> bool:
+    return types is None or (pa.types.is_integer(types.type) and bool((filled(types, 0) == 1).all()))
+
+
 def _spark_vectors(block: Block, name: str) -> Column:
     column = block.columns[name]
+    fields = dict(zip((field.name for field in column.type), column.flatten(), strict=True))
+    if "values" in fields and cells.is_list(fields["values"]) and _are_all_dense(fields.get("type")):
+        return fields["values"]
     try:
         return pa.array(map(_dense, column.to_pylist()), pa.list_(pa.float64()))
     except (LookupError, TypeError, ValueError, pa.ArrowException):

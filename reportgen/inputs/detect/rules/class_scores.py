@@ -94,8 +94,10 @@ def columns_of_unknown_classes(context: Context) -> Iterator[Claim]:
         if classes == ("0", "1") and negated.count(True) == 1:
             yield replace(claim, classes=classes if negated[0] else classes[::-1])
         else:
+            # Encoders number the classes in the order of their names, so that is the likeliest pairing.
+            in_order = tuple(sorted(family, key=lambda column: natural_order(family[column])))
             doubt = f"{show_all(claim.columns)} sum to one, but nothing shows which class each is for."
-            yield replace(claim, classes=classes, doubt=doubt)
+            yield replace(claim, columns=in_order, classes=classes, doubt=f"{doubt} Check the pairs below.")
         return
 
 

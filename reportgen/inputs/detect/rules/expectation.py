@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called
-from reportgen.inputs.detect.layouts import BARE, captured
+from reportgen.inputs.detect.layouts import BARE, WEAK_TRUTH, captured
 from reportgen.inputs.detect.rules.families import Family, families_in
 from reportgen.inputs.detect.sample import ColumnSample
 from reportgen.inputs.detect.words import meaning_of
-from reportgen.inputs.table.labels import label_key, match_keys
+from reportgen.inputs.table.labels import OBVIOUS, label_key, match_keys
 from reportgen.inputs.table.names import ColumnRef, words_of
 
 _MOST_TRIED_SCORES = 200
@@ -59,7 +59,37 @@ def _label_columns(context: Context) -> list[ColumnRef]:
     return [column for column in worded if _goes_with(scores, sample[column])]
 
 
+def _scored_coding(context: Context) -> set[str]:
+    """The classes of a truth with a usual name, if scores with usual names are in its coding."""
+    sample, layout, given = context.sample, context.layout, context.holder("score")
+    named = called(context.free_for_truth, layout.truth) or called(context.free_for_truth, WEAK_TRUTH)
+    if len(named) != 1 or (given and given.shape == "top"):
+        return set()
+    keys = context.labels_in(named[0])
+    if family := _family_by_pattern(context):
+        return keys if evidence.shares_classes(keys, set(map(label_key, family.values()))) else set()
+    lone = given.columns if given else called(context.free, (*layout.score, *layout.label_or_score, "score"))
+    if any(sample[column].holds_score_vectors for column in lone):
+        return keys if all(map(str.isdigit, keys)) else set()
+    if not given:
+        lone = [*lone, *(c for c in context.worded("probability") if _names_one_of(c, keys, context))]
+    has_obvious_class = len(keys) == 2 and any(key.casefold() in OBVIOUS for key in keys)
+    names_its_class = any(_names_one_of(column, keys, context) for column in lone)
+    has_score = any(sample[column].fractional for column in lone)
+    return keys if has_score and (has_obvious_class or names_its_class) else set()
+
+
+def _names_one_of(column: ColumnRef, classes: set[str], context: Context) -> bool:
+    labels = (captured(pattern, column.name) for pattern in context.layout.class_scores)
+    return any(label_key(label) in classes for label in labels if label)
+
+
 def _codings_beside(context: Context, predictions: set[ColumnRef]) -> set[frozenset[str]]:
+    # Labels under a name of one's own must not draw the truth out of the coding that the scores and gates use.
+    if keys := _scored_coding(context):
+        named = called(context.free_for_truth, (*context.layout.truth, *WEAK_TRUTH))
+        if any(evidence.is_recoding(context.sample, named[0], c) for c in context.free_for_truth if c != named[0]):
+            return {frozenset(keys)}
     others = (column for column in context.free_for_truth if column not in predictions)
     return {frozenset(context.labels_in(column)) for column in others if not context.sample[column].fractional}
 
@@ -107,16 +137,26 @@ def scored_family(context: Context) -> Family:
     return context.remembered(_scored_family)
 
 
-def _scored_family(context: Context) -> Family:
-    sample, score = context.sample, context.holder("score")
-    columns = list(score.columns) if score else context.free
+def _possible_scores(context: Context) -> list[ColumnRef]:
+    score = context.holder("score")
+    return list(score.columns) if score else context.free
+
+
+def _family_by_pattern(context: Context) -> Family:
     for pattern in context.layout.class_scores:
-        for family in families_in(columns, pattern) if pattern != BARE else ():
-            scored = {column: label for column, label in family.items() if sample[column].fractional}
+        for family in families_in(_possible_scores(context), pattern) if pattern != BARE else ():
+            scored = {column: label for column, label in family.items() if context.sample[column].fractional}
             if len(scored) > 1:
                 return scored
-    if label_columns(context) or sample.is_headerless:
+    return {}
+
+
+def _scored_family(context: Context) -> Family:
+    if family := _family_by_pattern(context):
+        return family
+    if label_columns(context) or context.sample.is_headerless:
         return {}
+    columns = _possible_scores(context)
     worded = [column for column in columns if meaning_of(column.name).kind == "probability"]
     return _by_differing_words(context, worded) or _by_differing_words(context, columns)
 

@@ -50,7 +50,26 @@ def _per_class(role: Role, option: str, pairs: Sequence[tuple[str | None, Column
     return replace(claim, shape="columns") if len(classes) > 1 else claim
 
 
+def _last_truth(context: Context) -> Claim | None:
+    """As with any other option, a later --truth COL overrides an earlier one."""
+    sample, truths = context.sample, context.options.truths
+    names_a_class = any("=" in given and _class_and_column(sample, given, "--truth")[0] is not None for given in truths)
+    if len(truths) < 2 or names_a_class:
+        return None
+    claim = _given("truth", "--truth", sample.named(truths[-1], "--truth", truth_first=True))
+    if len(set(truths)) == 1:
+        return claim
+    caution = (
+        f"The truth is {show(claim.column)}, the last column given to --truth. For one-hot columns, give "
+        "--truth CLASS=COL for each."
+    )
+    return replace(claim, caution=caution)
+
+
 def given_truth(context: Context) -> Iterator[Claim]:
+    if last := _last_truth(context):
+        yield last
+        return
     pairs = [_class_and_column(context.sample, given, "--truth") for given in context.options.truths]
     if len(pairs) == 1:
         label, column = pairs[0]

@@ -168,8 +168,8 @@ def only_other_column(context: Context) -> Iterator[Claim]:
         return
     if meaning_of(column.name).kind in ("truth", "verdict") or evidence.are_equal(sample, column, truth):
         return
-    note = f"{show(column)} is taken as the prediction, since the file has no other."
-    claim = Claim("predicted", (column,), "it is the only other column, and it often equals the truth", note=note)
+    caution = f"{show(column)} is taken as the prediction, since the file has no other."
+    claim = Claim("predicted", (column,), "it is the only other column, and it often equals the truth", caution=caution)
     if evidence.is_related(sample, claim, truth, evidence.FAR_BEYOND_CHANCE):
         yield claim
 

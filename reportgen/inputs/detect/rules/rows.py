@@ -7,6 +7,7 @@ from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_ca
 from reportgen.inputs.detect.layouts import SPLITS
 from reportgen.inputs.detect.words import is_split, meaning_of, mentions_split
 from reportgen.inputs.table import cells
+from reportgen.inputs.table.labels import MISSING_WORDS
 from reportgen.inputs.table.names import ColumnRef, is_unnamed
 
 _ID_ENDING = re.compile(r"(?i:[_ .-]id)$|[a-z](Id|ID)$")
@@ -76,7 +77,8 @@ def split_of_any_name(context: Context) -> Iterator[Claim]:
         values = context.sample[column]
         if not cells.is_text(values.column) or not is_split(values.column[0].as_py() or ""):
             continue
-        if meaning_of(column.name).kind in ("truth", "prediction") or not all(map(is_split, values.keys)):
+        keys = [key for key in values.keys if key.casefold() not in MISSING_WORDS]
+        if meaning_of(column.name).kind in ("truth", "prediction") or not all(map(is_split, keys)):
             continue
         # An environment may be dev or test, but only a split is train.
         if any(key.casefold().startswith(("train", "oot", "hold")) for key in values.keys):

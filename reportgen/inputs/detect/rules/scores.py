@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reportgen.inputs.detect import evidence
 from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
-from reportgen.inputs.detect.layouts import GENERIC
+from reportgen.inputs.detect.layouts import GENERIC, NUMBERED_LABELS
 from reportgen.inputs.detect.roles import show
 from reportgen.inputs.detect.rules.class_scores import (
     class_claims,
@@ -28,14 +28,17 @@ from reportgen.inputs.detect.rules.score_signs import (
     orders_labels,
 )
 from reportgen.inputs.detect.words import is_negated, meaning_of
-from reportgen.inputs.table.labels import label_key
+from reportgen.inputs.table.labels import OBVIOUS, label_key
 from reportgen.inputs.table.names import ColumnRef, words_of
+from reportgen.wording import typed
 
 
 def _as_values_show(context: Context, claim: Claim) -> Claim:
     if context.sample[claim.column].holds_lists:
         labels = likely_labels(context)
-        is_by_place = context.options.classes or all(key.isdigit() for key in context.classes)
+        scores = evidence.score_matrix(context.sample, claim)
+        places = set(map(str, range(0 if scores is None else len(scores))))
+        is_by_place = context.options.classes or context.classes <= places
         if labels and not is_by_place:
             return replace(claim, classes=evidence.classes_by_top_score(context.sample, claim, labels[0]) or ())
     elif len(context.classes) == 2 and is_top_probability(context, claim.column):
@@ -86,10 +89,20 @@ def _confidence(context: Context, column: ColumnRef) -> Iterator[Claim]:
 
 def top_score(context: Context) -> Iterator[Claim]:
     for column in called(context.free, context.layout.top_score):
-        if context.layout is GENERIC and len(context.sample[column]) >= evidence.ENOUGH_ROWS:
+        if context.layout in (GENERIC, NUMBERED_LABELS) and len(context.sample[column]) >= evidence.ENOUGH_ROWS:
             yield from _confidence(context, column)
         else:
             yield Claim("score", (column,), "its name says that it is the predicted class's probability", "top")
+
+
+def _of_negative_class(context: Context, claim: Claim) -> Claim:
+    """prob_no_default. The user is asked, and the example must not turn the score round."""
+    doubt = f"{show(claim.column)} may be the negative class's score."
+    positive = next((key for key in OBVIOUS if context.classes == {key, OBVIOUS[key]}), None)
+    if positive is None or is_negated(context.truth.column.name):
+        return replace(claim, doubt=doubt)
+    otherwise = typed("--score", f"{positive}={claim.column.name}")
+    return replace(claim, classes=(OBVIOUS[positive],), doubt=f"{doubt} If it is not, give {otherwise}.")
 
 
 def _with_owner(context: Context, claim: Claim) -> Claim:
@@ -99,7 +112,7 @@ def _with_owner(context: Context, claim: Claim) -> Claim:
         if owner := evidence.high_label(sample[claim.column], sample[labels]):
             return replace(claim, classes=(owner,), reason=f"{claim.reason}, and it orders the predicted labels")
     if is_negated(claim.column.name):
-        return replace(claim, doubt=f"{show(claim.column)} may be the negative class's score.")
+        return _of_negative_class(context, claim)
     return replace(claim, note=f"{show(claim.column)} names no class, and is taken as the positive class's score.")
 
 

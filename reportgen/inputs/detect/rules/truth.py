@@ -142,6 +142,28 @@ def marked_label(context: Context) -> Iterator[Claim]:
             yield Claim("truth", (column,), "Spark marks it as an indexed label")
 
 
+def plainer_than_familiar_name(context: Context) -> Iterator[Claim]:
+    """Beside `late` and predicted_late, a `label` that is unrelated to the prediction, or its copy, is no truth."""
+    sample, familiar, labels = context.sample, _familiar(context), expectation.label_columns(context)
+    if len(familiar) != 1 or len(labels) != 1 or sample.truth_source or not is_called(familiar[0], OUTPUT_NAMES):
+        return
+    prediction, stem = Claim("predicted", (labels[0],), ""), meaning_of(labels[0].name).stem
+    if len(sample[labels[0]]) < evidence.ENOUGH_ROWS or not best_suited(context, familiar):
+        return
+    is_copy = evidence.are_equal(sample, familiar[0], labels[0])
+    if not is_copy and evidence.is_related(sample, prediction, familiar[0]):
+        return
+    for column in best_suited(context, _unworded(context)):
+        has_its_stem = meaning_of(column.name).stem == stem
+        is_named = (has_its_stem and bool(stem)) or (says_truth(column) and (has_its_stem or is_copy))
+        if not is_named or evidence.are_equal(sample, column, labels[0]):
+            continue
+        if evidence.is_related(sample, prediction, column, evidence.FAR_BEYOND_CHANCE):
+            why = "equals the prediction in every row" if is_copy else "is unrelated to the prediction"
+            caution = f"{show(column)} is taken as the truth, since {show(familiar[0])} {why}. --truth names another."
+            yield Claim("truth", (column,), f"its name says truth, and {show(familiar[0])} {why}", caution=caution)
+
+
 def familiar_name(context: Context) -> Iterator[Claim]:
     return claims("truth", best_suited(context, _familiar(context)), "its name says truth")
 
@@ -306,11 +328,11 @@ def values_alone(context: Context) -> Iterator[Claim]:
         if len(suited) > 1 or context.sample.truth_source:
             yield claim
             continue
-        note = (
+        caution = (
             f"{show(claim.column)} is taken as the truth, since no other column's values are the classes. If it is a "
             "feature, give --truth COL or --truth-file FILE."
         )
-        yield replace(claim, note=note, doubt=_doubt_about_values(context, claim.column))
+        yield replace(claim, caution=caution, doubt=_doubt_about_values(context, claim.column))
 
 
 def last_resort(context: Context) -> Iterator[Claim]:
@@ -326,6 +348,7 @@ TRUTH_RULES = (
     prefixed_label_columns,
     shared_label_columns,
     marked_label,
+    plainer_than_familiar_name,
     familiar_name,
     familiar_name_in_other_coding,
     familiar_name_with_as_many_classes,
