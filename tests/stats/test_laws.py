@@ -108,7 +108,7 @@ def test_binning_survives_scores_crowded_near_zero(monkeypatch):
 def test_rows_too_many_to_keep_between_the_passes_are_read_twice(monkeypatch):
     path = saved(binary(30_000), "p.csv")
     kept = reportgen.build(path)
-    monkeypatch.setattr("reportgen.inputs.dataset._KEPT_BYTES", 100_000)
+    monkeypatch.setattr("reportgen.inputs.settle.reader._KEPT_BYTES", 100_000)
     monkeypatch.setattr("reportgen.inputs.formats.delimited._BLOCK_CHARACTERS", 50_000)
     again = reportgen.build(path)
     assert values(again.metrics) == same(kept.metrics) and again.mistakes == kept.mistakes

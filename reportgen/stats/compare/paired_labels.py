@@ -115,7 +115,7 @@ def _class_uncertainties(joint: _Joint, figures: Sequence[Figure], indices: Sequ
         own, theirs = (cell_slopes(figure.value, table) for table in joint.tables)
         values[figure.name] = figure.value(joint.tables[0]) - figure.value(joint.tables[1])
         changes[figure.name] = own[_OWN_CELL] - theirs[_BASELINE_CELL]
-        unseen = joint.unseen_variance([own, theirs]).sum(axis=0) if figure.name != "prevalence" else 0
+        unseen = joint.unseen_variance([own, theirs]).sum(axis=0)
         variances[figure.name] = (changes[figure.name] ** 2 * square).sum(axis=0) + unseen
     counted = {figure.name: figure.compute(table_of(np.eye(CELLS))) for figure in figures if figure.shared_trials}
 
@@ -154,7 +154,9 @@ def _summary_uncertainty(joint: _Joint, figures: Sequence[Figure]) -> Uncertaint
     change = change_in(slopes)
     effect: DesignEffect = joint.clusters.effect(change[joint.row_outcomes]) if joint.clusters else INDEPENDENT
     unseen = joint.unseen_variance([each.by_cell for each in slopes], slopes[0].by_correct)[1].mean()
-    noise = Noise(Moments(change**2 @ outcomes.square + unseen * (figures[0].metric.name != "prevalence")), effect)
+    if figures[0].metric.better == "neither":  # a share of the rows, which being right does not move
+        unseen = 0
+    noise = Noise(Moments(change**2 @ outcomes.square + unseen), effect)
     result = figures[0].compute(joint.tables[0])
     if not (figures[0].shared_trials and isinstance(result, tuple)):
         return _normal(figures[0], value, noise, confidence)
