@@ -13,6 +13,8 @@ from typing import Any
 from reportgen.errors import ReportError
 from reportgen.wording import listing, shorten
 
+# When only such a space overflows a line, WeasyPrint breaks the line after its first word.
+_TRAILING_SPACE = re.compile(r"(?<!\s)\s++(?=</(?:td|th|p|li|figcaption)>)")
 _PANGO = {
     "debian": "sudo apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
     "fedora": "sudo dnf install pango",
@@ -97,7 +99,7 @@ def to_pdf(pages: Iterator[str], attachment: tuple[str, bytes], created: str, wa
     settings = {"pdf_variant": "pdf/a-3u", "pdf_tags": True, "attachments": [attached]}
     with _listening(warnings):
         for page in pages:
-            document = weasyprint.HTML(string=page, url_fetcher=fetcher).render(**settings)
+            document = weasyprint.HTML(string=_TRAILING_SPACE.sub("", page), url_fetcher=fetcher).render(**settings)
             summary_overflows = any("summary-end" in sheet.anchors for sheet in document.pages[1:])
             if not summary_overflows:
                 break

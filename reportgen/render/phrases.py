@@ -42,4 +42,5 @@ def point_title(report: ReportData, point: OperatingPoint) -> str:
 
 def whole_flags(text: str) -> Markup:
     """A sentence as HTML, in which no line breaks inside an option's name."""
-    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]{0,30}", r'<code class="flag">\g<0></code>', escape(printable(text))))
+    escaped = str(escape(printable(text)))
+    return Markup(re.sub(r"(?<![\w-])--[a-z][a-z-]{0,30}", r'<code class="flag">\g<0></code>', escaped))

@@ -111,3 +111,10 @@ def test_in_a_notebook_a_link_stays_in_the_report(open_page):
     frame.click('a[href="#glossary"] >> nth=0')
     frame.wait_for_function("() => scrollY > 1000")
     assert frame.url.startswith("about:srcdoc") and "The notebook" not in frame.content()
+
+
+def test_an_option_in_a_sentence_is_kept_whole(open_page):
+    reportgen.build(binary().assign(patient_id=list(range(40)) * 10)).save("r.html")
+    summary = open_page("r.html").locator("#summary")
+    assert summary.locator("code.flag").all_inner_texts() == ["--cluster", "--threshold"]
+    assert "<code" not in summary.inner_text()

@@ -3,20 +3,7 @@
 from reportgen.report.findings.facts import names_of
 from reportgen.report.findings.rules import Observation, rule
 from reportgen.report.records import ClassResult, ReportData
-from reportgen.wording import counted, listing, quote, share, typed
-
-
-@rule("warning")
-def dependent_rows(report: ReportData) -> Observation | None:
-    repeated = report.reading.repeated_subjects
-    if repeated is None:
-        return None
-    return Observation(
-        "Rows repeat their subjects, so the intervals may be too narrow",
-        f"The {report.rows:,} rows have only {repeated.subjects:,} different values of {quote(repeated.column)}. "
-        "Intervals and tests here take every row to be independent.",
-        f"Keep the rows, and give {typed('--cluster', repeated.column)}.",
-    )
+from reportgen.wording import counted, listing, quote, share
 
 
 def _examples(report: ReportData, judged: list[ClassResult]) -> list[tuple[int, ClassResult]]:

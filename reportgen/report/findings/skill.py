@@ -3,7 +3,7 @@
 from reportgen.report.findings.facts import SLACK, against_chance, averaged, present, stated
 from reportgen.report.findings.rules import Observation, rule
 from reportgen.report.records import ReportData
-from reportgen.wording import counted
+from reportgen.wording import counted, quote, typed
 
 _TELLING_ALARM = 3  # times the odds
 
@@ -50,6 +50,19 @@ def no_better_than_chance(report: ReportData) -> Observation | None:
         "The model cannot be told apart from guessing",
         f"{stated(report, test.metric)}, and guessing gets {report.info(test.metric).show(test.chance)}.",
         "If the interval is wide, evaluate on more rows. If not, check that the rows line up with their truth.",
+    )
+
+
+@rule("warning")
+def dependent_rows(report: ReportData) -> Observation | None:
+    repeated = report.reading.repeated_subjects
+    if repeated is None:
+        return None
+    return Observation(
+        "Rows repeat their subjects, so the intervals may be too narrow",
+        f"The {report.rows:,} rows have only {repeated.subjects:,} different values of {quote(repeated.column)}. "
+        "Intervals and tests here take every row to be independent.",
+        f"Keep the rows, and give {typed('--cluster', repeated.column)}.",
     )
 
 
