@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import binary, from_counts, multiclass
+from helpers import binary, from_counts, multiclass, multilabel
 from scipy import stats
 from simulations.intervals import of_one_model
 from simulations.populations import ORDINARY, SCARCE
@@ -101,3 +101,7 @@ def test_intervals_cover_and_are_not_too_wide(setting, names):
     found = of_one_model((ORDINARY | SCARCE)[setting], runs=150)
     assert {name: str(found[name]) for name in names.split() if found[name].covered < 0.89} == {}
     assert {name: str(found[name]) for name in names.split() if found[name].width > 1.4} == {}
+
+
+def test_averaging_calibration_errors_does_not_prove_a_calibrated_model_wrong():
+    assert reportgen.build(multilabel()).metrics["ece_macro"].low < 0.01

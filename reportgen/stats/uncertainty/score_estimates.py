@@ -1,5 +1,6 @@
 """Score metrics with their intervals: for each class, averaged, and of the whole model."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,7 @@ from reportgen.stats.uncertainty.intervals import (
     span_of,
     to_unit,
     within_bounds,
+    z_value,
 )
 from reportgen.stats.uncertainty.score_intervals import (
     RECIPES,
@@ -69,6 +71,16 @@ def _is_pooled(measured: Measured, key: Key) -> bool:
 def _mean_of_limits(members: Sequence[_Member], shares: Array) -> Interval:
     low, high = shares @ np.array([[member.estimate.low, member.estimate.high] for member in members], dtype=float)
     return Interval(low, high, "mean-of-limits")
+
+
+def _with_varying_shares(interval: Interval, value: float, members: Sequence[_Member]) -> Interval:
+    """For the weighted average of two classes, whose shares of the rows are estimates too."""
+    first, second = (member.seen for member in members)
+    weight, square = second.levels.totals[:, 0], second.levels.square.sum(axis=1)
+    error = math.sqrt(weight[::-1] ** 2 @ square) / weight.sum() ** 2
+    reach = abs(first.value - second.value) * error * z_value(second.confidence) * math.sqrt(second.widening)
+    below, above = math.hypot(value - interval.low, reach), math.hypot(interval.high - value, reach)
+    return Interval(value - below, value + above, interval.method)
 
 
 def _average_interval(value: float, noise: Noise, members: Sequence[_Member], shares: Array) -> Interval:
@@ -162,6 +174,10 @@ class _Estimator:
             value = float(np.average([member.seen.value for member in members], weights=weights))
             trivial = shares @ np.array([member.estimate.trivial for member in members], dtype=float)
             if self.figures.problem.task == "binary":  # both classes' figures come from one ranking
+                interval = _mean_of_limits(members, shares)
+                if weights is support:
+                    interval = _with_varying_shares(interval, value, members)
+            elif metric.interval == "binwise":  # noise inflates every member, and averaging does not undo that
                 interval = _mean_of_limits(members, shares)
             else:
                 interval = _average_interval(value, self.noise_of_average(name, members, shares), members, shares)
