@@ -24,7 +24,7 @@ class Coverage:
 
     @property
     def is_good(self):
-        return 0.925 <= self.covered < 0.975 and self.width < 1.255  # as printed: 93-97%, and 1.25
+        return 93 <= int(f"{self.covered:.0%}"[:-1]) <= 97 and round(self.width, 2) <= 1.25  # as printed
 
     def __str__(self):
         return f"{self.covered:.0%} {self.width:.2f}"

@@ -73,14 +73,13 @@ def _mean_of_limits(members: Sequence[_Member], shares: Array) -> Interval:
     return Interval(low, high, "mean-of-limits")
 
 
-def _with_varying_shares(interval: Interval, value: float, members: Sequence[_Member]) -> Interval:
+def _with_varying_shares(interval: Interval, members: Sequence[_Member]) -> Interval:
     """For the weighted average of two classes, whose shares of the rows are estimates too."""
     first, second = (member.seen for member in members)
     weight, square = second.levels.totals[:, 0], second.levels.square.sum(axis=1)
     error = math.sqrt(weight[::-1] ** 2 @ square) / weight.sum() ** 2
     reach = abs(first.value - second.value) * error * z_value(second.confidence) * math.sqrt(second.widening)
-    below, above = math.hypot(value - interval.low, reach), math.hypot(interval.high - value, reach)
-    return Interval(value - below, value + above, interval.method)
+    return Interval(interval.low - reach, interval.high + reach, interval.method)
 
 
 def _average_interval(value: float, noise: Noise, members: Sequence[_Member], shares: Array) -> Interval:
@@ -176,7 +175,7 @@ class _Estimator:
             if self.figures.problem.task == "binary":  # both classes' figures come from one ranking
                 interval = _mean_of_limits(members, shares)
                 if weights is support:
-                    interval = _with_varying_shares(interval, value, members)
+                    interval = _with_varying_shares(interval, members)
             elif metric.interval == "binwise":  # noise inflates every member, and averaging does not undo that
                 interval = _mean_of_limits(members, shares)
             else:
