@@ -112,3 +112,17 @@ def test_rows_too_many_to_keep_between_the_passes_are_read_twice(monkeypatch):
     monkeypatch.setattr("reportgen.inputs.formats.delimited._BLOCK_CHARACTERS", 50_000)
     again = reportgen.build(path)
     assert values(again.metrics) == same(kept.metrics) and again.mistakes == kept.mistakes
+
+
+def test_a_sample_of_the_rows_gives_nearly_the_same_intervals(monkeypatch):
+    frame = multiclass(40_000).assign(g=list("ab") * 20_000)
+    for index in range(8):
+        saved(frame[index * 5000 : (index + 1) * 5000], f"parts/part-{index}.csv")
+    exact = reportgen.build(frame, slice="g")
+    monkeypatch.setattr(limits, "SCORES_AT_ONCE", 1000)
+    monkeypatch.setattr("reportgen.stats.tally.tally.SAMPLED_SCORES", 18_000)
+    sampled = reportgen.build("parts", slice="g")
+    for own, other in zip((sampled, *sampled.slices), (exact, *exact.slices), strict=True):
+        for name in ("roc_auc_macro", "average_precision_macro", "log_loss", "brier_skill"):
+            width, expected = (each.metrics[name].high - each.metrics[name].low for each in (own, other))
+            assert width != expected and width == pytest.approx(expected, rel=0.15), name

@@ -1,43 +1,52 @@
 """The rows that a tally keeps, for what counts cannot tell: how classes, or the rows of a cluster, move together."""
 
-from dataclasses import dataclass
+import zlib
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.predictions import Array, Predictions
+from reportgen.predictions import Array, Predictions, concatenate
 
-_MOST_SAMPLED_SCORES = 1 << 22
+SAMPLED_SCORES = 1 << 22
+_LEAST_SAMPLED_ROWS = 2_000
 _GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 @dataclass(frozen=True)
-class KeptRows:
-    """All of the rows; or, where scores are binned, a sample that is thinned as it grows."""
-
+class AllRows:
     blocks: tuple[Predictions, ...]
-    # For a sample, each row's place in the draw. A row is kept while that is under `share`.
-    draws: tuple[Array, ...] = ()
+
+    def __add__(self, other: "AllRows") -> "AllRows":
+        return AllRows(self.blocks + other.blocks)
+
+
+@dataclass(frozen=True)
+class SampledRows:
+    """For scores that are binned: a sample that is thinned as it grows. A row stays while its draw is under `share`."""
+
+    rows: Predictions
+    draws: Array
+    most: int
     share: float = 1.0
 
-    def __add__(self, other: "KeptRows") -> "KeptRows":
-        both = KeptRows(self.blocks + other.blocks, self.draws + other.draws, max(self.share, other.share))
-        if not both.draws:
-            return both
-        both = both._thinned(min(self.share, other.share))
-        while sum(block.scores.size for block in both.blocks if block.scores is not None) > _MOST_SAMPLED_SCORES:
-            both = both._thinned(both.share / 2)
-        return both
+    @property
+    def blocks(self) -> tuple[Predictions, ...]:
+        return (self.rows,) if len(self.rows) else ()
 
-    def _thinned(self, share: float) -> "KeptRows":
-        blocks, draws = [], []
-        for block, draw in zip(self.blocks, self.draws, strict=True):
-            kept = np.flatnonzero(draw < share)
-            if len(kept):
-                blocks.append(block if len(kept) == len(draw) else block.take(kept))
-                draws.append(draw[kept])
-        return KeptRows(tuple(blocks), tuple(draws), share)
+    def __add__(self, other: "SampledRows") -> "SampledRows":
+        draws, share = np.concatenate([self.draws, other.draws]), min(self.share, other.share)
+        while np.count_nonzero(draws < share) > self.most:
+            share /= 2
+        kept = np.flatnonzero(draws < share)
+        return SampledRows(concatenate([self.rows, other.rows]).take(kept), draws[kept], self.most, share)
 
 
-def sample_of(block: Predictions) -> KeptRows:
+KeptRows = AllRows | SampledRows
+
+
+def sample_of(block: Predictions, most_scores: int) -> SampledRows:
+    assert block.scores is not None
     # Multiples of the golden ratio spread evenly, and fall in step with no pattern that rows are likely to have.
-    return KeptRows((block,), (np.arange(1, len(block) + 1) * _GOLDEN_RATIO % 1,))
+    # They start from a place that the block's scores set, so that small blocks do not all make the same draws.
+    draws = (np.arange(len(block)) * _GOLDEN_RATIO + zlib.crc32(block.scores[:, 0].tobytes()) / 2**32) % 1
+    return SampledRows(replace(block, groups=()), draws, max(most_scores // len(block.scores), _LEAST_SAMPLED_ROWS))

@@ -11,7 +11,7 @@ from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Model, Predictions, Problem, RowNames
 from reportgen.stats.arithmetic import kish
 from reportgen.stats.tally.cases import class_cases, multiclass_cases
-from reportgen.stats.tally.kept_rows import KeptRows, sample_of
+from reportgen.stats.tally.kept_rows import SAMPLED_SCORES, AllRows, KeptRows, sample_of
 from reportgen.stats.tally.losses import Losses, sum_losses
 from reportgen.stats.tally.mistakes import WorstRows, worst_rows
 from reportgen.stats.tally.outcomes import Outcomes, count_outcomes
@@ -77,21 +77,22 @@ class Tally:
         return np.bincount(truth, amounts, self.outcomes.classes)
 
 
-def _kept(block: Predictions, problem: Problem) -> KeptRows | None:
+def _kept(block: Predictions, problem: Problem, siblings: int) -> KeptRows | None:
     if block.clusters is not None:
-        return KeptRows((block,))
+        return AllRows((block,))
     if problem.task == "binary" or block.scores is None:
         return None
-    return sample_of(block) if problem.binned else KeptRows((block,))
+    return sample_of(block, SAMPLED_SCORES // siblings) if problem.binned else AllRows((block,))
 
 
 def label_columns(block: Predictions) -> list[Array]:
     return [block.truth, block.truth if block.predicted is None else block.predicted]
 
 
-def tally_rows(block: Predictions, problem: Problem, options: StatisticsOptions) -> Tally:
+def tally_rows(block: Predictions, problem: Problem, options: StatisticsOptions, siblings: int = 1) -> Tally:
+    """`siblings` is the number of groups, this one among them, that share the room for a sample of rows."""
     outcomes = count_outcomes(label_columns(block), len(problem.classes), block.weights)
-    tally = Tally(outcomes, kept=_kept(block, problem))
+    tally = Tally(outcomes, kept=_kept(block, problem, siblings))
     if block.scores is None:
         return tally
     if problem.scores == "class":
@@ -114,10 +115,10 @@ def tally_block(block: Predictions, names: RowNames, problem: Problem, options: 
     """A block's tally, with its groups' tallies and its worst rows."""
     groups = {}
     for grouping, codes in enumerate(block.groups):
-        order = np.argsort(codes, kind="stable")
+        order, siblings = np.argsort(codes, kind="stable"), len(problem.groupings[grouping].labels)
         for code, rows in enumerate(np.split(order, np.cumsum(np.bincount(codes))[:-1])):
             if len(rows):
-                groups[grouping, code] = tally_rows(block.take(rows), problem, options)
+                groups[grouping, code] = tally_rows(block.take(rows), problem, options, siblings)
     tally = replace(tally_rows(block, problem, options), groups=groups, worst=worst_rows(block, names, problem))
     if problem.task == "binary" and block.scores is not None and block.predicted is not None:
         scores = block.scores[0]
