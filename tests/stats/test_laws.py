@@ -1,7 +1,10 @@
 """What must hold for every metric."""
 
+import gc
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import KINDS, binary, multiclass, same, saved, values
 
@@ -126,3 +129,15 @@ def test_a_sample_of_the_rows_gives_nearly_the_same_intervals(monkeypatch):
         for name in ("roc_auc_macro", "average_precision_macro", "log_loss", "brier_skill"):
             width, expected = (each.metrics[name].high - each.metrics[name].low for each in (own, other))
             assert width != expected and width == pytest.approx(expected, rel=0.15), name
+
+
+def test_a_block_is_freed_without_waiting_for_the_garbage_collector():
+    binary(200_000).to_parquet("p.parquet")
+    gc.collect()
+    gc.disable()
+    try:
+        before = pa.total_allocated_bytes()
+        reportgen.build("p.parquet")
+        assert pa.total_allocated_bytes() - before < 500_000
+    finally:
+        gc.enable()

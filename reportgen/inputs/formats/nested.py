@@ -175,17 +175,20 @@ class Fields:
     def pick(self, columns: Sequence[str], stored: Callable[[int], Any]) -> dict[str, Any]:
         """These columns' values in one block, given a stored column's."""
         opened: dict[tuple[int, Steps], Objects | None] = {}
+        return {name: _values_at(*place, stored, opened) for name, place in self._places_of(columns).items()}
 
-        def values_at(index: int, steps: Steps) -> Any:
-            if not steps:
-                return stored(index)
-            outer = index, steps[:-1]
-            if outer not in opened:
-                opened[outer] = _objects(values_at(*outer))
-            objects = opened[outer]
-            return objects.values_of(steps[-1]) if objects else [None] * len(stored(index))
 
-        return {name: values_at(*place) for name, place in self._places_of(columns).items()}
+def _values_at(
+    index: int, steps: Steps, stored: Callable[[int], Any], opened: dict[tuple[int, Steps], Objects | None]
+) -> Any:
+    # As an inner function this would refer to itself, and so keep every block alive until garbage is collected.
+    if not steps:
+        return stored(index)
+    outer = index, steps[:-1]
+    if outer not in opened:
+        opened[outer] = _objects(_values_at(*outer, stored, opened))
+    objects = opened[outer]
+    return objects.values_of(steps[-1]) if objects else [None] * len(stored(index))
 
 
 def fields_of(names: Sequence[str], first_values: Callable[[int], Any], options: ReadingOptions) -> Fields:
