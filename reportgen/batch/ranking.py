@@ -9,7 +9,7 @@ from reportgen.batch.jobs import Outcome
 from reportgen.errors import ReportError
 from reportgen.report.records import Difference, Estimate, split_average
 from reportgen.stats.metrics.catalog import METRICS
-from reportgen.stats.uncertainty.significance import holm
+from reportgen.stats.uncertainty.significance import with_holm
 
 # The first that every model has is used. Accuracy is never among them.
 _FOR_IMBALANCE = (
@@ -88,8 +88,4 @@ def corrected(differences: Mapping[str, Difference | None]) -> dict[str, Differe
     It runs over every pair of models: the leader is picked on these rows, so any pair might have been tested.
     """
     tested = {label: found for label, found in differences.items() if found and found.p_value is not None}
-    adjusted = holm([found.p_value or 0 for found in tested.values()], comb(len(tested) + 1, 2))
-    return {
-        label: found.model_copy(update={"p_value": p})
-        for (label, found), p in zip(tested.items(), adjusted, strict=True)
-    }
+    return dict(zip(tested, with_holm(list(tested.values()), comb(len(tested) + 1, 2)), strict=True))

@@ -6,6 +6,9 @@ import numpy as np
 
 from reportgen.predictions import Array
 
+# No variance is taken to rest on fewer degrees of freedom, and the t quantile's expansion needs as many.
+LEAST_DEGREES = 4
+
 
 def ratio(top: Any, bottom: Any) -> Array:
     """Division in which anything over zero is undefined (NaN)."""

@@ -33,7 +33,6 @@ from reportgen.stats.tally.cases import class_cases, multiclass_cases
 from reportgen.stats.tally.ranking import Ranking
 from reportgen.stats.tally.tables import UNANSWERED_POSITIVE
 from reportgen.stats.tally.tally import Tally
-from reportgen.stats.uncertainty.clusters import clusters_of
 from reportgen.stats.uncertainty.label_estimates import LabelTally, counts_of
 
 TOP_SCORE = "top score"
@@ -139,7 +138,7 @@ def _confusion(tally: Tally, problem: Problem) -> list[ConfusionCell]:
 
 
 def measure(tally: Tally, problem: Problem, options: StatisticsOptions) -> Measurement:
-    labels = LabelTally(tally, clusters_of(tally))
+    labels = LabelTally(tally)
     has_point = problem.task == "binary" and problem.has_labels
     drawn = _Drawings(labels, problem, options, [point_in_use(labels, problem, options)] if has_point else [])
     evaluation = evaluate(labels, problem, options, drawn.visit)

@@ -10,7 +10,6 @@ from reportgen.stats.compare.comparison import paired_differences
 from reportgen.stats.evaluation import evaluate
 from reportgen.stats.results import measure
 from reportgen.stats.tally.tally import tally_model
-from reportgen.stats.uncertainty.clusters import clusters_of
 from reportgen.stats.uncertainty.label_estimates import LabelTally
 
 OPTIONS = StatisticsOptions()
@@ -32,7 +31,7 @@ class Coverage:
 
 def _metrics(model):
     tally = tally_model(model, OPTIONS)
-    return evaluate(LabelTally(tally, clusters_of(tally)), model.problem, OPTIONS).metrics
+    return evaluate(LabelTally(tally), model.problem, OPTIONS).metrics
 
 
 def _coverages(truths, samples):

@@ -10,7 +10,7 @@ from reportgen.report.records import CalibrationGap
 from reportgen.stats.evaluation import Evaluation
 from reportgen.stats.tally.tally import Tally
 from reportgen.stats.uncertainty.clusters import INDEPENDENT
-from reportgen.stats.uncertainty.significance import holm, normal_p, poisson_p
+from reportgen.stats.uncertainty.significance import normal_p, poisson_p, with_holm
 
 _THREE_STANDARD_ERRORS = normal_p(3, 1)
 
@@ -45,8 +45,7 @@ def events_of(evaluation: Evaluation, tally: Tally) -> dict[int, Events]:
 
 
 def _corrected(tests: Sequence[CalibrationGap], level: float) -> list[CalibrationGap]:
-    adjusted = holm([test.p_value for test in tests])
-    gaps = [test.model_copy(update={"p_value": p}) for test, p in zip(tests, adjusted, strict=True) if p < level]
+    gaps = [test for test in with_holm(tests) if test.p_value < level]
     return sorted(gaps, key=lambda gap: gap.p_value)
 
 

@@ -16,7 +16,7 @@ from reportgen.stats.metrics.label_figures import Figure, part_of, summary_slope
 from reportgen.stats.uncertainty.clusters import ENOUGH_CLUSTERS, design_effect, occupancy
 from reportgen.stats.uncertainty.intervals import newcombe_variance
 from reportgen.stats.uncertainty.label_estimates import LabelTally
-from reportgen.stats.uncertainty.significance import fisher_p, holm, student_p
+from reportgen.stats.uncertainty.significance import fisher_p, student_p, with_holm
 
 _ROWS_FOR_A_NORMAL_TEST = 30
 _LIKE_SEPARATION = 0.75
@@ -165,8 +165,7 @@ def gaps_beyond_chance(
         for figure in figures:
             tests += _proportion_tests(groups, figure, whole)
         tests += _auc_tests(groups)
-    adjusted = zip(tests, holm([test.p_value for test in tests]), strict=True)
-    gaps = [test.model_copy(update={"p_value": p}) for test, p in adjusted if p < level and _is_worse(test)]
+    gaps = [test for test in with_holm(tests) if test.p_value < level and _is_worse(test)]
     tallies = {group.result.label: group.labels for groups in slicings for group in groups}
     explained = []
     for gap in gaps:

@@ -9,7 +9,6 @@ from reportgen.report.records import Group, Spread
 from reportgen.stats.analyses.calibration_gaps import Events, events_of
 from reportgen.stats.evaluation import evaluate
 from reportgen.stats.tally.tally import Tally
-from reportgen.stats.uncertainty.clusters import clusters_of
 from reportgen.stats.uncertainty.label_estimates import LabelTally
 
 
@@ -24,7 +23,7 @@ def evaluate_groups(tally: Tally, problem: Problem, options: StatisticsOptions) 
     """For each grouping, its non-empty groups."""
     groupings: list[list[TalliedGroup]] = [[] for _ in problem.groupings]
     for (index, code), part in sorted(tally.groups.items()):
-        grouping, labels = problem.groupings[index], LabelTally(part, clusters_of(part))
+        grouping, labels = problem.groupings[index], LabelTally(part)
         evaluation = evaluate(labels, problem, options)
         result = Group(
             label=grouping.labels[code],

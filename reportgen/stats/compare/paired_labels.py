@@ -179,8 +179,9 @@ def label_uncertainty(
     if problem.task == "binary":
         # Every summary is then a function of the positive class's own table.
         figures = {figure.name: figure.of_each_class() for figure in own} | {f.name: f for f in of_class}
-        wanted = [figure for name, figure in figures.items() if only in (None, name)]
-        return _class_uncertainties(joint, wanted, [1])[1], by_class
+        known = by_class.get(1, {})
+        wanted = [figure for name, figure in figures.items() if only in (None, name) and name not in known]
+        return known | _class_uncertainties(joint, wanted, [1])[1], by_class
     summaries = {
         both[0].name: _summary_uncertainty(joint, both)
         for both in zip(own, theirs, strict=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
+from reportgen.stats.arithmetic import LEAST_DEGREES
 from reportgen.stats.metrics.catalog import (
     ClassProbabilityMetric,
     ForecastMetric,
@@ -47,7 +48,7 @@ class Moments:
     @property
     def degrees(self) -> float:
         """Satterthwaite's degrees of freedom of the variance, which are few where a few rows carry most of it."""
-        return max(2 * self.second**2 / self.fourth, 4) if self.fourth > 0 else math.inf
+        return max(2 * self.second**2 / self.fourth, LEAST_DEGREES) if self.fourth > 0 else math.inf
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.predictions import Array, Predictions, concatenate
+from reportgen.stats.arithmetic import LEAST_DEGREES
 from reportgen.stats.tally.tally import Tally
 from reportgen.stats.uncertainty.intervals import Interval, t_value, z_value
 
 # Fewer clusters cannot show how alike a cluster's rows are, so each then counts as one row.
 ENOUGH_CLUSTERS = 10
 _MOST_LEVERAGE = 0.75
-_LEAST_DEGREES = 4
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def design_effect(sums: Array, squares: Array, rows: Occupancy) -> DesignEffect:
     ratio = max(float((sums / (1 - leverage)) @ sums) / independent, 1)
     if rows.clusters < ENOUGH_CLUSTERS and ratio < rows.rows_together:
         return DesignEffect(rows.rows_together)
-    return DesignEffect(ratio, max(1 / float(leverage @ leverage) - 1, _LEAST_DEGREES))
+    return DesignEffect(ratio, max(1 / float(leverage @ leverage) - 1, LEAST_DEGREES))
 
 
 @dataclass(frozen=True)

@@ -29,8 +29,15 @@ from reportgen.stats.tally.tables import (
     trivial_table,
 )
 from reportgen.stats.tally.tally import Tally, label_columns
-from reportgen.stats.uncertainty.class_intervals import ClassIntervals, Counted, class_intervals
-from reportgen.stats.uncertainty.clusters import INDEPENDENT, ClusterCells, Clusters, DesignEffect, for_clusters
+from reportgen.stats.uncertainty.class_intervals import ClassIntervals, Counted, class_intervals, proportion_of
+from reportgen.stats.uncertainty.clusters import (
+    INDEPENDENT,
+    ClusterCells,
+    Clusters,
+    DesignEffect,
+    clusters_of,
+    for_clusters,
+)
 from reportgen.stats.uncertainty.intervals import (
     NO_INTERVAL,
     Interval,
@@ -54,7 +61,10 @@ class LabelTally:
     """A tally's predicted labels, as tables."""
 
     tally: Tally
-    clusters: Clusters | None = None
+
+    @cached_property
+    def clusters(self) -> Clusters | None:
+        return clusters_of(self.tally)
 
     @cached_property
     def tabulator(self) -> Tabulator:
@@ -160,10 +170,10 @@ def _whole_interval(
         return Interval(*on_log_scale(value, reach), "log-wald") if value > 0 else NO_INTERVAL
     share = to_unit(value, metric)
     size = size_for(share, variance / span_of(metric) ** 2, otherwise=tally.size)
-    result = figure.compute(labels.counted.weight)
-    if not isinstance(result, tuple):
+    is_proportion = isinstance(figure.compute(labels.counted.weight), tuple)
+    if not is_proportion:
         return from_unit(wilson(share, size / widening, confidence), "wilson-influence", metric)
-    trials = kish(result[1], figure.compute(labels.counted.square)[1]).item()
+    trials = proportion_of(figure, labels.counted)[1].item()
     if tally.evenly_weighted:
         return Interval(*wilson(share, trials / widening, confidence), "wilson")
     return Interval(*wilson(share, min(size, trials) / widening, confidence), "wilson-influence")

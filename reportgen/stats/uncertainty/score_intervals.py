@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.options import StatisticsOptions
-from reportgen.stats.arithmetic import kish, ratio, ratio_or
+from reportgen.stats.arithmetic import LEAST_DEGREES, kish, ratio, ratio_or
 from reportgen.stats.metrics.catalog import Recipe
 from reportgen.stats.metrics.ranking_metrics import mcclish_scale
 from reportgen.stats.metrics.score_figures import Measured
@@ -30,7 +30,6 @@ from reportgen.stats.uncertainty.intervals import (
 
 # With fewer misordered rows than this, counted in the rarer class, DeLong's variance cannot be trusted alone.
 _ENOUGH_MISORDERED = 3
-_LEAST_DEGREES = 4
 # Fitted by simulation: how far a loss's interval leans with its skew, and how many confident errors a sample may lack.
 _LEAN = 0.6
 _UNSEEN_ERRORS = 2.5
@@ -146,7 +145,7 @@ def precision(seen: Evidence) -> Interval:
     levels, value, positives = seen.levels, seen.value, float(seen.levels.sizes[1])
     size = seen.sides[0]
     if positives / seen.noise.effect.ratio * (1 - value) >= 1 and positives >= 3:
-        reach = seen.noise.reach(seen.confidence, max(positives - 1, _LEAST_DEGREES))
+        reach = seen.noise.reach(seen.confidence, max(positives - 1, LEAST_DEGREES))
         size = size_for(value, (reach / z_value(seen.confidence)) ** 2, otherwise=size)
     low = wilson(value - precision_bias(levels) / 2, size, seen.confidence)[0]
     high = wilson(value, size, seen.confidence)[1]
@@ -180,7 +179,7 @@ def partial_area(seen: Evidence) -> Interval:
     recall, positives = (seen.value - shift) / factor, float(seen.levels.sizes[1])
     size = min(size_for(recall, seen.noise.moments.second / factor**2, otherwise=positives), positives)
     # Only the few negatives within the stretch show how much they vary.
-    degrees = max(seen.levels.sizes[0] * seen.options.partial_fpr - 1, _LEAST_DEGREES)
+    degrees = max(seen.levels.sizes[0] * seen.options.partial_fpr - 1, LEAST_DEGREES)
     effect = replace(seen.noise.effect, degrees=min(degrees, seen.noise.effect.degrees))
     low, high = wilson(recall, size / effect.widening(seen.confidence), seen.confidence)
     return Interval(factor * low + shift, factor * high + shift, "wilson-influence")

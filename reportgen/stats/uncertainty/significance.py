@@ -2,10 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
+from reportgen.report.records import CalibrationGap, Difference, GroupGap
 from reportgen.stats.uncertainty.intervals import score_limits, z_value
+
+Tested = TypeVar("Tested", CalibrationGap, Difference, GroupGap)
 
 
 def holm(p_values: Sequence[float], tests: int = 0) -> list[float]:
@@ -15,6 +19,12 @@ def holm(p_values: Sequence[float], tests: int = 0) -> list[float]:
     scaled = np.asarray(p_values, dtype=float)[order] * (max(tests, len(order)) - np.arange(len(order)))
     adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
     return adjusted.tolist()
+
+
+def with_holm(tested: Sequence[Tested], tests: int = 0) -> list[Tested]:
+    """The same records, with their p-values corrected."""
+    adjusted = holm([each.p_value or 0 for each in tested], tests)
+    return [each.model_copy(update={"p_value": p}) for each, p in zip(tested, adjusted, strict=True)]
 
 
 def student_p(difference: float, standard_error: float, degrees: float) -> float:
