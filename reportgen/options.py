@@ -1,6 +1,8 @@
 """Every option, declared once: the command line, the settings file and `build()` all read this."""
 
 import json
+import math
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -8,16 +10,23 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from reportgen.addresses import Location, is_address, location_of
 from reportgen.errors import ReportError, suggestion
 from reportgen.json_text import encodable, is_too_deep, too_deep
-from reportgen.wording import quote
+from reportgen.wording import listing, quote
 
 Severity = Literal["note", "warning", "critical"]
 Paper = Literal["a4", "letter"]
 # Given in place of a column, this turns its detection off.
 NO_COLUMN = "none"
+# Given in place of a threshold: a risk model, whose scores are never cut.
+NO_THRESHOLD = "none"
+OWN_THRESHOLD = "own"
+OPERATING_POINTS = ("youden", "best-f1", "min-recall", "min-precision", "max-fpr", "min-cost")
+Period = Literal["day", "week", "month", "quarter", "year"]
+_MOST_BANDS = 100
 
 
 def _text(value: Any) -> Any:
@@ -51,6 +60,38 @@ def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
+def _location(value: Any) -> Any:
+    return location_of(value) if isinstance(value, str | os.PathLike) else value
+
+
+def _number_or(*words: str) -> BeforeValidator:
+    def convert(value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        word = value.strip().lower().replace("_", "-")
+        if word in words:
+            return word
+        try:
+            number = float(value)
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise ValueError(f"Give a number, or {listing(words, len(words), 'or')}")
+        return number
+
+    return BeforeValidator(convert)
+
+
+def _numbers(value: Any) -> Any:
+    return [value] if isinstance(value, int | float) else _comma_separated(value)
+
+
+def _ascending(numbers: tuple[float, ...]) -> tuple[float, ...]:
+    return tuple(sorted(set(numbers)))
+
+
+Numbers = Annotated[tuple[float, ...], BeforeValidator(_numbers), AfterValidator(_ascending)]
+Place = Annotated[Location | None, BeforeValidator(_location)]
 Text = Annotated[str, BeforeValidator(_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_many)]
 
@@ -60,11 +101,12 @@ COLUMNS = "Columns and classes"
 ROWS = "Rows"
 READING = "Reading"
 AUDITS = "Audits"
+VALIDATION = "Validation"
 CHECKS = "Checks"
 STATISTICS = "Statistics"
 BATCHES = "Batches"
 OTHER = "Other"
-HEADINGS = (COLUMNS, ROWS, READING, AUDITS, CHECKS, STATISTICS, BATCHES, OTHER)
+HEADINGS = (COLUMNS, ROWS, READING, AUDITS, VALIDATION, CHECKS, STATISTICS, BATCHES, OTHER)
 
 
 def option(heading: str, default: Any, metavar: str, description: str, **bounds: Any) -> Any:
@@ -133,7 +175,9 @@ class ReadingOptions(Settings):
     )
     top_score: Text | None = option(COLUMNS, None, "COL", "Column that holds the predicted class's probability.")
     positive: Text | None = option(COLUMNS, None, "LABEL", "The positive class; on multiclass data, against the rest.")
-    threshold: float | None = option(COLUMNS, None, "T", "Positive when score >= T. Replaces the predicted label.")
+    threshold: Annotated[float | str | None, _number_or(NO_THRESHOLD, *OPERATING_POINTS)] = option(
+        COLUMNS, None, "T", "Positive when score >= T. 'none' for a risk model, or an operating point such as 'youden'."
+    )
     classes: Annotated[tuple[Text, ...], BeforeValidator(_comma_separated)] = option(
         COLUMNS, (), "A,B,C", "Every class, in the order of a score vector."
     )
@@ -144,10 +188,11 @@ class ReadingOptions(Settings):
     logits: bool | None = option(COLUMNS, None, "", "Scores are logits. Default: if their column's name says so.")
     lower_is_positive: bool = option(COLUMNS, False, "", "Low scores mean the positive class, as on a scorecard.")
 
-    truth_file: Path | None = option(ROWS, None, "FILE", "Truth kept apart; joined by id, or else by position.")
+    truth_file: Place = option(ROWS, None, "FILE", "Truth kept apart; joined by id, or else by position.")
     id: Text | None = option(ROWS, None, "COL", "Column that identifies a row, or 'none'.")
     weight: Text | None = option(ROWS, None, "COL", "Column of sample weights.")
     cluster: Text | None = option(ROWS, None, "COL", "Rows that belong together, such as one patient's.")
+    repeat: Text | None = option(ROWS, None, "COL", "Training runs of one recipe on the same rows, or 'file'.")
     fold: Text | None = option(ROWS, None, "COL", "Column of cross-validation folds, or 'none'.")
     where: Texts = option(ROWS, (), "COL=VALUE", "Keep only these rows. Also with !=, <, <=, > or >=.")
     drop_missing: bool = option(ROWS, False, "", "Leave out, and count, rows that have no prediction.")
@@ -165,6 +210,19 @@ class ReadingOptions(Settings):
         AUDITS, None, "N", "Quantile bins for a numeric slice; 0 keeps values. Default: 4, but codes are kept.", ge=0
     )
     show: Texts = option(AUDITS, (), "COL", "Column to show beside the most confident mistakes.")
+    protected: Texts = option(AUDITS, (), "COL[+COL]", "A slice that also gets the adverse-impact table.")
+    scan: Texts = option(AUDITS, (), "COL", "Search this column for weak groups, or 'all'.")
+
+    grade: Text | None = option(VALIDATION, None, "COL", "Column of risk grades, which serve as the bands.")
+    time: Text | None = option(VALIDATION, None, "COL", "Column of dates, for performance over time.")
+    every: Annotated[Period | None, BeforeValidator(_lower)] = option(
+        VALIDATION, None, "PERIOD", "day, week, month, quarter or year. Default: one that suits the dates."
+    )
+
+    @property
+    def cut(self) -> float | None:
+        """The threshold, if it is given as a number."""
+        return None if isinstance(self.threshold, str) else self.threshold
 
     def class_names(self) -> list[tuple[str, str]]:
         return [split_class_name(text) for text in self.class_name]
@@ -184,12 +242,21 @@ class StatisticsOptions(Settings):
     cost_fn: float | None = option(AUDITS, None, "C", "Cost of a miss.", ge=0)
     prevalence: float | None = option(AUDITS, None, "P", "Share of positives expected in deployment.", gt=0, lt=1)
 
+    bands: Numbers = option(VALIDATION, (), "N|A,B", "Risk bands: this many quantiles, or these edges.")
+    net_benefit: Numbers = option(VALIDATION, (), "A,B", "The risks at which to tabulate net benefit.")
+
     confidence: float = option(STATISTICS, 0.95, "LEVEL", "Level of all intervals. Default: 0.95.", ge=0.5, le=0.999)
     seed: int = option(STATISTICS, 0, "N", "Recorded, but changes nothing: no figure is simulated.", ge=0)
     beta: float = option(STATISTICS, 2, "B", "Weight of recall in F-beta. Default: 2.", gt=0, le=1000)
     partial_fpr: float = option(STATISTICS, 0.1, "F", "Partial AUC runs up to this FPR. Default: 0.1.", gt=0, le=1)
     top_k: int | None = option(STATISTICS, None, "K", "k of top-k accuracy. Default: 2, or 5 past ten classes.", ge=1)
     limits: Limits = Field(default_factory=lambda: Limits.model_validate({}))
+
+    @property
+    def band_count(self) -> int | None:
+        """The number of quantile bands, where --bands gives that and not edges."""
+        is_count = len(self.bands) == 1 and self.bands[0].is_integer() and 2 <= self.bands[0] <= _MOST_BANDS
+        return int(self.bands[0]) if is_count else None
 
     def top_k_for(self, classes: int) -> int:
         return self.top_k or (2 if classes <= 10 else 5)
@@ -200,7 +267,18 @@ class Options(StatisticsOptions, ReadingOptions):
 
     audit: bool = option(AUDITS, False, "", "Add sign-off lines, and list what the model card leaves out.")
 
-    baseline: Path | None = option(CHECKS, None, "FILE", "Another model's predictions, or an earlier JSON report.")
+    reference: Place = option(
+        VALIDATION, None, "FILE", "Another sample scored by this model, such as development data."
+    )
+    reference_where: Texts = option(VALIDATION, (), "COL=VALUE", "The reference's rows; alone, in the same file.")
+
+    baseline: Place = option(CHECKS, None, "FILE", "Another model's predictions, an earlier report, or git:REV.")
+    baseline_score: Texts = option(CHECKS, (), "[CLASS=]COL", "The baseline's score; alone, in the same file.")
+    baseline_predicted: Text | None = option(CHECKS, None, "COL", "The baseline's labels; alone, in the same file.")
+    baseline_threshold: Annotated[float | str | None, _number_or(OWN_THRESHOLD)] = option(
+        CHECKS, None, "T|own", "The baseline's threshold; 'own' keeps its labels. Default: --threshold."
+    )
+    common_rows: bool = option(CHECKS, False, "", "Compare on the ids that both have, and count the rest.")
     gate: Texts = option(CHECKS, (), "EXPR", "A check such as 'recall[fraud].low >= 0.7'.")
     slice_gate: Texts = option(CHECKS, (), "EXPR", "A check that every group must pass.")
     fail_on: Annotated[Severity | None, BeforeValidator(_lower)] = option(
@@ -215,6 +293,10 @@ class Options(StatisticsOptions, ReadingOptions):
     scheduler: str | None = option(OTHER, None, "ADDRESS", "Run on a Dask cluster; 'local' starts one.")
     output: Annotated[tuple[Path, ...], BeforeValidator(_many)] = ()
     card: Card = Field(default_factory=Card)
+
+    @property
+    def has_baseline_columns(self) -> bool:
+        return bool(self.baseline_score or self.baseline_predicted)
 
     def for_reading(self) -> ReadingOptions:
         return ReadingOptions.model_construct(**{name: getattr(self, name) for name in ReadingOptions.model_fields})
@@ -231,12 +313,14 @@ class BatchOptions(Options):
     sweep: Text | None = option(BATCHES, None, "PARAM", "Plot metrics against this parameter.")
     model_column: Text | None = option(BATCHES, None, "COL", "In one long file, the column that names the model.")
     each: Texts = option(BATCHES, (), "COL", "In one wide file, a model's column.")
+    dataset_column: Text | None = option(BATCHES, None, "COL", "The column that names each row's data set.")
+    artifact: Text | None = option(BATCHES, None, "PATH", "With mlflow:EXPERIMENT, the file that each run logged.")
     jobs: int | None = option(BATCHES, None, "N", "Worker processes. Default: all cores.", ge=1)
 
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
 _TABLES: dict[str, type[Settings]] = {"limits": Limits, "card": Card}
-PATH_OPTIONS = ("truth_file", "baseline", "templates", "manifest", "output", "logo")
+PATH_OPTIONS = ("truth_file", "baseline", "reference", "templates", "manifest", "output", "logo")
 
 
 def flag(name: str) -> str:
@@ -261,10 +345,16 @@ def resolve(kind: type[AnyOptions], given: Mapping[str, Any], config: Path | str
 def _check_together(options: Options) -> None:
     if (options.cost_fp is None) != (options.cost_fn is None):
         raise ReportError("--cost-fp and --cost-fn go together. Give both.")
-    if options.slice_gate and not options.slice:
+    if options.slice_gate and not (options.slice or options.protected):
         raise ReportError("--slice-gate needs groups. Add --slice COL.")
     if options.top_score and set(options.score) - {NO_COLUMN}:
         raise ReportError("--score and --top-score are two readings of the scores. Give one.")
+    if options.bands and options.grade:
+        raise ReportError("--bands and --grade are two ways to make the bands. Give one.")
+    if options.every and not options.time:
+        raise ReportError("--every needs dates. Add --time COL.")
+    if not all(0 < risk < 1 for risk in options.net_benefit):
+        raise ReportError("--net-benefit takes risks between 0 and 1, such as 0.05,0.1.")
 
 
 def _read_settings(path: Path) -> dict[str, Any]:
@@ -291,7 +381,7 @@ def _normalise(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         key = spelt.replace("-", "_")
         if key in _TABLES and isinstance(value, dict):
             value = _normalise(value, folder)
-        elif key in PATH_OPTIONS and isinstance(value, str):
+        elif key in PATH_OPTIONS and isinstance(value, str) and not is_address(value):
             value = folder / value
         elif key in PATH_OPTIONS and isinstance(value, list):
             value = [folder / str(item) for item in value]
@@ -305,10 +395,13 @@ def _validate(kind: type[AnyOptions], values: dict[str, Any], settings_file: str
     except ValidationError as errors:
         error = errors.errors()[0]
     place = [step for step in error["loc"] if isinstance(step, str)]
+    if place[0] not in _TABLES:
+        place = place[:1]  # the rest names the members of a union
     name = ".".join(place)
     if error["type"] == "extra_forbidden":
         known = (_TABLES[place[0]] if len(place) > 1 else kind).model_fields
         hint = suggestion(place[-1], known, "settings")
         raise ReportError(f"{settings_file}There is no setting {quote(name)}. {hint}")
     shown = name if settings_file or len(place) > 1 else flag(name)
-    raise ReportError(f"{settings_file}{shown} cannot be {quote(str(error['input']))}. {error['msg']}.")
+    reason = error["msg"].removeprefix("Value error, ")
+    raise ReportError(f"{settings_file}{shown} cannot be {quote(str(error['input']))}. {reason}.")

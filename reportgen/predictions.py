@@ -22,7 +22,10 @@ class Grouping:
 
     name: str
     labels: tuple[str, ...]
-    kind: Literal["slice", "fold"] = "slice"
+    kind: Literal["slice", "fold", "grade", "period"] = "slice"  # periods run from the earliest, with no gaps
+    protected: bool = False  # a slice that also gets the adverse-impact table
+    ordered: bool = False  # a slice by dates, periods or grades, between which parity means nothing
+    unknown: frozenset[int] = frozenset()  # the codes of groups whose value, or one of whose values, is missing
 
 
 @dataclass(frozen=True)
@@ -115,6 +118,15 @@ def concatenate(blocks: Sequence[Predictions]) -> Predictions:
 
 
 @dataclass(frozen=True)
+class Feature:
+    """A column to search for weak groups."""
+
+    name: str
+    values: Array  # numbers, NaN where missing; or indices into `categories`, -1 where missing
+    categories: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
 class Model:
     """All of one model's rows at once, as joins and paired comparisons need them."""
 
@@ -122,6 +134,10 @@ class Model:
     rows: Predictions
     names: RowNames
     clusters: Array | None = None  # with --cluster: each row's cluster, numbered from 0 without gaps
+    # Rows with no true label, kept for --time and --protected. Their `truth` is zeros, and means nothing. Their
+    # `clusters` continue the numbering of `clusters`. With `--truth none` every row is here, and `rows` is empty.
+    unlabelled: Predictions | None = None
+    features: tuple[Feature, ...] = ()  # with --scan; their values follow `rows`
 
     @property
     def clustered_rows(self) -> Predictions:
@@ -147,3 +163,4 @@ class Pair:
     baseline: Model
     # Each baseline class's index among the model's; those the model lacks come after its own.
     translation: Array
+    left_out: tuple[int, int] = (0, 0)  # with --common-rows: rows that only the model has, and only the baseline

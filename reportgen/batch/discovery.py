@@ -69,7 +69,7 @@ def _expand(given: str, output: Path) -> Iterator[Path]:
 
 
 def _files(paths: Sequence[str], output: Path, options: BatchOptions) -> list[Path]:
-    others = {path.resolve() for path in (options.truth_file, options.manifest) if path}
+    others = {Path(path).resolve() for path in (options.truth_file, options.manifest) if path}
     found: dict[Path, Path] = {}
     for path in (path for given in paths for path in _expand(given, output)):
         real = path.resolve()

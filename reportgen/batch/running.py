@@ -160,7 +160,7 @@ def _sweep_up(folder: Path) -> None:
 
 
 def _prepare(folder: Path, suffixes: Sequence[str], options: BatchOptions) -> list[Path]:
-    check_outside([path for path in (options.truth_file, options.baseline, options.manifest) if path], folder)
+    check_outside([Path(path) for path in (options.truth_file, options.baseline, options.manifest) if path], folder)
     try:
         for place in (REPORTS_FOLDER, STATE_FOLDER):
             (folder / place).mkdir(parents=True, exist_ok=True)

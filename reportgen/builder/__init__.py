@@ -8,6 +8,7 @@ from reportgen.builder.comparing import compare_with_predictions, compare_with_r
 from reportgen.builder.judging import judge, parsed_gates
 from reportgen.builder.measuring import measure_dataset, measure_model
 from reportgen.builder.opening import Inputs, name_of, open_inputs
+from reportgen.builder.validating import needs_every_row, validated
 from reportgen.inputs.dataset import Progress, no_progress
 from reportgen.options import Options
 from reportgen.predictions import Model
@@ -37,7 +38,7 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
         dataset = opened.dataset(compared=compared, workers=workers, progress=progress)
         check_goals(dataset.scheme.problem, statistics)
 
-        model = dataset.whole() if compared or options.cluster else None
+        model = dataset.whole() if compared or options.cluster or needs_every_row(options) else None
         if model is None:
             results = measure_dataset(dataset, statistics, workers, progress).results
         elif opened.baseline is None:
@@ -46,6 +47,8 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
             measuring = background.submit(measure_model, model, statistics)
             comparison = compare_with_predictions(opened, model, measuring.result, statistics, progress)
             results = measuring.result().results
+        if model is not None:
+            results = validated(results, model, options)
         if opened.stored_baseline is not None:
             comparison = compare_with_report(opened, results)
         files = [record.result() for record in records]

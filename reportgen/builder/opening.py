@@ -16,7 +16,7 @@ from reportgen.report.records import InputFile, ReportData
 from reportgen.report.stored import load_report, looks_like_report
 from reportgen.workers import Workers
 
-Role = Literal["predictions", "truth", "baseline"]
+Role = Literal["predictions", "truth", "baseline", "reference"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Inputs:
     baseline: Any = None
     baseline_name: str | None = None
     baseline_options: ReadingOptions | None = None  # where it is not to be read as the predictions are
+    reference: Any = None
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,9 @@ def _check_given(score: ScoreField, options: ReadingOptions) -> None:
         )
     if options.lower_is_positive:
         raise ReportError("--logits and --lower-is-positive are two readings of the scores. Give one.")
-    if options.threshold is not None and not 0 < options.threshold <= 1:
+    if options.cut is not None and not 0 < options.cut <= 1:
         raise ReportError(
-            f"With --logits, --threshold is a probability above 0, and {plain(options.threshold)} is not. "
+            f"With --logits, --threshold is a probability above 0, and {plain(options.cut)} is not. "
             "Give 0.5 for a logit of 0, or give --no-logits to cut the logits as they stand."
         )
 

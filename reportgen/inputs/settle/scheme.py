@@ -112,9 +112,9 @@ def _check_threshold(task: Task, choice: Choice) -> None:
 def _labelling(
     found: ScoreSurvey, roles: Roles, classes: Classes, choice: Choice, task: Task, options: ReadingOptions
 ) -> Labelling:
-    if options.threshold is not None:
+    if options.cut is not None:
         _check_threshold(task, choice)
-        return Labelling("threshold", 0 - options.threshold if options.lower_is_positive else options.threshold)
+        return Labelling("threshold", 0 - options.cut if options.lower_is_positive else options.cut)
     if roles.predicted:
         return Labelling("file")
     classes_compete = len(classes.of_columns) > 1 and task != "multilabel"

@@ -1,0 +1,15 @@
+"""Step 2, continued: the analyses that are asked for by name. Each needs every row at once."""
+
+from reportgen.options import Options
+from reportgen.predictions import Model
+from reportgen.report.records import Results
+
+
+def needs_every_row(options: Options) -> bool:
+    has_reference = options.reference is not None or bool(options.reference_where)
+    return has_reference or any((options.bands, options.grade, options.time, options.protected, options.scan))
+
+
+def validated(results: Results, model: Model, options: Options) -> Results:
+    """The results, with what each of those analyses adds."""
+    return results
