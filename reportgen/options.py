@@ -140,6 +140,12 @@ class Limits(Settings):
     group_oe_ratio: float = Field(1.25, ge=1)
 
 
+class CardIssue(Settings):
+    issue: Text
+    owner: Text | None = None
+    date: Text | None = None
+
+
 class Card(Settings):
     """What the owner states about the model."""
 
@@ -147,10 +153,15 @@ class Card(Settings):
     version: Text | None = None
     owner: Text | None = None
     intended_use: Text | None = None
+    outcome_definition: Text | None = None
     evaluation_data: Text | None = None
+    data_period: Text | None = None
     training_time: Text | None = None
     prediction_time: Text | None = None
     limitations: Texts = ()
+    conclusion: Text | None = None
+    conditions: Texts = ()
+    open_issues: tuple[CardIssue, ...] = ()
     logo: Path | None = None
     sign_off: Texts = ()
 
@@ -319,7 +330,7 @@ class BatchOptions(Options):
 
 
 AnyOptions = TypeVar("AnyOptions", bound=Options)
-_TABLES: dict[str, type[Settings]] = {"limits": Limits, "card": Card}
+_TABLES: dict[str, type[Settings]] = {"limits": Limits, "card": Card, "open_issues": CardIssue}
 PATH_OPTIONS = ("truth_file", "baseline", "reference", "templates", "manifest", "output", "logo")
 
 
@@ -353,6 +364,8 @@ def _check_together(options: Options) -> None:
         raise ReportError("--bands and --grade are two ways to make the bands. Give one.")
     if options.every and not options.time:
         raise ReportError("--every needs dates. Add --time COL.")
+    if options.card.conditions and not options.card.conclusion:
+        raise ReportError("The card has conditions, but no conclusion that they qualify. Add card.conclusion.")
     if not all(0 < risk < 1 for risk in options.net_benefit):
         raise ReportError("--net-benefit takes risks between 0 and 1, such as 0.05,0.1.")
 
@@ -399,9 +412,11 @@ def _validate(kind: type[AnyOptions], values: dict[str, Any], settings_file: str
         place = place[:1]  # the rest names the members of a union
     name = ".".join(place)
     if error["type"] == "extra_forbidden":
-        known = (_TABLES[place[0]] if len(place) > 1 else kind).model_fields
+        known = (_TABLES[place[-2]] if len(place) > 1 else kind).model_fields
         hint = suggestion(place[-1], known, "settings")
         raise ReportError(f"{settings_file}There is no setting {quote(name)}. {hint}")
+    if error["type"] == "missing":
+        raise ReportError(f"{settings_file}Each entry of {'.'.join(place[:-1])} needs {quote(place[-1])}.")
     shown = name if settings_file or len(place) > 1 else flag(name)
     reason = error["msg"].removeprefix("Value error, ")
     raise ReportError(f"{settings_file}{shown} cannot be {quote(str(error['input']))}. {reason}.")

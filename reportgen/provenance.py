@@ -57,10 +57,15 @@ def _logo(path: Path) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def card_of(card: Card) -> ModelCard:
-    def flowed(value: Any) -> Any:
-        """Line breaks in a settings file are only its layout."""
-        return [flowed(item) for item in value] if isinstance(value, tuple) else value and " ".join(value.split())
+def _flowed(value: Any) -> Any:
+    """Line breaks in a settings file are only its layout."""
+    if isinstance(value, dict):
+        return {key: _flowed(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_flowed(item) for item in value]
+    return value and " ".join(value.split())
 
-    stated = {key: flowed(value) for key, value in card if key != "logo"}
+
+def card_of(card: Card) -> ModelCard:
+    stated = _flowed(card.model_dump(exclude={"logo"}))
     return ModelCard(**stated, logo=_logo(card.logo) if card.logo else None)

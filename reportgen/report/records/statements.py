@@ -48,6 +48,12 @@ class Provenance(Record):
     seed: int
 
 
+class OpenIssue(Record):
+    issue: str
+    owner: str | None = None
+    date: str | None = None
+
+
 class ModelCard(Record):
     name: str | None = None
     version: str | None = None
@@ -59,3 +65,8 @@ class ModelCard(Record):
     limitations: list[str] = []
     logo: str | None = Field(default=None, pattern=r"^data:image/(png|jpeg|svg\+xml);base64,[\w+/=]+$")
     sign_off: list[str] = []
+    outcome_definition: str | None = None
+    data_period: str | None = None
+    conclusion: str | None = Field(default=None, description="The owner's statement. No figure bears it out.")
+    conditions: list[str] = []
+    open_issues: list[OpenIssue] = []
