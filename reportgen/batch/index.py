@@ -61,6 +61,7 @@ def leaderboard_of(
             metrics=outcome.metrics,
             findings=outcome.findings,
             gates=outcome.gates,
+            passed=all(gate.passed for gate in outcome.gates) if outcome.gates else None,
             against_leader=difference,
             standing=standing,
             **curves.get(label, {}),

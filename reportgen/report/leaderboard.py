@@ -20,6 +20,7 @@ class Entry(Record):
     metrics: Metrics = {}
     findings: list[Finding] = []
     gates: list[Gate] = []
+    passed: bool | None = Field(default=None, description="Whether it passes every gate. Null if there are none.")
     parameters: dict[str, str] = {}
     training_time: str | None = None
     prediction_time: str | None = None
@@ -27,6 +28,10 @@ class Entry(Record):
     standing: Literal["leader", "indistinguishable", "behind", "untested"] | None = None
     roc: Line | None = None
     precision_recall: Line | None = None
+
+    @property
+    def failed_gates(self) -> list[Gate]:
+        return [gate for gate in self.gates if not gate.passed]
 
 
 class Leaderboard(Record):
@@ -53,3 +58,13 @@ class Leaderboard(Record):
     @property
     def ranked(self) -> list[Entry]:
         return [entry for entry in self.models if entry.rank is not None]
+
+    @property
+    def gated(self) -> list[Entry]:
+        """The models that were put to the gates."""
+        return [entry for entry in self.models if entry.gates]
+
+    @property
+    def passing(self) -> list[Entry]:
+        """The models that pass every gate, best first."""
+        return [entry for entry in self.gated if not entry.failed_gates]
