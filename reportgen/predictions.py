@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Task = Literal["binary", "multiclass", "multilabel"]
 _BLOCK_ROWS = 1 << 18
 _BLOCK_CELLS = 1 << 22
 
@@ -32,7 +33,7 @@ class Grouping:
 class Problem:
     """What is settled once, before any counting."""
 
-    task: Literal["binary", "multiclass", "multilabel"]
+    task: Task
     classes: tuple[str, ...]  # binary: the negative class, then the positive one
     has_labels: bool = True
     # "class": a score per class (binary: the positive's alone). "top": the predicted class's probability.

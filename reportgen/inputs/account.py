@@ -50,12 +50,14 @@ def _repeated_ids(table: Settled, subjects_repeat: bool) -> int:
 
 
 def _columns(roles: Roles, scheme: Scheme) -> dict[str, str]:
-    fields = {"truth": roles.truth, "predicted": roles.predicted}
+    uses_labels = scheme.problem.has_labels or scheme.choice.use == "from-top"
+    fields = {"truth": roles.truth if roles.has_truth else None, "predicted": roles.predicted if uses_labels else None}
     columns = {role: show_all(field.columns) for role, field in fields.items() if field}
     if roles.score and scheme.problem.scores != "none":
         is_top = scheme.choice.use in ("top", "from-top")
         columns["predicted class's probability" if is_top else "scores"] = show_all(roles.score.columns)
     singles = {"id": roles.id, "weight": roles.weight, "cluster": roles.cluster, "fold": roles.fold}
+    singles |= {"grade": roles.grade, "time": roles.time}
     return columns | {role: show_all([column]) for role, column in singles.items() if column}
 
 
@@ -86,11 +88,13 @@ def account_of(table: Settled, options: ReadingOptions) -> Reading:
     return Reading(
         layout=roles.layout.name,
         columns=_columns(roles, scheme),
-        decisions=[*roles.cautions, *scheme.decisions],
+        decisions=[*roles.cautions, *table.join.cautions, *scheme.decisions],
         notes=_notes(table),
-        rows_read=survey.rows + survey.filtered + sum(dropped.values()),
+        rows_read=survey.rows + survey.unlabelled + survey.filtered + sum(dropped.values()),
         rows_filtered=survey.filtered,
         rows_dropped=dropped,
+        rows_unlabelled=survey.unlabelled,
+        rows_only_in_truth=table.join.beyond_predictions,
         lookalikes=lookalikes(scheme.classes.labels),
         repeated_ids=_repeated_ids(table, subjects is not None),
         repeated_subjects=subjects,

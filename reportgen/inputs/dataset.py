@@ -1,29 +1,27 @@
 """Reading in two passes: a survey that settles the classes, then blocks of Predictions."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, replace
 
 from reportgen.errors import ReportError
 from reportgen.inputs.account import Settled, account_of
 from reportgen.inputs.detect.detect import detect
+from reportgen.inputs.detect.preparation import prepared
 from reportgen.inputs.detect.roles import Roles
-from reportgen.inputs.formats.first_row import settle_first_rows
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.truth_file import JoinedPart, join_truth
 from reportgen.inputs.settle import abstentions, checks, dependence, hints
 from reportgen.inputs.settle.classes import declared_classes
+from reportgen.inputs.settle.gathering import gather
 from reportgen.inputs.settle.meanings import survey_table
 from reportgen.inputs.settle.reader import PartReader, Progress, no_progress, table_reader
 from reportgen.inputs.settle.renaming import with_original_labels
 from reportgen.inputs.settle.scheme import Scheme, settle
 from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Survey
-from reportgen.inputs.table.table import Source, joined
+from reportgen.inputs.table.table import Source
 from reportgen.limits import ROWS_AT_ONCE, SCORES_AT_ONCE
 from reportgen.options import ReadingOptions
-from reportgen.predictions import Array, Model, RowNames, concatenate
+from reportgen.predictions import Array, Model
 from reportgen.report.records import Reading
 from reportgen.workers import Workers
 
@@ -38,27 +36,17 @@ class Dataset:
     reading: Reading
     rows: int
     clusters: Array | None
+    unlabelled_clusters: Array | None = None
 
     def whole(self) -> Model:
-        scores = self.rows * len(self.scheme.classes.of_columns)
+        rows = self.rows + self.reading.rows_unlabelled
+        scores = rows * len(self.scheme.classes.of_columns)
         if self.clusters is not None and scores > 2 * SCORES_AT_ONCE:
             raise dependence.too_many_for_clusters(self.name, f"{2 * SCORES_AT_ONCE:,} scores")
-        matching.check_size(self.rows, scores, self.name)
-        pairs = (pair for reader in self.readers for pair in reader.predictions(self.scheme))
-        blocks, names = zip(*pairs, strict=True)
-        return Model(self.scheme.problem, concatenate(blocks), _all_names(names), self.clusters)
-
-
-def _all_names(blocks: Sequence[RowNames]) -> RowNames:
-    first = blocks[0]
-    return RowNames(
-        places=tuple(names.places[0] for names in blocks),
-        place=np.repeat(np.arange(len(blocks), dtype=np.int32), [len(names.numbers) for names in blocks]),
-        numbers=np.concatenate([names.numbers for names in blocks]),
-        ids=None if first.ids is None else joined([names.ids for names in blocks]),
-        index=None if first.index is None else joined([names.index for names in blocks]),
-        shown=tuple(map(joined, zip(*(names.shown for names in blocks), strict=True))),
-    )
+        matching.check_size(rows, scores, self.name)
+        model = gather(self.readers, self.scheme)
+        unlabelled = model.unlabelled and replace(model.unlabelled, clusters=self.unlabelled_clusters)
+        return replace(model, clusters=self.clusters, unlabelled=unlabelled)
 
 
 def open_dataset(
@@ -70,7 +58,7 @@ def open_dataset(
     workers: Workers | None = None,
     progress: Progress = no_progress,
 ) -> Dataset:
-    source, truth = settle_first_rows(source, truth, options)
+    source, truth = prepared(source, truth, options)
     roles = detect(source, truth, options, compared, read=_read)
     if workers:
         _check_can_be_spread(roles, truth is not None or compared)
@@ -98,7 +86,16 @@ def _read(
     join = join or JoinedPart(source.name)
     notes = [*_file_notes(source, truth), *roles.notes, *join.notes, *surveyed.notes]
     reading = account_of(Settled(roles, join, survey, scheme, clusters, repeated_ids, notes), options)
-    return Dataset(source.name, reader.parts, scheme, reading, survey.rows, clusters)
+    return Dataset(source.name, reader.parts, scheme, reading, survey.rows, *_clusters_by_truth(clusters, survey))
+
+
+def _clusters_by_truth(clusters: Array | None, survey: Survey) -> tuple[Array | None, Array | None]:
+    """Those of the labelled rows, and of the others."""
+    if clusters is None or not survey.unlabelled:
+        return clusters, None
+    if not survey.rows:
+        return clusters[:0], clusters
+    return clusters, dependence.number_further_clusters(survey.clusters, survey.unlabelled_clusters)
 
 
 def _file_notes(*tables: Source | None) -> list[str]:

@@ -11,12 +11,12 @@ from reportgen.inputs.detect.assembly import roles_of
 from reportgen.inputs.detect.claims import Claim, Context
 from reportgen.inputs.detect.detect import context_of
 from reportgen.inputs.detect.determined import decide
+from reportgen.inputs.detect.preparation import prepared
 from reportgen.inputs.detect.resolver import Resolution
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.detect.spelling import Choice, choice_of, command
 from reportgen.inputs.detect.suggestions import candidates
 from reportgen.inputs.formats.files import open_input
-from reportgen.inputs.formats.first_row import settle_first_rows
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.options import NO_COLUMN, ReadingOptions
 from reportgen.wording import counted, listing, printable, quote, shorten
@@ -54,7 +54,7 @@ def _claimed(resolution: Resolution) -> Iterator[Entry]:
 
 def _carried(roles: Roles) -> Iterator[Entry]:
     """The roles that may come on top of another."""
-    for columns in roles.slices:
+    for columns in (columns for columns in roles.slices if columns not in roles.protected):
         yield from ((column, "slice", "given to --slice") for column in columns)
     yield from ((column, "filter", "given to --where") for column, _ in roles.where)
     yield from ((column, "shown", "given to --show") for column in roles.shown)
@@ -123,8 +123,7 @@ def inspect_file(path: Path, options: ReadingOptions, progress: Progress = no_pr
     with ExitStack() as cleanup:
         source = open_input(path, options, cleanup).source
         truth = open_input(options.truth_file, options, cleanup).source if options.truth_file else None
-        source, truth = settle_first_rows(source, truth, options)
-        resolution = decide(context_of(source, truth, options))
+        resolution = decide(context_of(*prepared(source, truth, options), options))
         entries = list(_claimed(resolution))
         if resolution.question is None:
             entries += _carried(roles_of(resolution))

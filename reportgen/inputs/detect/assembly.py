@@ -62,9 +62,17 @@ def _score_field(context: Context, claim: Claim) -> ScoreField:
     return ScoreField("vector", claim.columns, names, claim.given)
 
 
-def _slice(sample: Sample, given: str) -> tuple[ColumnRef, ...]:
-    names = [given] if sample.find(given) is not None else [name.strip() for name in given.split("+")]
-    return tuple(dict.fromkeys(sample.named(name, "--slice") for name in names))
+def _slices(context: Context) -> tuple[tuple[ColumnRef, ...], ...]:
+    """A slice by the same columns as a protected one is that one."""
+    protected = {frozenset(columns): columns for columns in reversed(_protected(context))}
+    given = (context.sample.intersected(each, "--slice") for each in context.options.slice)
+    return tuple(
+        dict.fromkeys(protected.get(frozenset(columns), columns) for columns in (*given, *_protected(context)))
+    )
+
+
+def _protected(context: Context) -> tuple[tuple[ColumnRef, ...], ...]:
+    return tuple(claim.columns for claim in context.upheld if claim.role == "protected")
 
 
 def _condition(sample: Sample, given: str) -> tuple[ColumnRef, Requirement]:
@@ -118,7 +126,7 @@ def roles_of(resolution: Resolution, compared: bool = False) -> Roles:
     context = resolution.context
     sample, options = context.sample, context.options
     predicted, score = context.holder("predicted"), context.holder("score")
-    slices = tuple(dict.fromkeys(_slice(sample, given) for given in options.slice))
+    slices = _slices(context)
     where = tuple(_condition(sample, given) for given in options.where)
     # Whoever slices or filters by a column knows that it has several values.
     settled = {column for columns in slices for column in columns}
@@ -139,6 +147,9 @@ def roles_of(resolution: Resolution, compared: bool = False) -> Roles:
         cluster=cluster,
         subject=None if cluster else find_subject(context),
         slices=slices,
+        protected=_protected(context),
+        grade=_column(context, "grade"),
+        time=_column(context, "time"),
         where=where,
         shown=tuple(sample.named(name, "--show") for name in options.show),
         stacking=_stacking(context, settled),
@@ -147,6 +158,7 @@ def roles_of(resolution: Resolution, compared: bool = False) -> Roles:
         cautions=tuple(claim.caution for claim in context.upheld if claim.caution),
         unused=tuple(unused_sentences(context)),
         truth_may_be_prediction=resolution.truth_may_be_prediction,
+        has_truth=not sample.source.lacks_truth,
     )
     _check_columns(roles, sample)
     return roles

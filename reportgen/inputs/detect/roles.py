@@ -64,6 +64,9 @@ class Roles:
     cluster: ColumnRef | None = None  # from --cluster
     subject: ColumnRef | None = None  # without --cluster: names a patient, a customer or the like; it may not repeat
     slices: tuple[tuple[ColumnRef, ...], ...] = ()
+    protected: tuple[tuple[ColumnRef, ...], ...] = ()  # these are among the slices
+    grade: ColumnRef | None = None
+    time: ColumnRef | None = None
     where: tuple[tuple[ColumnRef, Requirement], ...] = ()
     shown: tuple[ColumnRef, ...] = ()
     stacking: tuple[ColumnRef, ...] = ()  # columns that may tell several models, or splits, apart
@@ -72,12 +75,17 @@ class Roles:
     cautions: tuple[str, ...] = ()  # choices on which every figure rests, and which the reader should check
     unused: tuple[str, ...] = ()  # sentences on columns that look like predictions
     truth_may_be_prediction: bool = False
+    has_truth: bool = True  # with --truth none, `truth` is a column of empty cells
+
+    @property
+    def keeps_unlabelled(self) -> bool:
+        return bool(self.time or self.protected)
 
     @property
     def grouped(self) -> list[ColumnRef]:
         """Columns whose distinct values are surveyed."""
         sliced = (column for columns in self.slices for column in columns)
-        columns = (*sliced, self.fold, *self.stacking, *self.parameters)
+        columns = (*sliced, self.fold, self.grade, self.time, *self.stacking, *self.parameters)
         return list(dict.fromkeys(column for column in columns if column is not None))
 
     @property

@@ -208,6 +208,11 @@ class Sample:
             raise source.missing(wanted, option)
         return column
 
+    def intersected(self, given: str, option: str) -> tuple[ColumnRef, ...]:
+        """The columns of COL+COL."""
+        names = [given] if self.find(given) is not None else [name.strip() for name in given.split("+")]
+        return tuple(dict.fromkeys(self.named(name, option) for name in names))
+
     def declines(self, given: str | None) -> bool:
         """Whether an option says that there is no such column."""
         if given != NO_COLUMN:

@@ -31,6 +31,8 @@ class JoinedPart:
     rows: list[Block] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unpredicted: int = 0  # labelled rows of the truth file that were left out
+    beyond_predictions: int = 0  # likewise, but the truth file is meant to cover more
+    cautions: list[str] = field(default_factory=list)
     repeated: int = 0  # rows of the truth file that say again what an earlier one says
     header: Sequence[str] = ()
     unanswered: Array | None = None  # rows of the truth file that have no prediction, and count as abstentions
@@ -125,6 +127,11 @@ def _check_unpredicted(
     may_abstain = is_described and roles.truth.form == "single"
     if may_abstain and takes_missing(options):
         part.unanswered = waiting
+    elif options.time:
+        # Over time, one file collects the labels of every period.
+        part.beyond_predictions = len(waiting)
+        more = counted(len(waiting), "more labelled row")
+        part.cautions.append(f"The truth file has {more}, with no prediction here. Only the predicted rows count.")
     elif options.drop_missing:
         part.unpredicted = len(waiting)
     else:
@@ -133,7 +140,8 @@ def _check_unpredicted(
         raise ReportError(
             f"{part.name} has no prediction for {lacking} (ids: {examples(theirs, waiting)}; first on "
             f"{truth.origin.unit} {truth.origin.numbers[waiting[0]]}). Leaving out a model's failures flatters it, "
-            f"so predict them, {abstain}or give --drop-missing to go on and have them counted."
+            f"so predict them, {abstain}or give --drop-missing to go on and have them counted. If the truth file "
+            "is meant to cover more than these predictions, give --common-rows."
         )
     part.notes.append(f"There is no prediction for these ids of the truth file: {examples(theirs, waiting)}.")
 

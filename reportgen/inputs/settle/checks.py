@@ -39,11 +39,13 @@ def _missing_prediction(gap: Gap, rows: int, roles: Roles, options: ReadingOptio
 def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOptions) -> None:
     if survey.first_without_prediction and not options.drop_missing:
         raise _missing_prediction(survey.first_without_prediction, survey.no_prediction, roles, options)
-    if not survey.rows:
-        if survey.no_truth or survey.ignored or survey.no_prediction:
-            raise ReportError(
-                f"{source} has no rows with both a true label ({show(roles.truth.columns[0])}) and a prediction."
-            )
+    if not (survey.rows if roles.has_truth else survey.unlabelled):
+        if survey.no_prediction and not roles.has_truth:
+            raise ReportError(f"{source} has no rows with a prediction.")
+        if survey.no_truth or survey.unlabelled or survey.ignored or survey.no_prediction:
+            remedy = " For adverse impact alone, give --truth none." if survey.unlabelled and roles.protected else ""
+            truth = show(roles.truth.columns[0])
+            raise ReportError(f"{source} has no rows with both a true label ({truth}) and a prediction.{remedy}")
         conditions = " ".join(typed("--where", condition) for condition in options.where)
         raise ReportError(f"{source} has no rows that match {conditions}. Check the value's spelling.")
     if roles.weight and not survey.weight:
@@ -85,7 +87,9 @@ class _FoundLabels:
 
 def check_labels(survey: Survey, roles: Roles, source: str, options: ReadingOptions) -> None:
     """Labels that are really measurements, ids, scores, totals, units or another coding."""
-    if roles.truth.form != "single":
+    if not roles.has_truth:
+        _check_decisions(survey, roles, source)
+    if roles.truth.form != "single" or not roles.has_truth:
         return
     declared = set(map(label_key, declared_classes(roles, options)))
     found = _FoundLabels(source, roles, survey.rows, by_key(survey.truth), by_key(survey.predicted), declared)
@@ -101,6 +105,20 @@ def check_labels(survey: Survey, roles: Roles, source: str, options: ReadingOpti
         _check_joined_labels(found)
     if roles.predicted and roles.predicted.form == "single":
         _check_predicted(found, roles.predicted.columns[0])
+
+
+def _check_decisions(survey: Survey, roles: Roles, source: str) -> None:
+    """Without the truth, a fraction among the predicted labels is all that gives scores away."""
+    fractions = [key for key in by_key(survey.predicted) if is_fraction(key)]
+    if fractions and roles.predicted:
+        raise _scores_as_labels(source, roles.predicted.columns[0], fractions[0])
+
+
+def _scores_as_labels(source: str, column: ColumnRef, example: str) -> ReportError:
+    return ReportError(
+        f"{source}, column {show(column)} holds {quote(example)}, which is no class. "
+        f"If it holds scores, give {typed('--score', column.name)}."
+    )
 
 
 def _check_second_header(found: _FoundLabels) -> None:
@@ -181,10 +199,7 @@ def _check_predicted(found: _FoundLabels, column: ColumnRef) -> None:
         return
     scores = [key for key in foreign if is_fraction(key)]
     if scores and not found.true_fractions:
-        raise ReportError(
-            f"{found.source}, column {show(column)} holds {quote(scores[0])}, which is no class. "
-            f"If it holds scores, give {typed('--score', column.name)}."
-        )
+        raise _scores_as_labels(found.source, column, scores[0])
     if not found.declared and all(re.fullmatch(r"-?\d+", key) for key in (*truth, *predicted)):
         _check_codes(found, foreign, column)
     if len(foreign) == len(predicted) and (len(truth) > 1 or len(predicted) > 1):

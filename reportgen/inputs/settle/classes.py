@@ -122,6 +122,8 @@ def settle_classes(survey: Survey, roles: Roles, multilabel: bool, source: str, 
     scored = _add_scored(vocabulary, roles.score, source)
     if len(vocabulary.shown) > limits.CLASSES:
         raise too_many_classes(source)
+    if not vocabulary.shown and not roles.has_truth:
+        vocabulary.add(Counter([options.positive or "1"]))
     if len(vocabulary.shown) == 1 and not multilabel:
         vocabulary.add(Counter([_opposite(*vocabulary.shown.values())]))
     if not vocabulary.shown:

@@ -1,15 +1,16 @@
 """The one conversion path: screened rows become Predictions, as the scheme says."""
 
+from math import prod
+
 import numpy as np
 
 from reportgen.inputs.detect.roles import Roles
-from reportgen.inputs.settle.grouping import Cutter
+from reportgen.inputs.settle.cutters import Cutter
 from reportgen.inputs.settle.rows import Rows
 from reportgen.inputs.settle.scheme import Scheme
 from reportgen.inputs.settle.screening import Screened
 from reportgen.inputs.table.cells import Labels
-from reportgen.options import ReadingOptions
-from reportgen.predictions import Array, Grouping, Predictions
+from reportgen.predictions import Array, Predictions
 
 
 def _against_the_rest(indices: Array, positive: int | None) -> Array:
@@ -62,26 +63,25 @@ def _labels_and_scores(rows: Rows, scheme: Scheme) -> tuple[Array | None, Array 
     return predicted, scores
 
 
-def _group_codes(rows: Rows, cutters: tuple[Cutter, ...], grouping: Grouping, options: ReadingOptions) -> Array:
-    codes = np.zeros(len(rows), np.min_scalar_type(len(grouping.labels)))
+def _group_codes(rows: Rows, cutters: tuple[Cutter, ...]) -> Array:
+    codes = np.zeros(len(rows), np.min_scalar_type(prod(len(cutter.labels) for cutter in cutters)))
     for cutter in cutters:
         places, values = rows.categories(cutter.column)
-        group_of_value = cutter.groups_of(values, options).astype(codes.dtype)
+        group_of_value = cutter.groups_of(values).astype(codes.dtype)
         codes = codes * len(cutter.labels) + group_of_value.take(places)
     return codes
 
 
-def convert(screened: Screened, roles: Roles, scheme: Scheme, options: ReadingOptions) -> Predictions:
+def convert(screened: Screened, roles: Roles, scheme: Scheme) -> Predictions:
     rows, problem = screened.rows, scheme.problem
     truth = _indices(rows.truth, scheme.classes.of_truth, len(rows), scheme)
     with np.errstate(invalid="ignore"):  # an abstention's scores may be anything
         predicted, scores = _labels_and_scores(rows, scheme)
+    if not problem.has_labels:
+        predicted = None
     if predicted is not None and problem.abstains:
         predicted[screened.abstained] = problem.no_answer
     if problem.scores == "none":
         scores = None
-    groups = tuple(
-        _group_codes(rows, cutters, grouping, options)
-        for cutters, grouping in zip(scheme.cutters, problem.groupings, strict=True)
-    )
+    groups = tuple(_group_codes(rows, cutters) for cutters in scheme.cutters)
     return Predictions(truth, predicted, scores, rows.numbers(roles.weight), groups)

@@ -1,4 +1,4 @@
-"""Dates in a slice column: how they are written, and the periods that they fall into."""
+"""Dates, and the format in which a column writes them."""
 
 import re
 
@@ -98,41 +98,10 @@ def _refuse_placeholders(values: Column, days: Array, column: ColumnRef) -> None
         raise _odd_date(values, int((days == fewer[0]).argmax()), column, why, "Empty such cells, filter with --where")
 
 
-def _month_starts(first: np.datetime64, last: np.datetime64, months: int) -> Array:
-    begin, end = (int(day.astype("datetime64[M]").astype(int)) for day in (first, last))
-    return np.arange(begin - begin % months, end + 1, months).astype("datetime64[M]")
-
-
-def _quarter(start: np.datetime64) -> str:
-    year, _, month = str(start).rpartition("-")
-    return f"{year}-Q{int(month) // 3 + 1}"
-
-
-def _periods_between(first: np.datetime64, last: np.datetime64) -> tuple[Array, list[str]]:
-    """The starts and names of days, weeks, months, quarters or years: whichever gives a readable number."""
-    span = int((last - first).astype(int))
-    if span < 14:
-        starts = np.arange(first, last + 1)
-        return starts, list(map(str, starts))
-    if span < 62:
-        starts = np.arange(np.busday_offset(first, 0, "backward", "Mon"), last + 1, 7)
-        return starts, [f"week of {start}" for start in starts]
-    if span < 550:
-        starts = _month_starts(first, last, 1)
-        return starts, list(map(str, starts))
-    if span < 1500:
-        starts = _month_starts(first, last, 3)
-        return starts, list(map(_quarter, starts))
-    starts = _month_starts(first, last, 12)
-    return starts, list(map(str, starts.astype("datetime64[Y]")))
-
-
-def periods(values: Column, column: ColumnRef, options: ReadingOptions) -> tuple[list[str], Array, str]:
-    """The periods' names, the day on which each but the first begins, and the dates' format."""
+def read_days(values: Column, column: ColumnRef, options: ReadingOptions) -> tuple[Array, str]:
+    """The days that occur, and the format in which they are written."""
     values = _distinct_dates(values, options)
     date_format = format_of(values, column, options)
     days = days_of(values, date_format)
     _refuse_placeholders(values, days, column)
-    dates = days.astype("datetime64[D]")
-    starts, labels = _periods_between(dates.min(), dates.max())
-    return labels, starts[1:].astype("datetime64[D]").astype(float), date_format
+    return days, date_format

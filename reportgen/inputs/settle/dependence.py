@@ -87,6 +87,16 @@ def number_clusters(blocks: list[ClusterCells], column: ColumnRef, source: str) 
     return codes
 
 
+def number_further_clusters(known: list[ClusterCells], further: list[ClusterCells]) -> Array:
+    """For rows without truth: the numbering goes on, and a row that names no cluster stands alone."""
+    encoded = joined([block.values for block in (*known, *further)]).dictionary_encode(null_encoding="encode")
+    codes = to_numpy(encoded.indices)[sum(len(block.values) for block in known) :]
+    blank = _is_blank(encoded.dictionary)
+    alone = blank[codes]
+    without_blanks = np.cumsum(~blank) - 1
+    return np.where(alone, without_blanks[-1] + np.cumsum(alone), without_blanks[codes])
+
+
 def _different(values: Column) -> int:
     """How many different values a column without nulls holds."""
     if not pa.types.is_integer(values.type):

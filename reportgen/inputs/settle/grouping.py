@@ -1,188 +1,100 @@
-"""Cutting a column into groups: its values, quantile bins of numbers, or periods of dates."""
+"""The groupings of a table: its slices, protected groups, folds, grades and periods."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import product
 from math import prod
-from typing import Literal
 
-import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles, show
-from reportgen.inputs.settle import dates
-from reportgen.inputs.settle.codes import has_code_word, names_codes
+from reportgen.inputs.settle import calendars
+from reportgen.inputs.settle.cutters import MISSING, Cutter, by_values, cutter_for, too_many_groups
 from reportgen.inputs.settle.survey import Survey, Values
+from reportgen.inputs.settle.timeline import period_cutter
 from reportgen.inputs.table import cells
-from reportgen.inputs.table.labels import (
-    MISSING_WORDS,
-    Vocabulary,
-    is_coded,
-    label_key,
-    lookalikes,
-    natural_order,
-    written,
-)
-from reportgen.inputs.table.names import ColumnRef
-from reportgen.inputs.table.table import Block, Column, Origin, joined, take
+from reportgen.inputs.table.labels import MISSING_WORDS
+from reportgen.inputs.table.names import ColumnRef, name_key, name_keys, words_of
+from reportgen.inputs.table.table import Column, joined
 from reportgen.options import ReadingOptions
-from reportgen.predictions import Array, Grouping
-from reportgen.wording import plain, quote, shortest_cut, typed
+from reportgen.predictions import Grouping
+from reportgen.wording import quote, typed
 
-MISSING = "(missing)"
-_FEW_VALUES = 10  # so few numbers are codes, not measurements
-_DEFAULT_BINS = 4
-_CODES_AT_A_GLANCE = 100
-_COARSER = "Choose a coarser column."
 _MOST_FOLDS = 100  # detected ones; more are leave-one-out, where a fold says nothing
-_NUMERIC = r"^\s*[-+−]?((0|[1-9]\d*)([.,]\d*)*|\.\d+)([eE][-+]?\d+)?\s*%?$"
-
-
-@dataclass(frozen=True)
-class Cutter:
-    """Gives each of a column's values a group. Missing values are the last group."""
-
-    column: ColumnRef
-    labels: tuple[str, ...]
-    by_key: dict[str, int] | None = None
-    edges: Array | None = None  # numbers, or days: where each group but the first begins
-    date_format: str | None = None  # "" for ISO 8601 and for typed dates
-    note: str | None = None
-
-    def groups_of(self, values: Column, options: ReadingOptions) -> Array:
-        absent = len(self.labels) - 1
-        if self.by_key is not None:
-            keys = (label_key(text or "") for text in cells.as_text(values).to_pylist())
-            return np.array([self.by_key.get(key, absent) for key in keys], dtype=int)
-        assert self.edges is not None
-        if self.date_format is None:
-            numbers = _numbers(values, self.column, options)
-        else:
-            numbers = dates.days_of(values, self.date_format)
-        return np.where(np.isnan(numbers), absent, np.searchsorted(self.edges, numbers, "right"))
-
-
-def _numbers(values: Column, column: ColumnRef, options: ReadingOptions) -> Array:
-    origin = Origin("Among the groups", "value", np.arange(1, len(values) + 1))
-    return cells.numbers(Block({column.name: values}, origin), column.name, options.decimal)
-
-
-def _quantile_bins(column: ColumnRef, numbers: Array, counts: Array, bins: int) -> Cutter:
-    order = np.argsort(numbers)
-    numbers, reached = numbers[order], np.cumsum(counts[order])
-    cuts = numbers[np.searchsorted(reached, reached[-1] * np.arange(1, bins) / bins, "right")]
-    # A value that fills the lowest bins, as zero often does, gets a bin of its own.
-    starts = np.unique(np.maximum(np.searchsorted(numbers, cuts), np.searchsorted(numbers, numbers[0], "right")))
-    edges = [
-        shortest_cut(numbers[start], numbers[start - 1], 2) if numbers[start] % 1 else numbers[start]
-        for start in map(int, starts)
-    ]
-    texts = [plain(edge) for edge in edges]
-    inner = (f"{low} to under {high}" for low, high in pairwise(texts))
-    labels = (f"under {texts[0]}", *inner, f"{texts[-1]} and over") if texts else ("all",)
-    return Cutter(column, (*labels, MISSING), edges=np.array(edges))
-
-
-def _categories(column: ColumnRef, values: Column, remedy: str = _COARSER) -> Cutter:
-    texts = pc.unique(cells.as_text(values))
-    if len(texts) > 2 * limits.GROUPS:
-        raise too_many_groups(show(column), len(texts), remedy)
-    vocabulary = Vocabulary({})
-    vocabulary.add(Counter(text for text in texts.to_pylist() if text and written(text)))
-    names = [key for key in vocabulary.shown if key.casefold() not in MISSING_WORDS]
-    keys = sorted(names if all(map(is_coded, names)) else vocabulary.shown, key=natural_order)
-    if len(keys) > limits.GROUPS:
-        raise too_many_groups(show(column), len(keys), remedy)
-    labels = (*(vocabulary.shown[key] for key in keys), MISSING)
-    by_key = {key: index for index, key in enumerate(keys)}
-    return Cutter(column, labels, by_key=by_key, note=_on_lookalikes(column, labels[:-1]))
-
-
-def _on_lookalikes(column: ColumnRef, groups: tuple[str, ...]) -> str | None:
-    alike = [" and ".join(map(quote, spellings)) for spellings in lookalikes(groups)]
-    if not alike:
-        return None
-    return (
-        f"In {show(column)}, only case or punctuation sets these groups apart: {'; '.join(alike[:3])}. "
-        "If they are one group, spell them alike."
+_MOST_GRADES = 100
+_TIME_WORDS = {"date", "day", "week", "month", "quarter", "qtr", "year", "period", "vintage", "yearmonth", "yyyymm"}
+_AGE_WORDS = {"birth", "born", "dob", "birthdate", "birthday", "age"}
+_GRADE_WORDS = {"grade", "subgrade", "rating"}
+_BAND_WORDS = {"band", "decile", "bucket", "tier", "bin", "class", "level"}
+_RISK_WORDS = {"risk", "score", "pd"}
+# What forms write where a person's sex or ethnicity is not known.
+_UNKNOWN = name_keys(
+    (
+        *(MISSING, *MISSING_WORDS, "unknown", "unk", "not known", "unspecified", "not specified", "undisclosed"),
+        *("not disclosed", "declined", "declined to answer", "decline to state", "decline to self-identify", "refused"),
+        *("prefer not to say", "prefer not to answer", "not stated", "not provided", "not reported", "unreported"),
+        *("not recorded", "not available", "no answer", "no response", "-"),
     )
+)
 
 
-def too_many_groups(name: str, groups: int, remedy: str = _COARSER) -> ReportError:
-    return ReportError(f"{name} makes {groups:,} groups; the limit is {limits.GROUPS:,}. {remedy}")
+def _values(found: Values) -> Column:
+    return joined([values for values, _ in found])
 
 
-def _codes(column: ColumnRef, values: Column) -> Cutter:
-    remedy = (
-        f"Its name says that it holds codes. Choose a coarser column, keep some of them with --where, or give "
-        f"{typed('--cluster', column.name)} if they mark rows that belong together. If they are quantities, "
-        f"give --slice-bins {_DEFAULT_BINS}."
-    )
-    cutter = _categories(column, values, remedy)
-    if has_code_word(column.name):
-        return cutter
-    return replace(cutter, note=f"{show(column)} is read as codes, one group each. --slice-bins N cuts it into bins.")
+def _is_ordered(cutter: Cutter, survey: Survey, roles: Roles) -> bool:
+    """Whether a column holds times or grades. A date of birth stands for an age, by which people can be treated."""
+    words = words_of(cutter.column.name)
+    if cutter.column in (roles.time, roles.grade):
+        return True
+    if not _AGE_WORDS.isdisjoint(words):
+        return False
+    last = words[-1] if words else ""
+    is_risk_band = last in _BAND_WORDS and not _RISK_WORDS.isdisjoint(words)
+    is_rate = "per" in words  # hours_per_week
+    if cutter.of_dates or is_risk_band or last in _GRADE_WORDS or (last in _TIME_WORDS and not is_rate):
+        return True
+    if cutter.by_key is None:
+        return False
+    values = cells.present_texts(_values(survey.groups[cutter.column]))
+    return len(values) > 0 and calendars.plainly_name_periods(values)
 
 
-def _may_be_codes(different: Array) -> bool:
-    """Not many whole numbers, all as long as each other, that are neither short nor years."""
-    low, high = different[0], different[-1]
-    are_years = low >= 1800 and high <= 2200
-    one_length = low >= 1000 and np.isfinite(high) and len(f"{low:.0f}") == len(f"{high:.0f}")
-    return bool(one_length and not are_years and len(different) <= _CODES_AT_A_GLANCE)
-
-
-def _numeric_cutter(column: ColumnRef, values: Column, numbers: Array, counts: Array, bins: int | None) -> Cutter:
-    """`numbers` and `counts` are those of the values that are not missing."""
-    different = np.unique(numbers)
-    if len(different) <= max(_FEW_VALUES, bins or _DEFAULT_BINS):
-        return _categories(column, values)
-    if bins is not None:
-        return _quantile_bins(column, numbers, counts, bins)
-    whole = bool((different == np.round(different)).all())
-    if whole and names_codes(column.name):
-        return _codes(column, values)
-    cutter = _quantile_bins(column, numbers, counts, _DEFAULT_BINS)
-    if whole and _may_be_codes(different):
-        return replace(cutter, note=f"{show(column)} is cut into bins. If it holds codes, give --slice-bins 0.")
-    return cutter
-
-
-def _is_typed_number(values: Column) -> bool:
-    return any(holds(values.type) for holds in (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
-
-
-def cutter_for(column: ColumnRef, found: Values, options: ReadingOptions) -> Cutter:
-    values = joined([values for values, _ in found])
-    counts = np.concatenate([counts for _, counts in found])
-    if options.slice_bins == 0:
-        return _categories(column, values)
-    rows = np.arange(len(values))
-    if not _is_typed_number(values):
-        text = cells.as_text(values)
-        rows = np.flatnonzero(cells.matches(text, "") & ~cells.matches(text, cells.BLANK))
-        present = take(text, rows)
-        if len(rows) and dates.look_like_dates(present):
-            labels, edges, date_format = dates.periods(present, column, options)
-            return Cutter(column, (*labels, MISSING), edges=edges, date_format=date_format)
-        if not len(rows) or not cells.matches(present, _NUMERIC).all():
-            return _categories(column, values)
-    numbers = _numbers(take(values, rows), column, options)
-    known = ~np.isnan(numbers)
-    return _numeric_cutter(column, values, numbers[known], counts[rows][known], options.slice_bins)
-
-
-def _grouping(cutters: tuple[Cutter, ...], kind: Literal["slice", "fold"]) -> Grouping:
+def _slicing(cutters: tuple[Cutter, ...], survey: Survey, roles: Roles) -> Grouping:
     name = "+".join(cutter.column.name for cutter in cutters)
     if (size := prod(len(cutter.labels) - 1 for cutter in cutters)) > limits.GROUPS:
         raise too_many_groups(quote(name), size)
-    if kind == "fold":
-        return Grouping(name, cutters[0].labels, kind)
     levels = [[f"{cutter.column.name}={label}" for label in cutter.labels] for cutter in cutters]
-    return Grouping(name, tuple(map("+".join, product(*levels))), kind)
+    are_unknown = [[name_key(label) in _UNKNOWN for label in cutter.labels] for cutter in cutters]
+    protected = tuple(cutter.column for cutter in cutters) in roles.protected
+    return Grouping(
+        name,
+        tuple(map("+".join, product(*levels))),
+        protected=protected,
+        ordered=not protected and all(_is_ordered(cutter, survey, roles) for cutter in cutters),
+        unknown=frozenset(code for code, parts in enumerate(product(*are_unknown)) if any(parts)),
+    )
+
+
+def _grade_cutter(column: ColumnRef, values: Column) -> Cutter:
+    grades = len(pc.unique(cells.present_texts(values)))
+    if not grades:
+        raise ReportError(f"--grade needs grades, and every cell of {show(column)} is empty.")
+    if grades > _MOST_GRADES:
+        raise ReportError(
+            f"{show(column)} has {grades:,} different values; the limit for --grade is {_MOST_GRADES}. To cut the "
+            f"scores into bands, give --bands 10; to cut this column, give {typed('--slice', column.name)}."
+        )
+    return by_values(column, values)
+
+
+def _plain(cutter: Cutter, values: Column) -> Grouping:
+    """Its labels are the values alone. The last is that of missing values only if there are any."""
+    absent = len(cutter.labels) - 1
+    if (cutter.groups_of(values) == absent).any():
+        return Grouping(cutter.column.name, cutter.labels, unknown=frozenset([absent]))
+    return Grouping(cutter.column.name, cutter.labels[:-1])
 
 
 @dataclass(frozen=True)
@@ -196,13 +108,23 @@ def settle_groups(survey: Survey, roles: Roles, options: ReadingOptions) -> Grou
     cutters = [
         tuple(cutter_for(column, survey.groups[column], options) for column in columns) for columns in roles.slices
     ]
-    groupings = [_grouping(each, "slice") for each in cutters]
-    notes = list(dict.fromkeys(cutter.note for each in cutters for cutter in each if cutter.note))
+    groupings = [_slicing(each, survey, roles) for each in cutters]
+    notes = [cutter.note for each in cutters for cutter in each]
     if roles.fold is not None:
         found = survey.groups[roles.fold]
         if options.fold is None and max(len(counts) for _, counts in found) > _MOST_FOLDS:
             notes.append(f"{show(roles.fold)} has over {_MOST_FOLDS} values, so folds are not reported one by one.")
         else:
-            cutters.append((_categories(roles.fold, joined([values for values, _ in found])),))
-            groupings.append(_grouping(cutters[-1], "fold"))
-    return Groups(tuple(cutters), tuple(groupings), notes)
+            cutters.append((cutter := by_values(roles.fold, _values(found)),))
+            groupings.append(Grouping(roles.fold.name, cutter.labels, "fold"))
+    if roles.grade is not None:
+        values = _values(survey.groups[roles.grade])
+        cutters.append((cutter := _grade_cutter(roles.grade, values),))
+        groupings.append(replace(_plain(cutter, values), kind="grade"))
+        notes.append(cutter.note)
+    if roles.time is not None:
+        values = _values(survey.groups[roles.time])
+        cutters.append((cutter := period_cutter(roles.time, values, options),))
+        groupings.append(replace(_plain(cutter, values), kind="period"))
+        notes.append(cutter.note)
+    return Groups(tuple(cutters), tuple(groupings), list(dict.fromkeys(filter(None, notes))))

@@ -19,7 +19,7 @@ _MOST_NAMED = 3
 
 
 def stray_answers(survey: Survey, roles: Roles, options: ReadingOptions) -> list[str]:
-    if roles.predicted is None or roles.predicted.form != "single":
+    if roles.predicted is None or roles.predicted.form != "single" or not roles.has_truth:
         return []
     truth, predicted = by_key(survey.truth), by_key(survey.predicted)
     known = match_keys(predicted, [*truth, *map(label_key, declared_classes(roles, options))])

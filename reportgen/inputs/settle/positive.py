@@ -21,6 +21,7 @@ Use = Literal[
     "top",  # the predicted class's probability, as it is
     "from-top",  # that, turned into the positive class's
 ]
+_GIVEN, _CONVENTIONAL = "as given", "by convention"
 _AGAINST_THE_REST = "as given, against all the others"
 
 
@@ -32,6 +33,11 @@ class Choice:
     notes: list[str] = field(default_factory=list)
     # Set when only the given positive class says whose the score is; an error if the user did not give it.
     doubt: str | None = None
+
+    @property
+    def is_stated(self) -> bool:
+        """Whether the user or a convention names the positive class."""
+        return self.reason in (_GIVEN, _CONVENTIONAL, _AGAINST_THE_REST)
 
 
 @dataclass(frozen=True)
@@ -126,8 +132,8 @@ def _obvious(classes: Classes, lone_score: bool) -> int | None:
 
 def _stated(classes: Classes, given: int | None, lone_score: bool) -> tuple[int | None, str]:
     if given is not None:
-        return given, "as given"
-    return _obvious(classes, lone_score), "by convention"
+        return given, _GIVEN
+    return _obvious(classes, lone_score), _CONVENTIONAL
 
 
 def _stated_or_rarer(classes: Classes, given: int | None) -> tuple[int, str]:

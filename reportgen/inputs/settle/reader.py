@@ -14,7 +14,7 @@ from reportgen.inputs.settle.abstentions import Resemblance
 from reportgen.inputs.settle.conversion import convert
 from reportgen.inputs.settle.rows import Rows, decode
 from reportgen.inputs.settle.scheme import Scheme
-from reportgen.inputs.settle.screening import Screen, screen_rows
+from reportgen.inputs.settle.screening import Screen, Screened, screen_rows
 from reportgen.inputs.settle.survey import Survey, survey_block
 from reportgen.inputs.table.table import Part
 from reportgen.options import ReadingOptions
@@ -84,7 +84,8 @@ class PartReader:
     def survey(self, screen: Screen) -> Survey:
         survey = Survey()
         for rows in self.decoded():
-            survey.absorb(survey_block(rows, self.roles, screen), self.roles, self.part.name)
+            for found in survey_block(rows, self.roles, screen):
+                survey.absorb(found, self.roles, self.part.name)
         return survey
 
     def true_labels(self) -> set[str]:
@@ -100,7 +101,7 @@ class PartReader:
             answer for rows in self.decoded() if rows.predicted for answer in classes.among(rows.predicted.spellings)
         }
 
-    def _names(self, rows: Rows) -> RowNames:
+    def names(self, rows: Rows) -> RowNames:
         origin = rows.places.origin
         return RowNames(
             places=(self.prefix + origin.unit,),
@@ -111,11 +112,15 @@ class PartReader:
             shown=tuple(map(rows.texts, self.roles.shown)),
         )
 
-    def predictions(self, scheme: Scheme) -> Iterator[tuple[Predictions, RowNames]]:
+    def screened(self, screen: Screen) -> Iterator[Screened]:
         for decoded in self.decoded("Counting", last_time=True):
-            screened = screen_rows(decoded, self.roles, scheme.screen)
+            yield screen_rows(decoded, self.roles, screen)
+
+    def predictions(self, scheme: Scheme) -> Iterator[tuple[Predictions, RowNames]]:
+        """Of the labelled rows."""
+        for screened in self.screened(scheme.screen):
             if len(screened.rows):
-                yield convert(screened, self.roles, scheme, self.options), self._names(screened.rows)
+                yield convert(screened, self.roles, scheme), self.names(screened.rows)
 
 
 @dataclass(frozen=True)

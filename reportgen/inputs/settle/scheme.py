@@ -8,26 +8,18 @@ from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Roles, show_all
 from reportgen.inputs.settle import abstentions
 from reportgen.inputs.settle.classes import Classes, settle_classes
-from reportgen.inputs.settle.grouping import Cutter, settle_groups
+from reportgen.inputs.settle.cutters import Cutter
+from reportgen.inputs.settle.grouping import settle_groups
+from reportgen.inputs.settle.labelling import Labelling, how_labelled, labelling_of, out_of_reach
 from reportgen.inputs.settle.positive import Choice, choose, choose_for_multilabel
 from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Range, ScoreSurvey, Survey
 from reportgen.options import ReadingOptions
-from reportgen.predictions import Problem
-from reportgen.wording import counted, plain, quote
+from reportgen.predictions import Problem, Task
+from reportgen.wording import counted, listing, quote, typed
 
-Task = Literal["binary", "multiclass", "multilabel"]
 ScoreKind = Literal["none", "class", "top"]
 _FEW_ROWS = 0.02
-
-
-@dataclass(frozen=True)
-class Labelling:
-    """Where the predicted labels come from."""
-
-    source: Literal["file", "threshold", "top score", "nowhere"]
-    threshold: float | None = None  # on the scale of the converted scores
-    assumed: bool = False  # nobody chose the threshold
 
 
 @dataclass(frozen=True)
@@ -43,7 +35,7 @@ class Scheme:
 
 
 def _scores_sum_to_one(survey: Survey) -> bool:
-    return survey.scores.not_summing_to_one <= survey.rows / 2
+    return survey.scores.not_summing_to_one <= (survey.rows + survey.unlabelled) / 2
 
 
 def _is_multilabel(survey: Survey, roles: Roles, options: ReadingOptions) -> bool:
@@ -87,62 +79,18 @@ def _score_kind(choice: Choice) -> ScoreKind:
     return "class"
 
 
-def _score_range(found: ScoreSurvey, choice: Choice, probabilities: bool) -> Range:
+def _score_range(found: ScoreSurvey, choice: Choice) -> Range:
     """Of the scores as the statistics get them."""
     low, high = found.range
-    if probabilities:
-        return 0, 1
+    if choice.use == "complement":
+        return 1 - high, 1 - low
+    if choice.use == "from-top":
+        return min(low, 1 - high), max(high, 1 - low)
     if choice.use == "negated":
         return 0 - high, 0 - low
     if choice.use == "difference":
         return low - high, high - low
     return low, high
-
-
-def _check_threshold(task: Task, choice: Choice) -> None:
-    if task == "multiclass":
-        raise ReportError(
-            "--threshold needs one positive class, and this data is multiclass. "
-            "Name a class with --positive, or drop it."
-        )
-    if choice.use == "none":
-        raise ReportError("--threshold needs scores, and there are only predicted labels. Name a column with --score.")
-
-
-def _labelling(
-    found: ScoreSurvey, roles: Roles, classes: Classes, choice: Choice, task: Task, options: ReadingOptions
-) -> Labelling:
-    if options.cut is not None:
-        _check_threshold(task, choice)
-        return Labelling("threshold", 0 - options.cut if options.lower_is_positive else options.cut)
-    if roles.predicted:
-        return Labelling("file")
-    classes_compete = len(classes.of_columns) > 1 and task != "multilabel"
-    two_complements = len(classes.keys) == 2 and found.within_0_and_1 and not found.not_summing_to_one
-    if classes_compete and not two_complements:
-        return Labelling("top score")
-    if found.within_0_and_1 and not options.lower_is_positive:
-        return Labelling("threshold", 0.5, assumed=True)
-    return Labelling("nowhere")
-
-
-def _how_labelled(labelling: Labelling, problem: Problem, roles: Roles, options: ReadingOptions) -> str:
-    if labelling.threshold is None:
-        return {
-            "file": "Predicted labels are the file's own.",
-            "top score": "The predicted label is the class with the highest score.",
-            "nowhere": "There are no predicted labels, and no threshold was given.",
-        }[labelling.source]
-    subject = "A label" if problem.positive is None else quote(problem.positive)
-    if options.lower_is_positive:
-        rule = f"{subject} is predicted when the score is at most {plain(0 - labelling.threshold)}"
-    else:
-        rule = f"{subject} is predicted when its score is at least {plain(labelling.threshold)}"
-    if labelling.assumed:
-        return f"{rule}, a cut that was assumed; --threshold sets another."
-    if roles.predicted:
-        return f"{rule}, in place of the file's own labels."
-    return f"{rule}."
 
 
 def _decisions(
@@ -153,7 +101,7 @@ def _decisions(
         decisions.append(f"The positive class is {quote(problem.positive)} ({choice.reason}).")
     if problem.lower_is_positive:
         decisions.append("Lower scores point to it.")
-    decisions.append(_how_labelled(labelling, problem, roles, options))
+    decisions.append(how_labelled(labelling, problem, roles, options))
     if problem.abstains:
         decisions.append(abstentions.decision(options))
     return decisions
@@ -184,6 +132,15 @@ def _why_no_scores(survey: Survey, roles: Roles, choice: Choice, labelling: Labe
     return f"No figure rests on the scores in {show_all(roles.score.columns)}, since {why}."
 
 
+def _check_favourable_class(task: Task, choice: Choice, classes: Classes, source: str) -> None:
+    """Without the truth, no class is the rarer one."""
+    if task == "multilabel":
+        raise ReportError(f"Adverse impact needs one decision a row, and {source} is multilabel.")
+    if task == "multiclass" or not choice.is_stated:
+        remedies = listing((typed("--positive", label) for label in classes.labels), last="or")
+        raise ReportError(f"{source}: nothing shows which decision is the favourable one. Say which with {remedies}.")
+
+
 def _needs_bins(rows: int, score_columns: int, weighted: bool, groupings: int) -> bool:
     """Whether there are too many scores for exact tables."""
     held = rows * (score_columns + weighted) * (1 + groupings)
@@ -200,7 +157,9 @@ def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: R
     else:
         choice = _choice(survey, roles, classes, source, options)
     task = _task(choice, multilabel)
-    labelling = _labelling(survey.scores, roles, classes, choice, task, options)
+    if not roles.has_truth:
+        _check_favourable_class(task, choice, classes, source)
+    labelling = labelling_of(survey.scores, roles, classes, choice, task, options)
     why_no_scores = _why_no_scores(survey, roles, choice, labelling, source)
     scores = "none" if why_no_scores else _score_kind(choice)
     groups = settle_groups(survey, roles, options)
@@ -214,7 +173,7 @@ def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: R
         has_labels=labelling.source != "nowhere",
         scores=scores,
         probabilities=probabilities,
-        score_range=_score_range(survey.scores, choice, probabilities),
+        score_range=(0, 1) if probabilities else _score_range(survey.scores, choice),
         threshold=labelling.threshold if has_scores else None,
         weighted=weighted,
         binned=has_scores and _needs_bins(survey.rows, score_columns, weighted, len(groups.groupings)),
@@ -222,7 +181,11 @@ def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: R
         lower_is_positive=has_scores and options.lower_is_positive,
         groupings=groups.groupings,
     )
+    if not (roles.has_truth or problem.has_labels):
+        raise ReportError(f"{source} has scores and no decisions. Say who is selected with --threshold T.")
     decisions = _decisions(problem, choice, labelling, roles, options)
+    if has_scores and options.cut is not None:
+        decisions += out_of_reach(options.cut, _score_range(survey.scores, choice), problem)
     notes = [*classes.notes, *choice.notes, *_nearly_one_hot(survey, roles), *groups.notes]
     if why_no_scores:
         notes.append(why_no_scores)

@@ -56,6 +56,7 @@ class Screened:
     ignored: int = 0
     no_prediction: int = 0
     first_without_prediction: Gap | None = None
+    unlabelled: "Screened | None" = None  # the rows without a true label, where they are kept
 
 
 def rows_with(labels: Labels, chosen: list[bool]) -> Array:
@@ -95,11 +96,11 @@ def _translated(rows: Rows, screen: Screen) -> Rows:
     return replace(rows, truth=_respelt(rows.truth, screen.true_originals), predicted=predicted, scores=scores)
 
 
-def _check_weights(rows: Rows, roles: Roles, labelled: Array) -> None:
+def _check_weights(rows: Rows, roles: Roles, used: Array) -> None:
     weights = rows.numbers(roles.weight)
     if roles.weight is None or weights is None:
         return
-    wrong = labelled & ~((weights >= 0) & np.isfinite(weights))
+    wrong = used & ~((weights >= 0) & np.isfinite(weights))
     if wrong.any():
         row = int(wrong.argmax())
         weight = "missing" if np.isnan(weights[row]) else plain(weights[row])
@@ -135,24 +136,26 @@ def screen_rows(rows: Rows, roles: Roles, screen: Screen) -> Screened:
     no_truth = missing(rows.truth, screen.words_are_missing)
     ignored = marked_ignored(rows.truth) if screen.drops_ignored else None
     labelled = ~no_truth if ignored is None else ~(no_truth | ignored)
-    _check_weights(rows, roles, labelled)
     no_rows = np.zeros(len(rows), dtype=bool)
     no_label = missing(rows.predicted, screen.words_are_missing) if rows.predicted else no_rows
     no_score = no_rows if rows.scores is None else ~np.isfinite(rows.scores).all(axis=0)
     abstained = _abstained(rows, no_label, screen.abstentions)
-    no_prediction = labelled & (no_label | no_score) & ~abstained
+    unanswered = (no_label | no_score) & ~abstained
+    needs_answer = labelled if roles.has_truth else no_truth
+    unlabelled = no_truth & ~unanswered if roles.keeps_unlabelled else no_rows
+    _check_weights(rows, roles, labelled | unlabelled)
+    no_prediction = needs_answer & unanswered
     first = None
     if no_prediction.any():
         row = int(no_prediction.argmax())
         first = _gap(rows, roles, row, bool(no_label[row]))
-    usable = labelled & ~no_prediction
-    if not usable.all():
-        rows, abstained = rows.keep(usable), abstained[usable]
+    usable = labelled & ~unanswered
     return Screened(
-        rows,
-        abstained,
-        no_truth=int(np.count_nonzero(no_truth)),
+        rows if usable.all() else rows.keep(usable),
+        abstained[usable],
+        no_truth=int(np.count_nonzero(no_truth & ~unlabelled & ~no_prediction)),
         ignored=0 if ignored is None else int(np.count_nonzero(ignored)),
         no_prediction=int(np.count_nonzero(no_prediction)),
         first_without_prediction=first,
+        unlabelled=Screened(rows.keep(unlabelled), abstained[unlabelled]) if unlabelled.any() else None,
     )

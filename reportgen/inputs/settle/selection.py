@@ -65,7 +65,7 @@ def _seconds_into_day(text: str) -> float:
 def _days(text: Column, column: ColumnRef, options: ReadingOptions) -> Array:
     """NaN where a cell is empty."""
     days = np.full(len(text), np.nan)
-    present = np.flatnonzero(cells.matches(text, "") & ~cells.matches(text, cells.BLANK))
+    present = cells.present_rows(text)
     if len(present):
         values = take(text, present)
         days[present] = dates.days_of(values, dates.format_of(values, column, options))

@@ -1,7 +1,7 @@
 """A first pass over every row, to learn what must be settled before counting. Surveys add."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -73,7 +73,8 @@ class ScoreSurvey:
 
 @dataclass
 class Survey:
-    rows: int = 0
+    rows: int = 0  # that have a true label and a prediction
+    unlabelled: int = 0  # rows that are kept without a true label; their predictions and groups are surveyed too
     filtered: int = 0
     no_truth: int = 0
     ignored: int = 0
@@ -95,12 +96,14 @@ class Survey:
     groups: dict[ColumnRef, Values] = field(default_factory=dict)
     ids: list[Column] = field(default_factory=list)
     clusters: list[ClusterCells] = field(default_factory=list)
+    unlabelled_clusters: list[ClusterCells] = field(default_factory=list)
     subjects: Subjects = field(default_factory=Subjects)
     edges: list[EdgeRow] = field(default_factory=list)
 
     def absorb(self, other: "Survey", roles: Roles, source: str) -> None:
         """Add a later survey, and refuse at once what would outgrow memory."""
         self.rows += other.rows
+        self.unlabelled += other.unlabelled
         self.filtered += other.filtered
         self.no_truth += other.no_truth
         self.ignored += other.ignored
@@ -124,6 +127,7 @@ class Survey:
             self.groups.setdefault(column, []).extend(values)
         self.ids = self.ids + other.ids if self.rows <= limits.ROWS_AT_ONCE else []
         self.clusters += other.clusters
+        self.unlabelled_clusters += other.unlabelled_clusters
         self.subjects.absorb(other.subjects)
         edges = self.edges + other.edges
         self.edges = edges[:1] + edges[-1:]
@@ -253,8 +257,18 @@ def _survey_other_columns(survey: Survey, rows: Rows, roles: Roles) -> None:
         survey.subjects = Subjects.of(rows.identifiers(roles.subject))
 
 
-def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
-    screened = screen_rows(decoded, roles, screen)
+def _survey_unlabelled(screened: Screened, roles: Roles, screen: Screen) -> Survey:
+    rows = screened.rows
+    survey = Survey(unlabelled=len(rows), groups={column: _values(rows, column) for column in roles.grouped})
+    _survey_predictions(survey, screened, roles, screen)
+    if not roles.has_truth:
+        _survey_other_columns(survey, rows, roles)
+    elif roles.cluster:
+        survey.unlabelled_clusters = [ClusterCells(rows.identifiers(roles.cluster), rows.places)]
+    return survey
+
+
+def _survey_labelled(decoded: Rows, screened: Screened, roles: Roles, screen: Screen) -> Survey:
     rows = screened.rows
     spellings = [*decoded.truth.spellings, *(decoded.predicted.spellings if decoded.predicted else ())]
     survey = Survey(
@@ -278,3 +292,11 @@ def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Survey:
     _survey_predictions(survey, screened, roles, screen)
     _survey_other_columns(survey, rows, roles)
     return survey
+
+
+def survey_block(decoded: Rows, roles: Roles, screen: Screen) -> Iterator[Survey]:
+    """Of its labelled rows, and of any others that are kept."""
+    screened = screen_rows(decoded, roles, screen)
+    yield _survey_labelled(decoded, screened, roles, screen)
+    if screened.unlabelled:
+        yield _survey_unlabelled(screened.unlabelled, roles, screen)

@@ -14,7 +14,7 @@ from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.table.arrow_types import spelt_out
 from reportgen.inputs.table.labels import MISSING_WORDS
-from reportgen.inputs.table.table import Block, Column, filled, from_numpy, to_numpy
+from reportgen.inputs.table.table import Block, Column, filled, from_numpy, take, to_numpy
 from reportgen.predictions import Array
 from reportgen.wording import quote
 
@@ -43,6 +43,16 @@ def as_text(column: Column) -> Column:
     except pa.ArrowException:  # such as bytes that are no text
         return spelt_out(column)
     return pc.utf8_capitalize(text) if pa.types.is_boolean(column.type) else text
+
+
+def present_rows(text: Column) -> Array:
+    """Where cells are neither empty nor a word such as NA."""
+    return np.flatnonzero(matches(text, "") & ~matches(text, BLANK))
+
+
+def present_texts(column: Column) -> Column:
+    text = as_text(column)
+    return take(text, present_rows(text))
 
 
 def check_length(block: Block, name: str, column: Column, most: int) -> None:

@@ -88,6 +88,7 @@ class Source:
     # Where the header could as well be a row of data: the table read that way. See formats/first_row.py.
     headless: "Source | None" = None
     location: str | None = None  # as the user gave it, for the commands that messages suggest
+    lacks_truth: bool = False  # with --truth none. See detect/preparation.py.
 
     @property
     def header(self) -> Sequence[str]:

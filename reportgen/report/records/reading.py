@@ -29,6 +29,8 @@ class Reading(Record):
     rows_read: int
     rows_filtered: int = 0
     rows_dropped: dict[str, int] = {}
+    rows_unlabelled: int = Field(default=0, description="Rows without a true label, whose predictions are still used.")
+    rows_only_in_truth: int = Field(default=0, description="Labelled rows of a truth file that covers more than these.")
     lookalikes: list[list[str]] = []
     repeated_ids: int = 0
     rows_not_summing_to_one: int = 0

@@ -9,7 +9,7 @@ from reportgen.inputs.detect.roles import show
 from reportgen.inputs.detect.rules.families import class_named_in
 from reportgen.inputs.detect.sample import Sample
 from reportgen.inputs.table.names import ColumnRef
-from reportgen.options import NO_COLUMN
+from reportgen.options import NO_COLUMN, flag
 
 
 def _given(role: Role, option: str, *columns: ColumnRef) -> Claim:
@@ -116,9 +116,14 @@ def with_score_classes(context: Context, score: Claim) -> Claim:
     return _per_class("score", "--score", pairs)
 
 
-def given_weight(context: Context) -> Iterator[Claim]:
-    if context.options.weight is not None:
-        yield _given("weight", "--weight", context.sample.named(context.options.weight, "--weight"))
+def given_row_columns(context: Context) -> Iterator[Claim]:
+    sample, options = context.sample, context.options
+    names: dict[Role, str | None] = {"weight": options.weight, "grade": options.grade, "time": options.time}
+    for role, name in names.items():
+        if name is not None:
+            yield _given(role, flag(role), sample.named(name, flag(role)))
+    for given in options.protected:
+        yield _given("protected", "--protected", *sample.intersected(given, "--protected"))
 
 
 def given_fold(context: Context) -> Iterator[Claim]:
@@ -147,4 +152,4 @@ def given_id(context: Context) -> Iterator[Claim]:
         yield _given("id", "--id", *columns)
 
 
-GIVEN = (given_weight, given_fold, given_id, given_truth, given_predicted, given_score)
+GIVEN = (given_row_columns, given_fold, given_id, given_truth, given_predicted, given_score)
