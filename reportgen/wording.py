@@ -8,6 +8,7 @@ from decimal import ROUND_FLOOR, Decimal
 
 # Control characters, and those that reorder the text around them or are illegal in XML.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_DUST = 1e-12
 
 
 def printable(text: str) -> str:
@@ -38,11 +39,19 @@ def listing(items: Iterable[str], most: int = 5, last: str = "and") -> str:
     return f"{', '.join(names[:-1])} {last} {names[-1]}" if len(names) > 1 else "".join(names)
 
 
+def significant(value: float, digits: int = 4) -> str:
+    """A score in any unit: 590, 0.0125, 12,500. What lies far below its digits' reach is 0."""
+    if abs(value) >= 10**digits:
+        return number(value)
+    rounded = Decimal(f"{round(value, 12) + 0.0:.{digits}g}")
+    return f"{rounded:f}".replace("-", "−")
+
+
 def count(amount: float) -> str:
     """A number of rows, or a sum of weights."""
     if amount == round(amount) or abs(amount) >= 1000:
         return f"{amount:,.0f}"
-    return f"{amount:.4g}"
+    return significant(amount)
 
 
 def counted(amount: float, noun: str, plural: str | None = None) -> str:
@@ -67,6 +76,13 @@ def share(value: float) -> str:
     return percent(value).removesuffix("%").rstrip("0").removesuffix(".") + "%"
 
 
+def _beside_0_or_1(value: float) -> str:
+    """A number too near either to spell out. What only arithmetic's last digits keep from them is 0 or 1."""
+    if value > 0.5:
+        return "1.000" if value > 1 - _DUST else ">0.99999"
+    return "0.000" if value < _DUST else "<0.00001"
+
+
 def number(value: float) -> str:
     decimals = _decimals(value, 3)
     if abs(value) >= 100:
@@ -74,10 +90,17 @@ def number(value: float) -> str:
     elif abs(value) >= 10:
         text = f"{value:.1f}"
     elif decimals > 6:
-        text = ">0.99999" if value > 0.5 else f"{value:.1e}"
+        text = _beside_0_or_1(value)
     else:
         text = f"{value + 0.0:.{decimals}f}"
     return re.sub("^-", "−", text)
+
+
+def unbounded(value: float) -> str:
+    """A figure such as a slope, which may pass 0 and 1, so that rounding to them claims nothing."""
+    if abs(value) >= 10:
+        return number(value)
+    return f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
 
 
 def p_value(value: float) -> str:

@@ -34,6 +34,25 @@ class CalibrationBin(Record):
     high: float
 
 
+class SmoothCalibration(Record):
+    """The observed rate as a smooth function of the stated probability, with its interval at each point."""
+
+    predicted: list[float]
+    observed: list[float]
+    low: list[float]
+    high: list[float]
+    e50: float = Field(description="The median distance of the rows' probabilities from the curve.")
+    e90: float = Field(description="The distance that nine rows in ten are within.")
+
+
+class RiskHistogram(Record):
+    """The share of all rows in each bin. The outer bins also hold the few rows beyond them."""
+
+    edges: list[float]
+    shares: list[float]
+    logarithmic: bool
+
+
 class DecisionCurve(Record):
     threshold: list[float]
     model: list[float]
@@ -45,6 +64,8 @@ class Curves(Record):
     histogram: Histogram | None = None
     calibration: dict[str, list[CalibrationBin]] = {}
     decision: DecisionCurve | None = None
+    smooth_calibration: SmoothCalibration | None = None
+    risks: RiskHistogram | None = None
 
 
 class OperatingPoint(Record):

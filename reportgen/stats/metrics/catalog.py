@@ -18,7 +18,9 @@ from reportgen.wording import plain, share
 Function = TypeVar("Function", bound=Callable[..., object])
 Share = tuple[Array, Array]  # hits and trials
 # The recipes of uncertainty/score_intervals.py. "wald" suits any metric, on a scale that its bounds choose.
-Recipe = Literal["wald", "delong", "precision", "partial-area", "widest-gap", "loss", "binwise", "wilson", "mean-area"]
+Recipe = Literal[
+    "wald", "delong", "precision", "partial-area", "widest-gap", "loss", "binwise", "smooth", "wilson", "mean-area"
+]
 
 
 @dataclass(eq=False)

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from reportgen.predictions import Array
 from reportgen.stats.metrics.logistic import Fit, fit_calibration
+from reportgen.stats.metrics.smooth_calibration import SmoothFit, fit_smooth
 from reportgen.stats.tally.losses import Losses
 from reportgen.stats.tally.ranking import Ranking
 
@@ -46,7 +47,12 @@ class Forecast:
     # The classes' shares of the rows; None when only the predicted class's probability is known.
     shares: Array | None
     summed_over_classes: bool = False
+    is_binary: bool = False
 
     @cached_property
     def fits(self) -> tuple[Fit | None, Fit | None]:
         return fit_calibration(self.events)
+
+    @cached_property
+    def smooth(self) -> SmoothFit | None:
+        return fit_smooth(self.events) if self.is_binary else None

@@ -91,11 +91,34 @@ def ece(forecast: Forecast) -> Measure[Cases]:
     return mean_of(signed_error, float(np.abs(observed - stated).sum()), forecast.losses.weight, None)
 
 
-def _coefficient(fit: Fit | None, index: int, forecast: Forecast) -> Measure[Cases]:
+def _without_fit(forecast: Forecast) -> Measure[Cases]:
     if not forecast.events.has_both:
         return undefined("Every row has the same outcome, so there is nothing to fit.")
+    return undefined("The scores are constant or separate the outcomes fully, so no finite fit exists.")
+
+
+@ForecastMetric(
+    "Integrated calibration index", "The mean distance of the smooth calibration curve from the diagonal (ICI).",
+    "mean of |smoothed observed rate − probability|", better="lower", interval="smooth",
+)  # fmt: skip
+def ici(forecast: Forecast) -> Measure[Cases] | None:
+    if not forecast.is_binary:
+        return None
+    fit = forecast.smooth
+    if fit is None:
+        return _without_fit(forecast)
+    shares = fit.bins.total / fit.bins.total.sum()
+    value = float(shares @ fit.distance)
+    slopes = (shares * np.sign(fit.fitted - fit.bins.stated) * fit.fitted * (1 - fit.fitted)) @ fit.terms
+    # A row moves the curve by its residual, and adds its own distance to the mean.
+    lever, own = fit.terms @ (fit.inverse_information @ slopes), (fit.distance - value) / fit.bins.total.sum()
+    by_outcome = np.concatenate([own - lever * fit.fitted, own + lever * (1 - fit.fitted)])
+    return Measure(value, lambda cases: by_outcome.take(fit.bins.of_rows(cases) + len(own) * cases.happened))
+
+
+def _coefficient(fit: Fit | None, index: int, forecast: Forecast) -> Measure[Cases]:
     if fit is None or fit.inverse_information[index, index] <= 0:
-        return undefined("The scores are constant or separate the outcomes fully, so no finite fit exists.")
+        return _without_fit(forecast)
     (intercept, slope), row = fit.coefficients, fit.inverse_information[index]
 
     def influence(cases: Cases) -> Array:

@@ -20,6 +20,7 @@ from reportgen.stats.metrics.catalog import (
     metrics_of,
 )
 from reportgen.stats.metrics.measures import Forecast, Measure, undefined
+from reportgen.stats.metrics.smooth_calibration import SmoothFit
 from reportgen.stats.tally.cases import Cases, Condensed, condensed
 from reportgen.stats.tally.levels import Levels, levels_of
 from reportgen.stats.tally.losses import Losses
@@ -59,6 +60,7 @@ class Measured:
     # What some interval recipes read besides.
     levels: Levels | None = None
     losses: Losses | None = None
+    smooth: SmoothFit | None = None
 
     @property
     def is_defined(self) -> bool:
@@ -112,16 +114,16 @@ def _moments(measure: Measure[Cases], rows: Condensed | None) -> Moments | None:
 def _of_forecast(forecast: Forecast, rows: Condensed | None) -> MeasuredByName:
     stated = ((metric, metric.compute(forecast)) for metric in metrics_of(ForecastMetric))
     return {
-        metric.name: Measured(metric, measure, _moments(measure, rows), losses=forecast.losses)
+        metric.name: Measured(metric, measure, _moments(measure, rows), losses=forecast.losses, smooth=forecast.smooth)
         for metric, measure in stated
         if measure is not None
     }
 
 
-def _of_class_probabilities(ranking: Ranking, losses: Losses | None, share: float) -> MeasuredByName:
+def _of_class_probabilities(ranking: Ranking, losses: Losses | None, share: float, binary: bool) -> MeasuredByName:
     rows, found = condensed(ranking), {}
     if losses is not None:
-        found = _of_forecast(Forecast(losses, ranking, np.array([1 - share, share])), rows)
+        found = _of_forecast(Forecast(losses, ranking, np.array([1 - share, share]), is_binary=binary), rows)
     for metric in metrics_of(ClassProbabilityMetric):
         measure = metric.compute(ranking)
         found[metric.name] = Measured(metric, measure, _moments(measure, rows))
@@ -147,7 +149,7 @@ def measure_scores(
             figures.classes[index] = _of_ranking(ranking, levels, quote(problem.classes[index]), options)
             if problem.probabilities:
                 losses = None if problem.task == "multiclass" else tally.losses[column]
-                figures.classes[index] |= _of_class_probabilities(ranking, losses, shares[index])
+                figures.classes[index] |= _of_class_probabilities(ranking, losses, shares[index], binary)
                 figures.expected[index] = ranking.score_sum
         if problem.task == "multilabel":
             pooled = tally.scores.ranking(range(len(shares)))

@@ -239,6 +239,22 @@ def binwise(seen: Evidence) -> Interval:
     return Interval(seen.value - below, seen.value + reach, "binwise-normal")
 
 
+def _chi_square_limit(degrees: int, confidence: float) -> float:
+    """Wilson and Hilferty's quantile, within 1% from two degrees up. SciPy's is slow to import."""
+    if degrees == 1:
+        return z_value(confidence) ** 2
+    spread = 2 / (9 * degrees)
+    return degrees * (1 - spread + z_value(2 * confidence - 1) * math.sqrt(spread)) ** 3
+
+
+def smooth(seen: Evidence) -> Interval:
+    """Normal. Noise alone bends a curve, so the lower limit is 0 unless the curve clearly leaves the diagonal."""
+    fit, reach = seen.measured.smooth, seen.noise.reach(seen.confidence, seen.noise.moments.degrees)
+    assert fit is not None
+    leaves_diagonal = fit.likelihood_ratio / seen.widening > _chi_square_limit(len(fit.knots), seen.confidence)
+    return Interval(seen.value - reach if leaves_diagonal else 0, seen.value + reach, "spline-normal")
+
+
 def wilson_of_rows(seen: Evidence) -> Interval:
     return Interval(*wilson(seen.value, seen.sample.rows / seen.widening, seen.confidence), "wilson")
 
@@ -251,6 +267,7 @@ RECIPES: dict[Recipe, Callable[[Evidence], Interval]] = {
     "widest-gap": widest_gap,
     "loss": loss,
     "binwise": binwise,
+    "smooth": smooth,
     "wilson": wilson_of_rows,
     "mean-area": mean_area,
 }
