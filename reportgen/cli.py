@@ -141,14 +141,15 @@ def render(stored: Path, output: tuple[Path, ...], config: Path | None, **flags:
 @click.argument("file", type=PATH)
 @click.option("--truth-file", type=PATH, metavar="FILE", help="If the report used one.")
 @click.option("--baseline", type=PATH, metavar="FILE", help="If the report used one.")
-def verify(stored: Path, file: Path, truth_file: Path | None, baseline: Path | None) -> None:
+@click.option("--reference", type=PATH, metavar="FILE", help="If the report used one.")
+def verify(stored: Path, file: Path, truth_file: Path | None, baseline: Path | None, reference: Path | None) -> None:
     """Recompute a report from the predictions, and say what differs.
 
     REPORT is a PDF or JSON report, and FILE the predictions that it claims to describe.
     """
     from reportgen.verify import verify as recompute
 
-    outcome = recompute(stored, file, truth_file, baseline)
+    outcome = recompute(stored, file, truth_file, baseline, reference)
     say(*outcome.lines(stored, file))
     sys.exit(GATE_FAILED if outcome.differences else 0)
 

@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote, and what was written against it. The files in tests/stored are never rewritten."""
+"""What each release wrote, and what was written against it. The files in tests/stored are never rewritten."""
 
 import json
 import re
@@ -15,13 +15,21 @@ from reportgen import Report
 from reportgen.render.formats import FORMATS, Renderer, save_documents
 from reportgen.render.templating import template_files
 from reportgen.report.leaderboard import Leaderboard
+from reportgen.verify.releases import RELEASES
 
-RELEASE = ROOT / "tests" / "stored" / "0.1.0"
+STORED = ROOT / "tests" / "stored"
+RELEASE = STORED / "0.1.0"
+VERSIONS = [release.version for release in RELEASES]
+# The data is that of 0.1.0, unless a path says otherwise.
 REPORTS = {
-    "audit.pdf": ["audit.csv", "--baseline", "audit-baseline.csv"],
-    "five.json": ["five.csv", "--baseline", "five-baseline.csv"],
-    "leaderboard/models/forest.json": ["models/forest.csv"],
-    "leaderboard/models/stump.json": ["models/stump.csv"],
+    "0.1.0/audit.pdf": ["audit.csv", "--baseline", "audit-baseline.csv"],
+    "0.1.0/five.json": ["five.csv", "--baseline", "five-baseline.csv"],
+    "0.1.0/leaderboard/models/forest.json": ["models/forest.csv"],
+    "0.1.0/leaderboard/models/stump.json": ["models/stump.csv"],
+    "0.2.0/audit.pdf": ["audit.csv", "--baseline", "audit-baseline.csv"],
+    "0.2.0/points.json": ["../0.2.0/points.csv"],
+    "0.2.0/answers.json": ["../0.2.0/answers.csv"],
+    "0.2.0/leaderboard/models/forest.json": ["models/forest.csv"],
 }
 
 
@@ -32,8 +40,8 @@ def stored_json(path):
 
 @pytest.mark.parametrize("name", REPORTS)
 def test_a_released_report_opens_whole_and_renders(name):
-    report = Report.load(RELEASE / name)
-    assert holds_all_of(report.model_dump(mode="json"), stored_json(RELEASE / name))
+    report = Report.load(STORED / name)
+    assert holds_all_of(report.model_dump(mode="json"), stored_json(STORED / name))
     report.save("r.html", "r.md", "r.csv", "r.xml", "r.json")
     assert Report.load("r.json") == report
     assert report.verdict.summary.split("'")[0] in Path("r.html").read_text()
@@ -42,7 +50,7 @@ def test_a_released_report_opens_whole_and_renders(name):
 @pytest.mark.parametrize("name", REPORTS)
 def test_a_released_report_verifies(name):
     files = [word if word.startswith("--") else RELEASE / word for word in REPORTS[name]]
-    assert "Verified" in cli("verify", RELEASE / name, *files)
+    assert "Verified" in cli("verify", STORED / name, *files)
 
 
 def test_a_released_audit_renders_as_a_pdf_again():
@@ -50,9 +58,11 @@ def test_a_released_audit_renders_as_a_pdf_again():
     assert Report.load("again.pdf") == Report.load(RELEASE / "audit.pdf")
 
 
-@pytest.mark.parametrize("templates", [None, RELEASE / "all-templates"])
-def test_a_released_leaderboard_opens_whole_and_renders(templates):
-    stored = stored_json(RELEASE / "leaderboard" / "index.json")
+@pytest.mark.parametrize("version", VERSIONS)
+@pytest.mark.parametrize("has_own_templates", [False, True])
+def test_a_released_leaderboard_opens_whole_and_renders(version, has_own_templates):
+    templates = STORED / version / "all-templates" if has_own_templates else None
+    stored = stored_json(STORED / version / "leaderboard" / "index.json")
     board = Leaderboard.model_validate(stored)
     assert holds_all_of(board.model_dump(mode="json"), stored)
     save_documents(Renderer(board, templates), [Path("index.html"), Path("index.md")])
@@ -65,13 +75,18 @@ def test_a_released_template_folder_renders_a_new_report():
     assert "Our own section" in page and "#7a1f5c" in page and "north" in page
 
 
-def test_a_copy_of_every_released_template_renders_a_new_report():
-    options = ["--config", RELEASE / "audit.toml", "--templates", RELEASE / "all-templates"]
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_copy_of_every_released_template_renders_a_new_report(version):
+    options = ["--config", STORED / version / "audit.toml", "--templates", STORED / version / "all-templates"]
     cli("build", RELEASE / "audit.csv", *options, "-o", "r.html", "-o", "r.md", "-o", "r.xml", status=1)
     assert all("recall" in Path(name).read_text() for name in ("r.html", "r.md", "r.xml"))
 
 
-RELEASED_TEMPLATES = [path.relative_to(RELEASE / "all-templates") for path in template_files(RELEASE / "all-templates")]
+RELEASED_TEMPLATES = [
+    (version, path.relative_to(STORED / version / "all-templates"))
+    for version in VERSIONS
+    for path in template_files(STORED / version / "all-templates")
+]
 
 
 @pytest.fixture(scope="module")
@@ -91,11 +106,11 @@ def table_heads(page):
     return re.sub(r">\s+<", "><", "".join(re.findall(r"<thead>.*?</thead>", page, re.DOTALL)))
 
 
-@pytest.mark.parametrize("name", RELEASED_TEMPLATES, ids=str)
-def test_each_released_template_works_alone_among_the_built_in_ones(name, renderers):
+@pytest.mark.parametrize(("version", "name"), RELEASED_TEMPLATES, ids=str)
+def test_each_released_template_works_alone_among_the_built_in_ones(version, name, renderers):
     own = Path("own", name)
     own.parent.mkdir(parents=True)
-    own.write_text((RELEASE / "all-templates" / name).read_text())
+    own.write_text((STORED / version / "all-templates" / name).read_text())
     extension = name.suffix if name.suffix in (".md", ".xml") else ".html"
     for renderer, expected in zip(renderers, ("recall &gt;= 0.95", "five", "stump"), strict=True):
         if extension in renderer.document.templates:
@@ -119,6 +134,7 @@ def test_macros_html_has_just_the_released_macros():
     assert built_in == released
 
 
-def test_a_program_written_against_the_release_runs():
-    done = subprocess.run([sys.executable, RELEASE / "program.py"], capture_output=True, text=True)
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_program_written_against_a_release_runs(version):
+    done = subprocess.run([sys.executable, STORED / version / "program.py"], capture_output=True, text=True)
     assert done.stdout == "The program ran.\n", done.stderr

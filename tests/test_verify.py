@@ -7,9 +7,11 @@ from helpers import ROOT, binary, cli, saved
 
 import reportgen
 from reportgen.verify import verify
+from reportgen.verify.releases import RELEASES
 
 FRAME = binary().assign(id=range(400), g=list("ab") * 200)
 RELEASE = ROOT / "tests" / "stored" / "0.1.0"
+VERSIONS = [release.version for release in RELEASES]
 
 
 @pytest.mark.parametrize("name", ["r.pdf", "r.json"])
@@ -80,9 +82,10 @@ EDITS = {
 
 @pytest.fixture(scope="module")
 def honest():
-    """One failed audit, as the release wrote it and as it is written today."""
+    """One failed audit, as each release wrote it and as it is written today."""
     today = reportgen.build(RELEASE / "audit.csv", config=RELEASE / "audit.toml").model_dump_json()
-    return {"released": pypdf.PdfReader(RELEASE / "audit.pdf").attachments["report.json"][0], "today": today}
+    pdfs = {version: pypdf.PdfReader(RELEASE.parent / version / "audit.pdf") for version in VERSIONS}
+    return {version: pdf.attachments["report.json"][0] for version, pdf in pdfs.items()} | {"today": today}
 
 
 def verified(stored):
@@ -90,7 +93,7 @@ def verified(stored):
     return verify(Path("r.json"), RELEASE / "audit.csv", None, RELEASE / "audit-baseline.csv")
 
 
-@pytest.mark.parametrize("version", ["released", "today"])
+@pytest.mark.parametrize("version", [*VERSIONS, "today"])
 @pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
 def test_an_edited_report_does_not_verify(honest, version, edit):
     stored = json.loads(honest[version])
@@ -99,10 +102,16 @@ def test_an_edited_report_does_not_verify(honest, version, edit):
 
 
 def test_a_released_report_says_what_was_not_rechecked_and_what_the_data_gives_today(honest):
-    outcome = verified(json.loads(honest["released"]))
+    outcome = verified(json.loads(honest["0.1.0"]))
     said = " ".join(" ".join(outcome.lines(Path("r.json"), Path("audit.csv"))).split())
     assert said.startswith("Verified") and "dirichlet" in said.partition("Not rechecked:")[2]
     assert "The data gives today: Failed 1 of 6 gates: recall >= 0.95." in said
+
+
+def test_a_finding_in_other_words_than_todays_is_pointed_out(honest):
+    stored = json.loads(honest["0.2.0"])
+    stored["findings"][-1]["message"] = "All is well."
+    assert any(stored["findings"][-1]["code"] in item for item in verified(stored).not_rechecked)
 
 
 def test_a_released_report_still_verifies_once_saved_again():
@@ -111,7 +120,7 @@ def test_a_released_report_still_verifies_once_saved_again():
 
 
 def test_a_gate_that_turns_under_todays_methods_is_pointed_out(honest):
-    stored = json.loads(honest["released"])
+    stored = json.loads(honest["0.1.0"])
     gate, low = "brier_skill.low >= 0.33", stored["metrics"]["brier_skill"]["low"]
     stored["provenance"]["options"]["gate"].insert(0, gate)
     stored["gates"].insert(0, {"label": gate, "passed": False, "value": low, "detail": f"Measured {low:.4g}."})

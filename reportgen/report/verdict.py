@@ -14,6 +14,7 @@ _HEADLINES = {
     "multiclass": ("balanced_accuracy", "f1_macro", "mcc", "average_precision_macro", "roc_auc_macro", "log_loss"),
     "multilabel": ("f1_macro", "f1_micro", "recall_macro", "average_precision_macro", "roc_auc_macro", "hamming_loss"),
 }
+_OF_RISKS = ("roc_auc", "gini", "ks", "oe_ratio", "calibration_slope", "calibration_intercept", "brier")
 _SPARE = ("specificity", "mcc", "precision_macro", "f1_weighted", "ks", "ece")
 _OF_ABSTENTIONS = ("coverage", "answered_accuracy")
 _LEAST = 6
@@ -21,6 +22,8 @@ _ENOUGH_COVERAGE = 0.8
 
 
 def headline_of(report: ReportData) -> list[str]:
+    if report.is_risk_model:
+        return [name for name in _OF_RISKS if name in report.metrics]
     names = [name for name in (*_HEADLINES[report.task], *_OF_ABSTENTIONS) if name in report.metrics]
     names += [name for name in _SPARE if name in report.metrics and name not in names][: max(_LEAST - len(names), 0)]
     if "accuracy" not in report.metrics:
@@ -41,6 +44,19 @@ def _of_scores(report: ReportData) -> str:
     return f"It scores a random {subject} row {direction} a random other row {share(auc)} of the time."
 
 
+def _of_risks(report: ReportData) -> str:
+    ratio, events = report.value("oe_ratio"), report.classes[1]
+    if not ratio:
+        return _of_scores(report)
+    its = "Its risks" if report.effective_rows is None else "By weight, its risks"
+    expected = events.support / ratio
+    expected = round(expected, 1 if expected < 100 else 0)
+    return (
+        f"{_of_scores(report)} {its} add up to {count(expected)} {quote(events.label)} rows, "
+        f"and there were {count(events.support)}."
+    )
+
+
 def _of_two_classes(report: ReportData, it: str) -> str:
     counts, label = report.classes[1].counts, quote(report.classes[1].label)
     assert counts is not None
@@ -48,7 +64,8 @@ def _of_two_classes(report: ReportData, it: str) -> str:
     positives, negatives = counts.tp + counts.fn, counts.fp + counts.tn + counts.unanswered
     if not positives:
         return f"No row belongs to {label}. {it} raises {alarms} on {counted(negatives, 'row')}."
-    found = f"{it} finds {count(counts.tp)} of {count(positives)} {label} rows, with {alarms}"
+    misses = count(counts.fn) if counts.fn else "none"
+    found = f"{it} finds {count(counts.tp)} of {count(positives)} {label} rows and misses {misses}, with {alarms}"
     return f"{found} among the other {count(negatives)}." if negatives else f"{found}."
 
 
@@ -59,11 +76,13 @@ def _of_many_classes(report: ReportData, it: str) -> str:
     worst = min(present(report), key=lambda result: result.metrics["recall"].value or 0, default=None)
     if worst and worst.counts and worst.counts.fn:
         found = f"{count(worst.counts.tp)} of {count(worst.support)}"
-        text += f" It is weakest on {quote(worst.label)}, where it finds {found}."
+        text += f" By recall, it is weakest on {quote(worst.label)}, where it finds {found}."
     return text
 
 
 def summary_of(report: ReportData) -> str:
+    if report.is_risk_model:
+        return _of_risks(report)
     has_auc = report.value(averaged(report, "roc_auc")) is not None
     if "accuracy" not in report.metrics or (has_auc and cut_is_assumed_and_poor(report)):
         return _of_scores(report)
@@ -94,6 +113,8 @@ def judgement_of(report: ReportData) -> tuple[Level, str]:
         return "caution", f"Better than guessing when it answers, but it answers only {share(coverage)} of the time"
     if not warnings:
         return "sound", "Clearly better than guessing, with no warnings"
+    if report.is_risk_model and "miscalibrated" in warnings:
+        return "caution", "It ranks better than guessing, but its risks cannot be taken at face value"
     read = "the warning" if len(warnings) == 1 else f"the {len(warnings)} warnings"
     if "assumed-threshold" in warnings:
         return "caution", f"The scores beat guessing, but read {read} first"

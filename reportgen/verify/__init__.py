@@ -19,12 +19,13 @@ from reportgen.verify.verification import Verification
 from reportgen.version import __version__
 from reportgen.wording import listing, printable, quote
 
-_FLAGS: dict[Role, str] = {"truth": "--truth-file", "baseline": "--baseline"}
+_FLAGS: dict[Role, str] = {"truth": "--truth-file", "baseline": "--baseline", "reference": "--reference"}
 
 
 def _check_files_given(report: ReportData, paths: Mapping[Role, Path | None]) -> None:
     recorded: dict[str, str] = {file.role: file.name for file in report.provenance.inputs}
-    if report.comparison:
+    in_same_file = any(report.provenance.options.get(name) for name in ("baseline_score", "baseline_predicted"))
+    if report.comparison and not in_same_file:
         recorded.setdefault("baseline", report.comparison.baseline)
     for role, flag in _FLAGS.items():
         name = recorded.get(role) or report.provenance.options.get(flag[2:].replace("-", "_"))
@@ -83,14 +84,21 @@ def _compare_everything(report: ReportData, fresh: ReportData, outcome: Verifica
         )
 
 
-def verify(stored: Path, predictions: Path, truth: Path | None, baseline: Path | None) -> Verification:
+def verify(
+    stored: Path, predictions: Path, truth: Path | None, baseline: Path | None, reference: Path | None = None
+) -> Verification:
     report = load_report(stored, ReportData)
-    paths: dict[Role, Path | None] = {"predictions": predictions, "truth": truth, "baseline": baseline}
+    paths: dict[Role, Path | None] = {
+        "predictions": predictions,
+        "truth": truth,
+        "baseline": baseline,
+        "reference": reference,
+    }
     _check_files_given(report, paths)
     release, outcome = release_of(report), Verification()
     options, comparison = _options(report, release, report.reading), report.comparison
-    inputs = Inputs(predictions, truth, baseline, comparison.baseline if comparison else None)
-    if comparison and comparison.reading:
+    inputs = Inputs(predictions, truth, baseline, comparison.baseline if comparison else None, reference=reference)
+    if release and comparison and comparison.reading:
         inputs = replace(inputs, baseline_options=_options(report, release, comparison.reading).for_reading())
     try:
         outcome.today = build_report(inputs, options).report

@@ -9,17 +9,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel
-
 from reportgen.builder.judging import parsed_gates
 from reportgen.options import Options
 from reportgen.report.findings import RULES, findings_of
 from reportgen.report.gates import gates_of
-from reportgen.report.records import Estimate, Finding, ReportData, split_average
-from reportgen.report.verdict import headline_of, judgement_of, summary_of
+from reportgen.report.records import Estimate, Finding, ReportData, Verdict, split_average
+from reportgen.report.verdict import headline_of, judgement_of, summary_of, verdict_of
 from reportgen.stats.compare.comparison import DECIDING, decided_by
 from reportgen.verify.releases import Release
-from reportgen.verify.trees import Place, TreeComparison, figures_of
+from reportgen.verify.trees import NOT_RECOMPUTED, Place, TreeComparison
 from reportgen.verify.verification import Verification
 from reportgen.wording import counted, listing, quote
 
@@ -37,6 +35,7 @@ _LEAST_SHARE_OF_MARGIN = 0.5
 class _AcrossVersions(TreeComparison):
     release: Release
     weighted: bool
+    took_subjects_for_ids: bool
     rechecked: int = 0
     not_rechecked: Counter[str] = field(default_factory=Counter)  # intervals, by their method
 
@@ -48,8 +47,8 @@ class _AcrossVersions(TreeComparison):
         if place == ("curves", "calibration"):  # its keys are the user's labels
             yield from super().changes_in_object(stored, fresh, place)
             return
-        skipped = _WORDING | _JUDGEMENTS | self.release.later_fields | _UNCERTAINTY
-        if fresh.get("repeated_subjects"):  # which it took for repeated ids
+        skipped = _WORDING | _JUDGEMENTS | _UNCERTAINTY
+        if self.took_subjects_for_ids:
             skipped |= {"repeated_ids"}
         old, new = ({key: value for key, value in each.items() if key not in skipped} for each in (stored, fresh))
         yield from super().changes_in_object(old, new, place)
@@ -62,11 +61,14 @@ class _AcrossVersions(TreeComparison):
 
     def _had(self, name: str, among: str) -> bool:
         metric = split_average(name)[0]
-        return metric in self.release.metrics and not (among == "differences" and metric in self.release.partly_paired)
+        may_be_absent = among == "differences" and metric in self.release.partly_paired
+        return metric in self.release.inventory["metrics"] and not may_be_absent
 
     def _uncertainty_to_recheck(self, stored: dict[str, Any], fresh: dict[str, Any]) -> list[str]:
         keys = [key for key in stored if key in _UNCERTAINTY]
-        if "method" in stored:
+        if self.release.unchanged_methods is None:
+            is_unchanged, method = True, stored.get("method", "")
+        elif "method" in stored:
             is_unchanged, method = fresh.get("method") in self.release.unchanged_methods, stored["method"]
         else:  # a calibration bin, or a group's test
             is_unchanged, method = "p_value" in stored or not self.weighted, "wilson"
@@ -78,19 +80,8 @@ class _AcrossVersions(TreeComparison):
         return []
 
 
-def _later_content(record: BaseModel, release: Release, place: str) -> Iterator[str]:
-    """Fields that the release did not have. They bear on the findings, so they must hold their defaults."""
-    for name, declared in type(record).model_fields.items():
-        value = getattr(record, name)
-        if name in release.later_fields and value != declared.default:
-            yield f"{place}{name}: release {release.version} wrote no such field"
-        for item in value if isinstance(value, list) else [value]:
-            if isinstance(item, BaseModel):
-                yield from _later_content(item, release, f"{place}{name}/")
-
-
-def _outline(finding: Finding, severity: str) -> str:
-    return f"{severity}, acknowledged" if finding.acknowledged else severity
+def _outline(finding: Finding) -> str:
+    return f"{finding.severity}, acknowledged" if finding.acknowledged else finding.severity
 
 
 def _margins(result: Estimate) -> tuple[float, float]:
@@ -119,18 +110,33 @@ def _narrowed_limits(report: ReportData, fresh: ReportData, release: Release) ->
                 yield f"{place}/{name}: the report's interval is far narrower than the data allow"
 
 
+def _verdict_due(report: ReportData, release: Release) -> dict[str, Any]:
+    if release.weighs_size:
+        verdict = verdict_of(report)
+    else:
+        level, headline = judgement_of(report)
+        verdict = Verdict(level=level, headline=headline, summary=summary_of(report))
+    return verdict.model_dump() | {"summary": release.worded(verdict.summary)}
+
+
+def _findings_due(report: ReportData, release: Release, options: Options) -> list[Finding]:
+    due = [found for found in findings_of(report, options.ignore) if found.code in release.inventory["findings"]]
+    if release.weighs_size:
+        return due
+    severities = {rule.code: rule.severity for rule in RULES}
+    return [found.model_copy(update={"severity": severities[found.code]}) for found in due]
+
+
 def _judgement_changes(report: ReportData, fresh: ReportData, release: Release, options: Options) -> Iterator[str]:
-    severities = {rule.code: rule.severity for rule in RULES}  # before any was softened to a note
-    due = [finding for finding in findings_of(report, options.ignore) if finding.code in release.findings]
-    level, headline = judgement_of(report)
     gates = gates_of(report, parsed_gates(options, report.comparison is not None), options.fail_on)
-    stored = report.model_dump(include={"verdict", "gates", "headline"})
-    stored["findings"] = {finding.code: _outline(finding, finding.severity) for finding in report.findings}
+    stored = report.model_dump(include={"verdict", "headline"})
+    stored["gates"] = release.as_written(report.gates)
+    stored["findings"] = {finding.code: _outline(finding) for finding in report.findings}
     expected = {
-        "verdict": {"level": level, "headline": headline, "summary": summary_of(report)},
-        "gates": [gate.model_dump() for gate in gates],
+        "verdict": _verdict_due(report, release),
+        "gates": [release.as_written(gate) | {"detail": release.worded(gate.detail)} for gate in gates],
         "headline": headline_of(report),
-        "findings": {finding.code: _outline(finding, severities[finding.code]) for finding in due},
+        "findings": {finding.code: _outline(finding) for finding in _findings_due(report, release, options)},
     }
     if report.comparison and fresh.comparison:
         decision = {"verdict", "tested", "better", "worse"}
@@ -144,11 +150,28 @@ def _judgement_changes(report: ReportData, fresh: ReportData, release: Release, 
     yield from TreeComparison().changes(stored, expected, ())
 
 
+def _figures(report: ReportData, release: Release) -> dict[str, Any]:
+    return {name: value for name, value in release.as_written(report).items() if name not in NOT_RECOMPUTED}
+
+
+def _reworded(report: ReportData, release: Release, options: Options) -> list[str]:
+    """The codes of the findings that today's rules put in other words."""
+    due = _findings_due(report, release, options)
+    return [finding.code for finding in report.findings if finding not in due]
+
+
 def compare_across_versions(
     report: ReportData, fresh: ReportData, release: Release, options: Options, outcome: Verification
 ) -> None:
-    comparison = _AcrossVersions(release=release, weighted=report.effective_rows is not None)
-    changed = [*_later_content(report, release, ""), *comparison.changes(figures_of(report), figures_of(fresh), ())]
+    comparison = _AcrossVersions(
+        release=release,
+        weighted=report.effective_rows is not None,
+        took_subjects_for_ids=bool(fresh.reading.repeated_subjects)
+        and "repeated_subjects" not in release.inventory["Reading"],
+    )
+    later = (place for place in release.later_content(report) if place.partition("/")[0] not in NOT_RECOMPUTED)
+    changed = [f"{place}: release {release.version} wrote no such field" for place in later]
+    changed += comparison.changes(*(_figures(each, release) for each in (report, fresh)), ())
     outcome.differences += changed
     outcome.rechecked.append("every count, point estimate and curve")
     outcome.rechecked.append(f"{counted(comparison.rechecked, 'interval')} whose method is unchanged, with any p-value")
@@ -160,7 +183,7 @@ def compare_across_versions(
             f"Today it is read as: {columns}. {' '.join(fresh.reading.notes)}"
         )
     else:
-        if _has_ample_data(report):
+        if comparison.not_rechecked and _has_ample_data(report):
             outcome.differences += _narrowed_limits(report, fresh, release)
             outcome.rechecked.append("that the main intervals are not far narrower than today's")
         outcome.differences += _judgement_changes(report, fresh, release, options)
@@ -171,7 +194,9 @@ def compare_across_versions(
             f"{counted(comparison.not_rechecked.total(), 'interval')} and any p-value beside them, which release "
             f"{release.version} simulated or computed another way ({methods})"
         )
-    outcome.not_rechecked.append("the wording of findings and notes")
+    if not changed and (codes := _reworded(report, release, options)):
+        outcome.not_rechecked.append(f"the wording of {listing(codes, 30)}, which is not today's: read it with care")
+    outcome.not_rechecked.append("the wording of notes")
     passed = {gate.label: gate.passed for gate in fresh.gates}
     if turned := [quote(gate.label) for gate in report.gates if passed.get(gate.label, gate.passed) != gate.passed]:
         outcome.remarks.append(f"Take care: today the outcome of {listing(turned)} is not the recorded one.")

@@ -1,25 +1,74 @@
 """What each earlier release wrote, as far as verifying its reports needs to know."""
 
-from dataclasses import dataclass
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import resources
 from typing import Any
+
+from pydantic import BaseModel
 
 from reportgen.inputs.detect.layouts import GENERIC
 from reportgen.inputs.table.names import name_key, name_keys
 from reportgen.options import NO_COLUMN
 from reportgen.report.records import Reading, ReportData
 
+# Each turns a sentence of today's verdict or gates into the one that the releases so far wrote.
+_REWORDINGS = (
+    (r"(?<= rows) and misses [^ ]+(?=, with )", ""),
+    (r" By recall, it is weakest on ", " It is weakest on "),
+)
+
 
 @dataclass(frozen=True)
 class Release:
     version: str
-    metrics: frozenset[str]
-    findings: frozenset[str]
-    unchanged_methods: frozenset[str]  # those that still give the same limits and p-values
-    unlike_today: frozenset[str]  # metrics whose honest margins could be far narrower than today's
-    partly_paired: frozenset[str]  # metrics for which it left out some paired differences
-    later_fields: frozenset[str]  # of records and of the options
-    settings: dict[str, Any]  # those under which today's defaults read and count as it did
-    limits: dict[str, Any]
+    unchanged_methods: frozenset[str] | None = None  # those that still give the same limits; None if all do
+    unlike_today: frozenset[str] = frozenset()  # metrics whose honest margins could be far narrower than today's
+    partly_paired: frozenset[str] = frozenset()  # metrics for which it left out some paired differences
+    weighs_size: bool = True  # whether it softened what is too small to matter, and led with gates and the baseline
+    settings: dict[str, Any] = field(default_factory=dict)  # under which today's defaults read and count as it did
+    limits: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def inventory(self) -> dict[str, frozenset[str]]:
+        """Its "options", "metrics" and "findings", and each record's fields by the record's name."""
+        listed = resources.files("reportgen.verify").joinpath("inventories", f"{self.version}.json")
+        return {name: _words(words) for name, words in json.loads(listed.read_bytes()).items()}
+
+    def _fields(self, record: BaseModel) -> frozenset[str]:
+        return self.inventory["ReportData" if isinstance(record, ReportData) else type(record).__name__]
+
+    def as_written(self, value: Any) -> Any:
+        """A record as plain data, with only the fields that this release had."""
+        if isinstance(value, BaseModel):
+            fields = self._fields(value)
+            return {name: self.as_written(item) for name, item in value if name in fields}
+        if isinstance(value, dict):
+            return {key: self.as_written(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.as_written(item) for item in value]
+        return value
+
+    def later_content(self, value: Any, place: str = "") -> Iterator[str]:
+        """Where a field that this release lacked holds something. Such a field would bear on the findings."""
+        if isinstance(value, BaseModel):
+            for name, declared in type(value).model_fields.items():
+                item = getattr(value, name)
+                if name in self._fields(value):
+                    yield from self.later_content(item, f"{place}{name}/")
+                elif item != declared.get_default(call_default_factory=True):
+                    yield f"{place}{name}"
+        elif isinstance(value, dict | list):
+            for item in value.values() if isinstance(value, dict) else value:
+                yield from self.later_content(item, place)
+
+    def worded(self, sentence: str) -> str:
+        for pattern, replacement in _REWORDINGS:
+            sentence = re.sub(pattern, replacement, sentence)
+        return sentence
 
     def settings_for(self, reading: Reading, recorded: dict[str, Any]) -> dict[str, Any]:
         settings = recorded | self.settings
@@ -45,18 +94,6 @@ def _words(text: str) -> frozenset[str]:
 RELEASES = (
     Release(
         version="0.1.0",
-        metrics=_words(
-            "recall precision f1 fbeta specificity npv fpr fnr jaccard lr_positive lr_negative selection_rate "
-            "prevalence balanced_accuracy mcc kappa accuracy error_rate hamming_loss roc_auc average_precision "
-            "partial_auc ks roc_auc_ovo top_k_accuracy log_loss brier brier_skill ece calibration_slope "
-            "calibration_intercept deployed_precision"
-        ),
-        findings=_words(
-            "class-never-predicted worse-than-random no-better-than-chance labels-near-chance class-mostly-missed "
-            "regression accuracy-misleading class-imbalance slice-gap few-examples roc-flatters miscalibrated "
-            "rows-dropped lookalike-labels repeated-ids poor-threshold suspiciously-perfect scores-not-probabilities "
-            "unseen-class"
-        ),
         unchanged_methods=_words(
             "wilson wilson-jaccard delong-newcombe binwise-normal simultaneous-wilson "
             "tango-mcnemar paired-delong paired-t"
@@ -66,15 +103,11 @@ RELEASES = (
             "prevalence selection_rate"
         ),
         partly_paired=_words("average_precision partial_auc"),
-        later_fields=_words(
-            "cluster clusters independent_rows lower_is_positive calibration_gaps trade_off others_at_same_mix "
-            "left_out unused "
-            "truth_may_be_prediction threshold_assumed stray_answers repeated_subjects gap_group barely_better "
-            "regression_size gap_size oe_error group_oe_ratio"
-        ),
+        weighs_size=False,
         settings={"logits": False, "pool": True},
         limits={"gap_group": 0},
     ),
+    Release(version="0.2.0"),
 )
 
 
@@ -82,6 +115,6 @@ def release_of(report: ReportData) -> Release | None:
     """The earlier release that wrote it. Naming one is not enough: a later report is held to today's standard."""
     for release in RELEASES:
         is_named = report.provenance.versions.get("reportgen") == release.version
-        if is_named and not release.later_fields & report.provenance.options.keys():
+        if is_named and report.provenance.options.keys() <= release.inventory["options"]:
             return release
     return None

@@ -10,11 +10,11 @@ from reportgen.wording import shorten
 
 Place = tuple[str, ...]
 # What the owner stated, or what depends on the day and on the files' names.
-_NOT_RECOMPUTED = {"provenance", "card", "paper"}
+NOT_RECOMPUTED = {"provenance", "card", "paper"}
 
 
 def figures_of(report: ReportData) -> dict[str, Any]:
-    return report.model_dump(mode="json", exclude=_NOT_RECOMPUTED)
+    return report.model_dump(mode="json", exclude=NOT_RECOMPUTED)
 
 
 def _shown(value: Any) -> str:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from reportgen.options import Limits, Paper
+from reportgen.options import NO_THRESHOLD, Limits, Paper
 from reportgen.report.records.classes import ClassResult, ConfusionCell, Mistake
 from reportgen.report.records.comparison import Comparison
 from reportgen.report.records.curves import Curves, OperatingPoint
@@ -74,6 +74,11 @@ class ReportData(Results):
     limits: Limits
     card: ModelCard
     provenance: Provenance
+
+    @property
+    def is_risk_model(self) -> bool:
+        """Whether it was asked to judge the scores alone, and never to cut them."""
+        return self.provenance.options.get("threshold") == NO_THRESHOLD
 
     @property
     def passed(self) -> bool:

@@ -1,0 +1,17 @@
+<?xml version="1.0" encoding="UTF-8"?>
+{% set total = report.gates | length %}
+{% set failures = report.gates | rejectattr("passed") | list | length %}
+<testsuites name="reportgen" tests="{{ total }}" failures="{{ failures }}" errors="0">
+  <testsuite name="{{ report.name }}" tests="{{ total }}" failures="{{ failures }}" errors="0" skipped="0" time="0"
+    timestamp="{{ report.provenance.created[:19] }}">
+  {% for gate in report.gates %}
+    <testcase classname="{{ report.name }}" name="{{ gate.label }}" time="0">
+    {% if gate.passed %}
+      <system-out>{{ gate.detail }}</system-out>
+    {% else %}
+      <failure type="gate" message="{{ gate.detail }}">{{ gate.label }}: {{ gate.detail }}</failure>
+    {% endif %}
+    </testcase>
+  {% endfor %}
+  </testsuite>
+</testsuites>
