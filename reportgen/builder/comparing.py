@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from reportgen.builder.measuring import measure_model
 from reportgen.builder.opening import Opened
 from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Progress, open_dataset
@@ -15,6 +14,8 @@ from reportgen.predictions import Model
 from reportgen.report.records import Comparison, Results
 from reportgen.stats.compare.comparison import compare_paired, compare_unpaired
 from reportgen.stats.results import Measurement
+from reportgen.stats.runs.recipe import Recipe, measure_runs
+from reportgen.stats.runs.row_variance import Run
 from reportgen.wording import quote
 
 
@@ -40,8 +41,9 @@ def compare_with_predictions(
     if opened.options.positive is None and theirs.scheme.choice.doubt:
         raise ReportError(theirs.scheme.choice.doubt)
     pair = pair_up(model, theirs.whole(), (opened.predictions.name, opened.baseline.name))
-    before = measure_model(pair.baseline, options)
-    comparison = compare_paired(pair, measurement(), before, opened.baseline_name, options)
+    before, now = measure_runs({"": pair.baseline}, options), measurement()
+    own = Recipe([Run(model, now.scores)], now.results.model_copy(update={"slices": []}))
+    comparison = compare_paired(own, before, pair.translation, opened.baseline_name, options)
     return comparison.model_copy(update={"reading": theirs.reading})
 
 

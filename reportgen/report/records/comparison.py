@@ -17,12 +17,40 @@ class ClassChange(Record):
 
 
 class Changes(Record):
-    """Rows that only one of the two models gets right."""
+    """Rows that only one of the two models gets right; with runs, in most of them."""
 
     fixed: int
     broken: int
     fixed_examples: list[str]
     broken_examples: list[str]
+
+
+class GroupChange(Record):
+    """A slice's main figures beside the baseline's on the same rows."""
+
+    label: str
+    rows: int
+    baseline: Metrics
+    differences: dict[str, Difference]
+    better: list[str] = Field(default=[], description="Beyond chance, with Holm's correction over every group.")
+    worse: list[str] = []
+
+
+class CommonRows(Record):
+    """Where the two hold different rows, the comparison is of those that both have."""
+
+    rows: int
+    only_here: int
+    only_in_baseline: int
+    metrics: Metrics = Field(description="This model's, on those rows.")
+
+
+class FindingChanges(Record):
+    """Findings by code. One that is in neither list was not checked on the baseline."""
+
+    new: list[str]
+    shared: list[str]
+    gone: list[str] = Field(description="Only the baseline has these.")
 
 
 class Comparison(Record):
@@ -38,3 +66,9 @@ class Comparison(Record):
     changes: Changes | None = None
     reading: Reading | None = Field(default=None, description="How the baseline's predictions were read.")
     notes: list[str] = []
+    groups: list[GroupChange] = []
+    common_rows: CommonRows | None = None
+    finding_changes: FindingChanges | None = None
+    baseline_runs: int | None = Field(default=None, description="Set when its figures are means over runs.")
+    identical: bool = Field(default=False, description="Every prediction is the baseline's.")
+    same_columns: bool = Field(default=False, description="Both were read from the same columns of one file.")

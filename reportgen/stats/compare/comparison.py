@@ -1,20 +1,18 @@
 """Is this model better than its baseline? Differences, their uncertainty, and the verdict."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from reportgen.options import StatisticsOptions
-from reportgen.predictions import Pair
-from reportgen.report.records import Changes, ClassChange, ClassResult, Comparison, Difference, Metrics, Results
+from reportgen.predictions import Array, Pair
+from reportgen.report.records import ClassChange, ClassResult, Comparison, Difference, Results
 from reportgen.stats.compare import unpaired
-from reportgen.stats.compare.differences import Differences, Uncertainties, differences_of, without_p
-from reportgen.stats.compare.paired_labels import answers_of, label_uncertainty
-from reportgen.stats.compare.paired_scores import score_noise, score_uncertainty
+from reportgen.stats.compare.changed_rows import are_identical, changed_rows
+from reportgen.stats.compare.differences import Differences, by_direction, without_p
+from reportgen.stats.compare.group_changes import paired_group_changes, unpaired_group_changes
+from reportgen.stats.compare.paired import all_differences, difference_in
 from reportgen.stats.results import Measurement
-from reportgen.stats.uncertainty.clusters import Clusters
-from reportgen.stats.uncertainty.influence import Noise
+from reportgen.stats.runs.recipe import Recipe
+from reportgen.stats.runs.row_variance import Run
 from reportgen.stats.uncertainty.significance import holm
 from reportgen.wording import counted, quote
 
@@ -31,89 +29,60 @@ _VERDICTS = {
     (False, True): "worse",
     (False, False): "indistinguishable",
 }
-_EXAMPLES = 5
 _ROUGH_BELOW = 30
 
 
 def paired_differences(
     pair: Pair, model: Measurement, baseline: Measurement, options: StatisticsOptions, only: str | None = None
 ) -> tuple[Differences, list[ClassChange]]:
-    """Overall and by class. With `only`, the other label metrics and the classes are left out."""
-    own, other = model.results, baseline.results
-    clusters = None if pair.model.clusters is None else Clusters(pair.model.clustered_rows)
-    of_labels: tuple[Uncertainties, dict[int, Uncertainties]] = {}, {}
-    if pair.model.problem.has_labels and pair.baseline.problem.has_labels:
-        of_labels = label_uncertainty(pair, clusters, options, only)
-    noises: dict[int | None, dict[str, Noise]] = {}
-    if model.scores and baseline.scores:
-        for (index, name), noise in score_noise(pair, model.scores, baseline.scores, clusters).items():
-            noises.setdefault(index, {})[name] = noise
-
-    def differences(ours: Metrics, theirs: Metrics, labels: Uncertainties, scores: dict[str, Noise]) -> Differences:
-        known = labels | score_uncertainty(scores, ours, theirs, own, options)
-        if clusters:
-            known = {name: replace(each, method=f"{each.method}-clustered") for name, each in known.items()}
-        return differences_of(ours, theirs, known)
-
-    overall = noises.get(None, {}) | (noises.get(1, {}) if own.task == "binary" else {})
-    if options.top_k_for(len(own.classes)) != options.top_k_for(len(other.classes)):
-        overall.pop("top_k_accuracy", None)
-    by_index = {} if only else dict(zip(pair.translation.tolist(), other.classes, strict=True))
-    changes = []
-    for index, ours in enumerate(own.classes):
-        if (theirs := by_index.get(index)) is not None:
-            found = differences(ours.metrics, theirs.metrics, of_labels[1].get(index, {}), noises.get(index, {}))
-            changes.append(_class_change(ours, theirs, found))
-    return differences(own.metrics, other.metrics, of_labels[0], overall), changes
+    """For two fitted models, overall and by class; or with `only`, in that figure alone."""
+    own = Recipe([Run(pair.model, model.scores)], model.results)
+    theirs = Recipe([Run(pair.baseline, baseline.scores)], baseline.results)
+    if only is None:
+        return all_differences(own, theirs, pair.translation, options)
+    found = difference_in(only, own, theirs, pair.translation, options)
+    return ({only: found} if found else {}), []
 
 
-def _class_change(ours: ClassResult, theirs: ClassResult, differences: Differences) -> ClassChange:
-    return ClassChange(
-        label=ours.label,
-        baseline=theirs.metrics,
-        differences=differences,
-        roc=theirs.roc,
-        precision_recall=theirs.precision_recall,
-    )
-
-
-def _changed_rows(pair: Pair) -> Changes | None:
-    if pair.model.rows.predicted is None or pair.baseline.rows.predicted is None:
-        return None
-    now, before = (np.atleast_2d(said == pair.model.rows.truth).all(axis=0) for said in answers_of(pair)[:2])
-    fixed, broken = np.flatnonzero(now & ~before), np.flatnonzero(before & ~now)
-    return Changes(
-        fixed=len(fixed),
-        broken=len(broken),
-        fixed_examples=[pair.model.names.name(int(row)) for row in fixed[:_EXAMPLES]],
-        broken_examples=[pair.model.names.name(int(row)) for row in broken[:_EXAMPLES]],
-    )
-
-
-def _roughness(classes: Sequence[ClassResult]) -> list[str]:
+def _roughness(classes: Sequence[ClassResult], has_runs: bool) -> list[str]:
     smallest = min((result for result in classes if result.rows), key=lambda result: result.examples, default=None)
     if smallest is None or smallest.examples >= _ROUGH_BELOW:
         return []
+    exception = "" if has_runs else ", other than McNemar's"
     return [
         f"{quote(smallest.label)} counts for only {counted(smallest.examples, 'row')}. Under {_ROUGH_BELOW}, "
-        "the paired intervals and p-values are rough, other than McNemar's."
+        f"the paired intervals and p-values are rough{exception}."
     ]
+
+
+def _what_is_compared(own_runs: int, their_runs: int) -> str:
+    if own_runs == their_runs == 1:
+        return (
+            "This compares two fitted models, not two recipes: training again with another seed can change the "
+            "result. To allow for that, give several runs with --repeat."
+        )
+    if min(own_runs, their_runs) > 1:
+        return (
+            f"This compares two recipes, by the means of {own_runs:,} runs and of the baseline's {their_runs:,}. "
+            "It allows for the noise of both training and rows."
+        )
+    if their_runs == 1:
+        return f"The baseline has one run, so its training is taken to vary as these {own_runs:,} runs do."
+    return f"This model has one run, so its training is taken to vary as the baseline's {their_runs:,} runs do."
 
 
 def decided_by(tested: Sequence[str], comparison: Comparison, own: Results) -> Comparison:
     """With the verdict that these of its differences give, after Holm's correction."""
 
     def p_value(found: Difference) -> float:
+        if found.p_value is not None:
+            return found.p_value
         if comparison.paired:
-            return 1 if found.p_value is None else found.p_value
+            return 1
         return unpaired.p_from_limits(found.value or 0, found.low or 0, found.high or 0, own.confidence)
 
-    better: list[str] = []
-    worse: list[str] = []
-    for name, p in zip(tested, holm([p_value(comparison.differences[name]) for name in tested]), strict=True):
-        if p < 1 - own.confidence:
-            rose, should_rise = (comparison.differences[name].value or 0) > 0, own.info(name).better == "higher"
-            (better if rose == should_rise else worse).append(name)
+    adjusted = zip(tested, holm([p_value(comparison.differences[name]) for name in tested]), strict=True)
+    better, worse = by_direction([name for name, p in adjusted if p < 1 - own.confidence], comparison.differences, own)
     verdict = _VERDICTS[bool(better), bool(worse)]
     return comparison.model_copy(update={"verdict": verdict, "tested": list(tested), "better": better, "worse": worse})
 
@@ -128,12 +97,15 @@ def _comparison(
     paired: bool,
 ) -> Comparison:
     tested = [key for key in DECIDING[own.task] if key in differences and differences[key].p_value is not None]
-    if not tested:
-        notes = [
-            *notes,
+    if tested:
+        last_note = _what_is_compared(len(own.repeats) or 1, len(other.repeats) or 1)
+    else:
+        last_note = (
             "The two share no metric that could decide between them. Save the same kind of prediction from both: "
-            "labels, or scores.",
-        ]
+            "labels, or scores."
+        )
+    # Limits alone give an unpaired p-value back, unless few runs make its tails heavy.
+    keeps_p = paired or own.repeats or other.repeats
     undecided = Comparison(
         baseline=name,
         paired=paired,
@@ -142,26 +114,29 @@ def _comparison(
         better=[],
         worse=[],
         baseline_metrics=other.metrics,
-        differences=differences if paired else without_p(differences),
+        differences=differences if keeps_p else without_p(differences),
         classes=classes,
-        notes=notes,
+        notes=[*notes, last_note],
+        baseline_runs=len(other.repeats) or None,
     )
     return decided_by(tested, undecided, own)
 
 
 def compare_paired(
-    pair: Pair, model: Measurement, baseline: Measurement, name: str, options: StatisticsOptions
+    own: Recipe, theirs: Recipe, translation: Array, name: str, options: StatisticsOptions
 ) -> Comparison:
-    differences, classes = paired_differences(pair, model, baseline, options)
-    own, notes = model.results, _roughness(model.results.classes)
-    comparison = _comparison(name, own, baseline.results, differences, classes, notes, paired=True)
-    return comparison.model_copy(update={"changes": _changed_rows(pair)})
+    differences, classes = all_differences(own, theirs, translation, options)
+    notes = _roughness(own.results.classes, has_runs=len(own.runs) + len(theirs.runs) > 2)
+    comparison = _comparison(name, own.results, theirs.results, differences, classes, notes, paired=True)
+    from_rows = {
+        "changes": changed_rows(own.runs, theirs.runs),
+        "identical": are_identical(own.runs, theirs.runs, translation),
+        "groups": paired_group_changes(own, theirs, translation, options),
+    }
+    return comparison.model_copy(update=from_rows)
 
 
 def compare_unpaired(own: Results, other: Results, name: str) -> Comparison:
     differences, notes = unpaired.overall_differences(own, other)
-    classes = [
-        _class_change(ours, theirs, without_p(unpaired.unpaired_differences(ours.metrics, theirs.metrics, own, other)))
-        for ours, theirs in unpaired.matching_classes(own, other)
-    ]
-    return _comparison(name, own, other, differences, classes, notes, paired=False)
+    comparison = _comparison(name, own, other, differences, unpaired.class_changes(own, other), notes, paired=False)
+    return comparison.model_copy(update={"groups": unpaired_group_changes(own, other)})

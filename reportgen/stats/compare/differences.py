@@ -1,9 +1,10 @@
 """A difference between two models' figures, with whatever is known of its uncertainty."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reportgen.report.records import Difference, Metrics
+from reportgen.report.records import ClassChange, ClassResult, Difference, Metrics, Results
 from reportgen.stats.uncertainty.influence import Noise
 from reportgen.stats.uncertainty.intervals import Interval, estimate
 from reportgen.stats.uncertainty.significance import student_p
@@ -47,6 +48,25 @@ def differences_of(own: Metrics, other: Metrics, uncertainties: Uncertainties) -
             result = estimate(minus(first, second), interval, standard_error=known.standard_error)
             differences[name] = Difference(**vars(result), p_value=None if result.low is None else known.p_value)
     return differences
+
+
+def by_direction(names: Sequence[str], differences: Differences, results: Results) -> tuple[list[str], list[str]]:
+    """Those of the metrics that got better, and those that got worse."""
+
+    def improved(name: str) -> bool:
+        return ((differences[name].value or 0) > 0) == (results.info(name).better == "higher")
+
+    return [name for name in names if improved(name)], [name for name in names if not improved(name)]
+
+
+def class_change(ours: ClassResult, theirs: ClassResult, differences: Differences) -> ClassChange:
+    return ClassChange(
+        label=ours.label,
+        baseline=theirs.metrics,
+        differences=differences,
+        roc=theirs.roc,
+        precision_recall=theirs.precision_recall,
+    )
 
 
 def without_p(differences: Differences) -> Differences:

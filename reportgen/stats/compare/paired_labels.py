@@ -1,9 +1,10 @@
 """Differences in label metrics between two models, from the joint table (truth, model, baseline)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 
 import numpy as np
 
@@ -35,17 +36,29 @@ _OWN_CELL, _BASELINE_ANSWER = np.divmod(np.arange(3 * CELLS), 3)
 _BASELINE_CELL = _OWN_CELL // 3 * 3 + _BASELINE_ANSWER
 
 
-def answers_of(pair: Pair) -> tuple[Array, Array, int]:
-    """Both models' predictions in one numbering, and how many classes that has. The next index is no answer."""
-    own, theirs = pair.model.rows.predicted, pair.baseline.rows.predicted
+def _class_count(pair: Pair) -> int:
+    return max(len(pair.model.problem.classes), int(pair.translation.max()) + 1)
+
+
+def _label_columns(pair: Pair, cut: slice) -> list[Array]:
+    """The truth and both models' predictions in one numbering, whose last index is no answer."""
+    rows, classes = pair.model.rows.view(cut), _class_count(pair)
+    own, theirs = rows.predicted, pair.baseline.rows.view(cut).predicted
     assert own is not None and theirs is not None
-    classes = max(len(pair.model.problem.classes), int(pair.translation.max()) + 1)
     if theirs.ndim == 2:
-        return own, theirs[np.argsort(pair.translation)], classes
+        return [rows.truth, own, theirs[np.argsort(pair.translation)]]
     index_type = np.min_scalar_type(classes)
     if classes > pair.model.problem.no_answer:
         own = np.append(np.arange(pair.model.problem.no_answer), classes).astype(index_type)[own]
-    return own, np.append(pair.translation, classes).astype(index_type)[theirs], classes
+    return [rows.truth, own, np.append(pair.translation, classes).astype(index_type)[theirs]]
+
+
+def _joint_outcomes(pair: Pair) -> Outcomes:
+    blocks = (
+        count_outcomes(_label_columns(pair, cut), _class_count(pair), pair.model.rows.view(cut).weights)
+        for cut in pair.model.cuts()
+    )
+    return reduce(add, blocks)
 
 
 def _normal(figure: Figure, value: float, noise: Noise, confidence: float) -> Uncertainty:
@@ -165,13 +178,12 @@ def _summary_uncertainty(joint: _Joint, figures: Sequence[Figure]) -> Uncertaint
 
 
 def label_uncertainty(
-    pair: Pair, clusters: Clusters | None, options: StatisticsOptions, only: str | None = None
+    pair: Pair, clusters: Clusters | None, options: StatisticsOptions, only: Collection[str] | None = None
 ) -> tuple[Uncertainties, dict[int, Uncertainties]]:
-    """Overall, and by class. With `only`, that overall figure alone."""
-    rows, problem = pair.model.rows, pair.model.problem
-    *answers, classes = answers_of(pair)
-    outcomes = count_outcomes([rows.truth, *answers], classes, rows.weights)
-    joint = _Joint(outcomes, clusters, outcomes.of_rows([rows.truth, *answers]) if clusters else None, options)
+    """Overall, and by class. With `only`, those overall figures alone."""
+    problem, outcomes = pair.model.problem, _joint_outcomes(pair)
+    row_outcomes = outcomes.of_rows(_label_columns(pair, slice(None))) if clusters else None
+    joint = _Joint(outcomes, clusters, row_outcomes, options)
     own, theirs = (summary_figures(problem, occurring(each.table(outcomes.rows)), options) for each in joint.each)
     of_class = class_figures(options)
     by_class = {} if only else _class_uncertainties(joint, of_class, range(len(problem.classes)))
@@ -180,11 +192,11 @@ def label_uncertainty(
         # Every summary is then a function of the positive class's own table.
         figures = {figure.name: figure.of_each_class() for figure in own} | {f.name: f for f in of_class}
         known = by_class.get(1, {})
-        wanted = [figure for name, figure in figures.items() if only in (None, name) and name not in known]
+        wanted = [figure for name, figure in figures.items() if name in (only or figures) and name not in known]
         return known | _class_uncertainties(joint, wanted, [1])[1], by_class
     summaries = {
         both[0].name: _summary_uncertainty(joint, both)
         for both in zip(own, theirs, strict=True)
-        if only in (None, both[0].name)
+        if only is None or both[0].name in only
     }
     return {name: found for name, found in summaries.items() if found is not None}, by_class

@@ -33,7 +33,11 @@ def _paired_t(value: float, noise: Noise, size: float, confidence: float) -> Unc
     return Uncertainty(value - reach, value + reach, "paired-t", student_p(value, error, degrees), error)
 
 
-def _has_lopsided_weights(results: Results) -> bool:
+def hangs_on_heavy_rows(name: str, results: Results) -> bool:
+    """With lopsided weights, average precision rests on a few heavy rows, whose influence understates the doubt."""
+    metric = METRICS[split_average(name)[0]]
+    if not isinstance(metric, ScoreMetric) or metric.interval != "precision":
+        return False
     typical = [result.support / result.rows for result in results.classes if result.support]
     return max(typical, default=1) > _LOPSIDED_WEIGHTS * min(typical, default=1)
 
@@ -49,8 +53,7 @@ def score_uncertainty(
         first, second = own[name].value, theirs[name].value
         assert isinstance(metric, ScoreMetric) and first is not None and second is not None
         value = minus(first, second)
-        if metric.interval == "precision" and _has_lopsided_weights(results):
-            # Precision then hangs on a few heavy rows, whose influence understates the doubt.
+        if hangs_on_heavy_rows(name, results):
             found[name] = combined_limits(own[name], theirs[name], confidence, confidence)
         elif metric.mean_of_rows and average != "weighted" and noise.error > 0 and size > 1:
             found[name] = _paired_t(value, noise, size, confidence)

@@ -4,8 +4,17 @@ import math
 
 import numpy as np
 
-from reportgen.report.records import ClassResult, Estimate, Metrics, Results, split_average
-from reportgen.stats.compare.differences import Differences, Uncertainty, differences_of, minus, without_p
+from reportgen.report.records import ClassChange, Estimate, Metrics, Results, split_average
+from reportgen.stats.compare.differences import (
+    Differences,
+    Uncertainties,
+    Uncertainty,
+    class_change,
+    differences_of,
+    minus,
+    without_p,
+)
+from reportgen.stats.compare.recipes import run_values, unpaired_runs
 from reportgen.stats.metrics.catalog import METRICS
 from reportgen.stats.uncertainty.intervals import z_value
 from reportgen.stats.uncertainty.significance import normal_p
@@ -27,28 +36,39 @@ def combined_limits(own: Estimate, other: Estimate, confidence: float, other_con
     return Uncertainty(low, high, "unpaired", p_from_limits(value, low, high, confidence))
 
 
-def unpaired_differences(ours: Metrics, theirs: Metrics, own: Results, other: Results) -> Differences:
+def combined_intervals(ours: Metrics, theirs: Metrics, own: Results, other: Results) -> Uncertainties:
     def means_the_same(name: str) -> bool:
         """A metric with other settings, such as another beta, is another metric."""
         base = split_average(name)[0]
         has_settings = "{" in METRICS[base].title + METRICS[base].meaning
         return not has_settings or own.glossary.get(base) == other.glossary.get(base)
 
-    alike = {name: theirs[name] for name in ours if name in theirs and means_the_same(name)}
-    limits = {name: combined_limits(ours[name], alike[name], own.confidence, other.confidence) for name in alike}
-    return differences_of(ours, alike, limits)
+    alike = [name for name in ours if name in theirs and means_the_same(name)]
+    return {name: combined_limits(ours[name], theirs[name], own.confidence, other.confidence) for name in alike}
 
 
-def matching_classes(own: Results, other: Results) -> list[tuple[ClassResult, ClassResult]]:
-    if own.task == "binary":
-        return list(zip(own.classes, other.classes, strict=True))
-    theirs = {result.label: result for result in other.classes}
-    return [(ours, theirs[ours.label]) for ours in own.classes if ours.label in theirs]
+def _differences(own: Results, other: Results, index: int | None, their_index: int | None) -> Differences:
+    """Overall, or for the class with these indices."""
+    ours = own.metrics if index is None else own.classes[index].metrics
+    theirs = other.metrics if their_index is None else other.classes[their_index].metrics
+    combined = combined_intervals(ours, theirs, own, other)
+    known = unpaired_runs(run_values(own, index), run_values(other, their_index), combined, own.confidence)
+    return differences_of(ours, {name: theirs[name] for name in combined}, known)
+
+
+def class_changes(own: Results, other: Results) -> list[ClassChange]:
+    labels = [result.label for result in (own if own.task == "binary" else other).classes]
+    places = {label: index for index, label in enumerate(labels)}
+    return [
+        class_change(ours, other.classes[place], without_p(_differences(own, other, index, place)))
+        for index, ours in enumerate(own.classes)
+        if (place := places.get(ours.label)) is not None
+    ]
 
 
 def overall_differences(own: Results, other: Results) -> tuple[Differences, list[str]]:
     """With notes for the reader."""
-    differences = unpaired_differences(own.metrics, other.metrics, own, other)
+    differences = _differences(own, other, None, None)
     notes = [
         "This comparison is unpaired: the baseline is a stored report, so rows cannot be matched. "
         "Its intervals are wider than with the baseline's predictions."

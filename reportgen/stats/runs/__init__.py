@@ -1,0 +1,1 @@
+"""One recipe trained several times: means over the runs, with the noise of both training and rows."""
