@@ -47,7 +47,7 @@ class Forecast:
     # The classes' shares of the rows; None when only the predicted class's probability is known.
     shares: Array | None
     summed_over_classes: bool = False
-    is_binary: bool = False
+    smoothed: bool = False  # it gets a smooth calibration curve, which is for binary models
 
     @cached_property
     def fits(self) -> tuple[Fit | None, Fit | None]:
@@ -55,4 +55,4 @@ class Forecast:
 
     @cached_property
     def smooth(self) -> SmoothFit | None:
-        return fit_smooth(self.events) if self.is_binary else None
+        return fit_smooth(self.events) if self.smoothed else None

@@ -102,7 +102,7 @@ def _without_fit(forecast: Forecast) -> Measure[Cases]:
     "mean of |smoothed observed rate − probability|", better="lower", interval="smooth",
 )  # fmt: skip
 def ici(forecast: Forecast) -> Measure[Cases] | None:
-    if not forecast.is_binary:
+    if not forecast.smoothed:
         return None
     fit = forecast.smooth
     if fit is None:

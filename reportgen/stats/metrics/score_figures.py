@@ -120,10 +120,10 @@ def _of_forecast(forecast: Forecast, rows: Condensed | None) -> MeasuredByName:
     }
 
 
-def _of_class_probabilities(ranking: Ranking, losses: Losses | None, share: float, binary: bool) -> MeasuredByName:
+def _of_class_probabilities(ranking: Ranking, losses: Losses | None, share: float, smoothed: bool) -> MeasuredByName:
     rows, found = condensed(ranking), {}
     if losses is not None:
-        found = _of_forecast(Forecast(losses, ranking, np.array([1 - share, share]), is_binary=binary), rows)
+        found = _of_forecast(Forecast(losses, ranking, np.array([1 - share, share]), smoothed=smoothed), rows)
     for metric in metrics_of(ClassProbabilityMetric):
         measure = metric.compute(ranking)
         found[metric.name] = Measured(metric, measure, _moments(measure, rows))
@@ -135,8 +135,13 @@ def _levels(ranking: Ranking, for_both_classes: bool = False) -> Levels | None:
 
 
 def measure_scores(
-    tally: Tally, problem: Problem, options: StatisticsOptions, visit: Visitor = lambda index, ranking: None
+    tally: Tally,
+    problem: Problem,
+    options: StatisticsOptions,
+    visit: Visitor = lambda index, ranking: None,
+    smoothed: bool = True,
 ) -> ScoreFigures:
+    """Without `smoothed`, a binary model gets no ICI, which takes a fit of its own."""
     figures = ScoreFigures(problem, tally.by_class(tally.outcomes.weight))
     shares, binary = np.minimum(figures.support / tally.weight, 1), problem.task == "binary"
     if tally.scores is not None:
@@ -149,7 +154,7 @@ def measure_scores(
             figures.classes[index] = _of_ranking(ranking, levels, quote(problem.classes[index]), options)
             if problem.probabilities:
                 losses = None if problem.task == "multiclass" else tally.losses[column]
-                figures.classes[index] |= _of_class_probabilities(ranking, losses, shares[index], binary)
+                figures.classes[index] |= _of_class_probabilities(ranking, losses, shares[index], binary and smoothed)
                 figures.expected[index] = ranking.score_sum
         if problem.task == "multilabel":
             pooled = tally.scores.ranking(range(len(shares)))
