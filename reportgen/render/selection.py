@@ -186,6 +186,21 @@ def findings_across(board: Leaderboard) -> list[tuple[Finding, list[str]]]:
     return sorted(kinds.values(), key=lambda kind: SEVERITIES.index(kind[0].severity))
 
 
+def finding_blocks(findings: Sequence[Finding]) -> list[Finding]:
+    """The two warnings about imbalance have one cause and one remedy, so they are shown as one."""
+    by_code = {finding.code: finding for finding in findings}
+    accuracy, imbalance = by_code.get("accuracy-misleading"), by_code.get("class-imbalance")
+    if accuracy is None or imbalance is None or accuracy.acknowledged != imbalance.acknowledged:
+        return list(findings)
+    both = {
+        "code": f"{imbalance.code}, {accuracy.code}",
+        "title": f"{imbalance.title}, so accuracy flatters this model",
+        "message": f"{imbalance.message} {accuracy.message}",
+    }
+    merged = imbalance.model_copy(update=both)
+    return [merged if finding is accuracy else finding for finding in findings if finding is not imbalance]
+
+
 def failed_gates(model: ReportData | Entry) -> list[Gate]:
     return [gate for gate in model.gates if not gate.passed]
 
@@ -201,12 +216,15 @@ def curves_compared(report: ReportData) -> list[tuple[ClassResult, ClassChange]]
     return [(result, change) for result, change in pairs if result.roc and change.roc]
 
 
+def _is_printed(name: str, report: ReportData) -> bool:
+    """A binary document leaves averages over its two classes to the JSON."""
+    return report.task != "binary" or split_average(name)[1] is None
+
+
 def undefined_reasons(report: ReportData) -> dict[str, list[str]]:
     reasons: dict[str, list[str]] = {}
     for name, result in report.metrics.items():
-        average = split_average(name)[1]
-        repeats_another = average == "weighted" or (average is not None and report.task == "binary")
-        if result.undefined and not repeats_another:
+        if result.undefined and _is_printed(name, report) and split_average(name)[1] != "weighted":
             reasons.setdefault(result.undefined, []).append(report.info(name).spoken())
     return reasons
 
@@ -222,7 +240,7 @@ def metrics_by_method(report: ReportData, differences: bool = False) -> dict[str
         estimates += report.comparison.differences.items()
     names: dict[str, list[str]] = {}
     for name, result in estimates:
-        if result.method and name not in names.setdefault(result.method, []):
+        if result.method and _is_printed(name, report) and name not in names.setdefault(result.method, []):
             names[result.method].append(name)
     return names
 

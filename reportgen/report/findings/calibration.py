@@ -2,7 +2,7 @@
 
 from reportgen.report.findings.rules import Observation, rule
 from reportgen.report.records import CalibrationGap, Estimate, Metrics, ReportData
-from reportgen.wording import count, counted, listing, number, quote
+from reportgen.wording import count, counted, listing, number, quote, significant
 
 _STANDARD_ERRORS = 3  # and not two, because several tests are made
 
@@ -15,7 +15,9 @@ def _standard_errors_off(fit: Estimate, ideal: float) -> float:
 
 def _calibration_error(metrics: Metrics, rate: float, subject: str, report: ReportData) -> str | None:
     """A sentence on the calibration error, if it is large and is no noise."""
-    error = metrics.get("ece")
+    # Bins of equal width hold nearly all of a rare event's risks in one, where errors cancel.
+    is_smooth = report.is_risk_model and report.value("ici") is not None
+    error = metrics.get("ici" if is_smooth else "ece")
     # An error of one point matters where the event itself happens once in a hundred.
     matters = report.limits.calibration_error * (min(1, 4 * min(rate, 1 - rate)) or 1)
     if error is None or error.value is None or error.value < matters:
@@ -27,7 +29,8 @@ def _calibration_error(metrics: Metrics, rate: float, subject: str, report: Repo
         return f"{message} They run too {'low' if level > 0 else 'high'}."
     if abs(slope) >= _STANDARD_ERRORS:
         return f"{message} They are too {'timid' if slope > 0 else 'extreme'}."
-    return message if error.low else None
+    beyond_noise = (error.low or 0) > (matters / 2 if is_smooth else 0)
+    return message if beyond_noise else None
 
 
 def _first_calibration_error(report: ReportData) -> str | None:
@@ -94,12 +97,13 @@ def slice_miscalibrated(report: ReportData) -> Observation | None:
 def scores_not_probabilities(report: ReportData) -> Observation | None:
     reading = report.reading
     if reading.score_range and not reading.probabilities:
-        low, high = (f"{end:.4g}" for end in reading.score_range)
-        remedy = "" if "accuracy" in report.metrics else " The label metrics need --threshold."
+        low, high = map(significant, reading.score_range)
+        logits = "" if report.lower_is_positive else ", or give --logits if the scores are logits"
+        remedy = "" if "accuracy" in report.metrics or report.is_risk_model else " The label metrics need --threshold."
         return Observation(
             "The scores are not probabilities",
             f"They run from {low} to {high}, so they are used to rank the rows and nothing is rescaled.",
-            f"For log loss and calibration, save probabilities, or give --logits if the scores are logits.{remedy}",
+            f"For log loss and calibration, save probabilities{logits}.{remedy}",
         )
     if reading.rows_not_summing_to_one:
         return Observation(

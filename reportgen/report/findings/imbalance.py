@@ -53,7 +53,8 @@ def _degree(report: ReportData) -> str:
 
 @rule("warning")
 def class_imbalance(report: ReportData) -> Observation | None:
-    if not is_imbalanced(report):
+    # Rare events are a risk model's daily work, and none of its figures is flattered by them.
+    if not is_imbalanced(report) or report.is_risk_model:
         return None
     ratio, advice = imbalance(report), f"Judge by {_better_metrics(report)}, not by accuracy."
     times = count(round(ratio, 1 if ratio < 10 else 0))
@@ -76,7 +77,7 @@ def class_imbalance(report: ReportData) -> Observation | None:
 @rule("warning")
 def roc_flatters(report: ReportData) -> Observation | None:
     auc, precision = (report.value(averaged(report, name)) for name in ("roc_auc", "average_precision"))
-    if auc is None or precision is None:
+    if auc is None or precision is None or report.is_risk_model:
         return None
     if auc < report.limits.flattering_auc or precision >= report.limits.low_average_precision:
         return None

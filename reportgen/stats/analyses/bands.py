@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 
 import numpy as np
 
+from reportgen.errors import ReportError
 from reportgen.options import Options
 from reportgen.predictions import Array, Model, Predictions, Problem
 from reportgen.report.records import Estimate, Metrics, Results
@@ -147,7 +148,8 @@ def _inversions(bands: Sequence[_Counted], confidence: float) -> list[Inversion]
 
 def _by_grade(model: Model, confidence: float) -> tuple[list[Band], list[Inversion]]:
     index, grouping = next(each for each in enumerate(model.problem.groupings) if each[1].kind == "grade")
-    counted = [each for each in enumerate(_count_bands(model, model.rows.groups[index], grouping.labels)) if each[1].weight]
+    every_grade = _count_bands(model, model.rows.groups[index], grouping.labels)
+    counted = [(code, band) for code, band in enumerate(every_grade) if band.weight]
     graded = sorted((band for code, band in counted if code not in grouping.unknown), key=lambda band: band.mean_score)
     ungraded = [_band(band, model, confidence) for code, band in counted if code in grouping.unknown]
     bands = _with_cumulative_shares([_band(band, model, confidence) for band in graded]) if graded else []
@@ -165,16 +167,15 @@ def _by_score(model: Model, edges: Array, confidence: float) -> tuple[list[Band]
     return _with_cumulative_shares(bands), _inversions(counted, confidence)
 
 
-def check_bands(problem: Problem, options: Options) -> None:
-    if options.bands or options.grade:
-        check_binary_scores("--grade" if options.grade else "--bands", problem)
-
-
 def with_bands(results: Results, model: Model, options: Options, reference: Model | None = None) -> Results:
+    if not (options.grade or options.bands):
+        return results
+    option = "--grade" if options.grade else "--bands"
+    check_binary_scores(option, model.problem)
+    if not len(model.rows):
+        raise ReportError(f"{option} counts events, so it needs the truth. Drop it, or name a column with --truth.")
     if options.grade:
         bands, inversions = _by_grade(model, options.confidence)
-    elif options.bands:
-        bands, inversions = _by_score(model, edges_for(model, reference, options), options.confidence)
     else:
-        return results
+        bands, inversions = _by_score(model, edges_for(model, reference, options), options.confidence)
     return results.model_copy(update={"bands": bands, "band_inversions": inversions})
