@@ -6,7 +6,7 @@ inputs:
     description: The prediction file.
     required: true
   baseline:
-    description: The base branch's predictions on the same rows, or its JSON report.
+    description: The base branch's predictions on the same rows, its JSON report, or git:REV.
     default: ""
   config:
     description: A TOML file of options.
@@ -26,6 +26,12 @@ inputs:
   token:
     description: A token that may write to pull requests.
     default: ${{ github.token }}
+  extras:
+    description: Extras to install with reportgen, separated by commas, such as s3.
+    default: ""
+  python:
+    description: A Python to use, where setup-python has none for the runner or the container.
+    default: ""
 
 outputs:
   status:
@@ -34,6 +40,9 @@ outputs:
   json:
     description: The path of the JSON report.
     value: ${{ steps.build.outputs.stem }}.json
+  html:
+    description: The path of the HTML report.
+    value: ${{ steps.build.outputs.html }}
   url:
     description: The address of the HTML report.
     value: ${{ steps.upload.outputs.artifact-url }}
@@ -43,6 +52,7 @@ runs:
   using: composite
   steps:
     - id: python
+      if: ${{ inputs.python == '' }}
       uses: actions/setup-python@v6
       with:
         python-version: "3.12"
@@ -51,15 +61,31 @@ runs:
     - id: install
       shell: bash
       env:
+        OWN_PYTHON: ${{ inputs.python }}
         PYTHON: ${{ steps.python.outputs.python-path }}
-        SOURCE: ${{ github.action_path }}
+        EXTRAS: ${{ inputs.extras }}
       run: |
-        "$PYTHON" -m venv "$RUNNER_TEMP/reportgen-venv"
-        "$RUNNER_TEMP/reportgen-venv/bin/python" -m pip install --quiet "$SOURCE"
+        # In a container, setup-python's interpreter finds its library only this way. The job's own steps never see it.
+        if [ -z "$OWN_PYTHON" ]; then
+          export LD_LIBRARY_PATH="${PYTHON%/*}/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        fi
+        # A new folder each time, so that nothing is left from another job or another version. Windows takes / too.
+        venv=$(mktemp -d "${RUNNER_TEMP//\\//}/reportgen-venv.XXXXXX")
+        "${OWN_PYTHON:-$PYTHON}" -m venv "$venv"
+        bin="$venv/bin"
+        if [ -d "$venv/Scripts" ]; then bin="$venv/Scripts"; fi
+        cd "$GITHUB_ACTION_PATH" || exit
+        "$bin/python" -m pip install --quiet --disable-pip-version-check ".${EXTRAS:+[$EXTRAS]}"
+        {
+          echo "bin=$bin"
+          echo "libraries=${LD_LIBRARY_PATH:-}"
+        } >> "$GITHUB_OUTPUT"
 
     - id: build
       shell: bash
       env:
+        BIN: ${{ steps.install.outputs.bin }}
+        LIBRARIES: ${{ steps.install.outputs.libraries }}
         PREDICTIONS: ${{ inputs.predictions }}
         BASELINE: ${{ inputs.baseline }}
         CONFIG: ${{ inputs.config }}
@@ -67,22 +93,25 @@ runs:
         ARGS: ${{ inputs.args }}
         NAME: ${{ inputs.name }}
       run: |
-        stem="$(mktemp -d "$RUNNER_TEMP/reportgen.XXXXXX")/${NAME//[^A-Za-z0-9_-]/_}"
+        # On Windows, bash would rewrite an argument such as git:main:a/b.csv as a list of paths.
+        export MSYS2_ARG_CONV_EXCL='*' PYTHONUTF8=1
+        stem="$(mktemp -d "${RUNNER_TEMP//\\//}/reportgen.XXXXXX")/${NAME//[^A-Za-z0-9_-]/_}"
         arguments=(-o "$stem.html" -o "$stem.md" -o "$stem.json")
         if [ -n "$BASELINE" ]; then arguments+=("--baseline=$BASELINE"); fi
         if [ -n "$CONFIG" ]; then arguments+=("--config=$CONFIG"); fi
         while read -r line; do
           if [ -n "$line" ]; then arguments+=("--gate=$line"); fi
-        done <<< "$GATES"
+        done <<< "${GATES//$'\r'/}"
         while read -r line; do
           if [ -n "$line" ]; then arguments+=("$line"); fi
-        done <<< "$ARGS"
+        done <<< "${ARGS//$'\r'/}"
 
         # The summary quotes labels, which the runner must not take for its own commands.
         pause="pause-$RANDOM$RANDOM$RANDOM$RANDOM"
         echo "::stop-commands::$pause"
         status=0
-        "$RUNNER_TEMP/reportgen-venv/bin/reportgen" build "${arguments[@]}" -- "$PREDICTIONS" 2> "$stem.log" || status=$?
+        LD_LIBRARY_PATH="$LIBRARIES" "$BIN/reportgen" build "${arguments[@]}" -- "$PREDICTIONS" \
+          2> "$stem.log" || status=$?
         cat "$stem.log"
         echo "::$pause::"
 
@@ -96,6 +125,7 @@ runs:
           if [ -f "$stem.html" ]; then echo "html=$stem.html"; fi
         } >> "$GITHUB_OUTPUT"
 
+    # GitHub Enterprise Server refuses this version. The comment then has no link.
     - id: upload
       if: ${{ steps.build.outputs.html != '' }}
       continue-on-error: true
@@ -117,38 +147,13 @@ runs:
       if: ${{ inputs.comment == 'true' }}
       shell: bash
       env:
+        BIN: ${{ steps.install.outputs.bin }}
+        LIBRARIES: ${{ steps.install.outputs.libraries }}
         STEM: ${{ steps.build.outputs.stem }}
         PULL_REQUEST: ${{ github.event.pull_request.number }}
-        GH_TOKEN: ${{ inputs.token }}
+        TOKEN: ${{ inputs.token }}
       run: |
-        if [ -z "$PULL_REQUEST" ]; then
-          echo "This run is not for a pull request, so there is no comment."
-          exit 0
-        fi
-        export MARKER="<!-- reportgen: ${STEM##*/} -->"
-        { echo "$MARKER"; cat "$STEM.md"; } > "$STEM.comment"
-
-        # Anyone can type the marker, so only a bot's comment or the token owner's is taken for ours.
-        OWNER=$(gh api user --jq .login 2> /dev/null) || OWNER=""
-        export OWNER
-        ours='.[] | select((.user.type == "Bot" or .user.login == env.OWNER) and (.body | startswith(env.MARKER))) | .id'
-        issues="repos/$GITHUB_REPOSITORY/issues"
-        post() {
-          earlier=$(gh api --paginate "$issues/$PULL_REQUEST/comments" --jq "$ours") || return
-          if [ -n "$earlier" ]; then
-            gh api --silent --method PATCH "$issues/comments/${earlier%%$'\n'*}" --field "body=@$STEM.comment"
-          else
-            gh api --silent --method POST "$issues/$PULL_REQUEST/comments" --field "body=@$STEM.comment"
-          fi
-        }
-        if ! post 2> "$STEM.log"; then
-          cat "$STEM.log"
-          if grep -q "not accessible by" "$STEM.log"; then
-            echo "::notice::Skipped the comment: the token is read-only, as it is for a fork, or lacks pull-requests: write. The report is in the job summary."
-          else
-            echo "::warning::The comment could not be written. The report is in the job summary."
-          fi
-        fi
+        LD_LIBRARY_PATH="$LIBRARIES" "$BIN/python" "$GITHUB_ACTION_PATH/action/comment.py" "$STEM.md"
 
     - id: verdict
       shell: bash

@@ -15,19 +15,23 @@ jobs:
   evaluate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v5
+      # This checks out the pull request merged into its base branch. The merge's first parent is that branch without
+      # it. The event's base.sha can be older, and would charge this pull request with other people's changes.
       - uses: actions/checkout@v5
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
+          fetch-depth: 2
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - name: Predict the same rows with both models
+        shell: bash
         run: |
           pip install -r requirements.txt
           python predict.py new.csv
-          (cd base && python predict.py ../main.csv)
+          here=$PWD base=$(mktemp -d)
+          git worktree add --detach "$base" HEAD^1
+          (cd "$base" && python predict.py "$here/main.csv")
+          git worktree remove --force "$base"
       - uses: OWNER/reportgen@main
         with:
           predictions: new.csv
