@@ -17,6 +17,7 @@ class Entry(Record):
     unranked: str | None = Field(default=None, description="Why a model that has a report has no rank.")
     report: str | None = Field(default=None, description="Its reports' path from the index, without an extension.")
     rows: int | None = None
+    runs: int | None = Field(default=None, description="The training runs that its figures are means of.")
     metrics: Metrics = {}
     findings: list[Finding] = []
     gates: list[Gate] = []
@@ -26,7 +27,7 @@ class Entry(Record):
     prediction_time: str | None = None
     against_leader: Difference | None = Field(default=None, description="Its p-value has Holm's correction.")
     standing: Literal["leader", "indistinguishable", "behind", "untested"] | None = None
-    roc: Line | None = None
+    roc: Line | None = Field(default=None, description="Of the leading models. With many classes, their mean.")
     precision_recall: Line | None = None
 
     @property
@@ -49,6 +50,8 @@ class Leaderboard(Record):
     columns: list[str] = []
     trivial: dict[str, float] = {}
     sweep: str | None = None
+    dataset: str | None = Field(default=None, description="Set when it is one data set's part of a matrix.")
+    notes: list[str] = []
     models: list[Entry]
     glossary: dict[str, MetricInfo] = {}
 
@@ -68,3 +71,13 @@ class Leaderboard(Record):
     def passing(self) -> list[Entry]:
         """The models that pass every gate, best first."""
         return [entry for entry in self.gated if not entry.failed_gates]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every model got its report."""
+        return not any(entry.error for entry in self.models)
+
+    @property
+    def passed(self) -> bool:
+        """Whether every model passes every gate."""
+        return not any(entry.failed_gates for entry in self.models)
