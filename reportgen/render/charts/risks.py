@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter
 
 from reportgen.render.charts import canvas
-from reportgen.render.charts.canvas import ACCENT, INK, MUTED, REFERENCE, WIDE, Drawn, chart, series
+from reportgen.render.charts.canvas import ACCENT, HALF, INK, MUTED, REFERENCE, WIDE, Drawn, chart, series
 from reportgen.report.records import CalibrationBin, Curves, ReportData
 from reportgen.report.records.curves import RiskHistogram, SmoothCalibration
 
@@ -18,6 +18,7 @@ _DOT: dict[str, Any] = {"marker": "o", "markersize": 3, "linestyle": "none"}
 _DASH: dict[str, Any] = {"marker": "_", "markersize": 11, "markeredgewidth": 1.4, "linestyle": "none", "color": INK}
 _LEGEND_ROWS = 2
 _LEAST_LOG_RISK = 1e-6
+_FEW_DECADES = 700  # on a shorter logarithmic axis, the powers of ten are too few ticks
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,15 @@ class _Scale:
     logarithmic: bool
 
     def apply(self, axes: Axes, which: str) -> None:
-        if self.logarithmic:
-            canvas.as_log(axes, which, self.low, self.high * 1.1)
-        else:
+        axis = axes.xaxis if which == "x" else axes.yaxis
+        if not self.logarithmic:
             axes.set(**{f"{which}lim": (-0.025 * self.high, 1.025 * self.high)})
-            canvas.as_percent(axes.xaxis if which == "x" else axes.yaxis)
+            canvas.as_percent(axis)
+            return
+        canvas.as_log(axes, which, self.low, self.high * 1.1)
+        if self.high < _FEW_DECADES * self.low:
+            ticks = [step * 10.0**power for power in range(-12, 1) for step in (1, 3)]
+            axis.set_major_locator(FixedLocator([tick for tick in ticks if self.low <= tick <= self.high * 1.1]))
 
     def floored(self, values: Sequence[float]) -> list[float]:
         return [max(value, self.low) for value in values]
@@ -123,11 +128,12 @@ def risk_histogram(report: ReportData) -> Drawn:
     return figure, "Histogram of the stated probabilities."
 
 
-def _label_bands(axes: Axes, labels: Sequence[str]) -> None:
-    room = (WIDE - 0.8) / len(labels)
+def _label_bands(axes: Axes, labels: Sequence[str], width: float) -> None:
+    room = (width - 0.8) / len(labels)
     step = math.ceil(min(max(map(canvas.text_width, labels)) + 0.1, 0.6) / room)
     axes.xaxis.set_major_locator(FixedLocator(range(0, len(labels), step)))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda place, _: canvas.fitted(labels[int(place)], room * step)))
+    names = {place: canvas.fitted(label, room * step) for place, label in enumerate(labels)}
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda place, _: names.get(round(place), "")))
     axes.set_xlim(-0.6, len(labels) - 0.4)
     axes.grid(False, axis="x")
 
@@ -146,9 +152,11 @@ def band_rates(report: ReportData) -> Drawn:
     legend = [("Observed rate", observed), ("Mean probability", _DASH)] if stated else []
     kind = "Grade" if bands[0].edges is None else "Band"
     y_title = f"Event rate{canvas.log_note(logarithmic)}"
-    figure, axes = canvas.plot_area(f"{kind}, from the lowest risk up", y_title, legend, width=WIDE)
+    labels = [band.label for band in bands]
+    width = HALF if len(labels) * (max(map(canvas.text_width, labels)) + 0.06) < HALF - 0.8 else WIDE
+    figure, axes = canvas.plot_area(f"{kind}, from the lowest risk up", y_title, legend, width=width)
     scale.apply(axes, "y")
-    _label_bands(axes, [band.label for band in bands])
+    _label_bands(axes, labels, width)
     if stated:
         axes.plot(places, scale.floored(stated), **_DASH)
     draw_intervals(axes, places, scale.floored(low), scale.floored(high), linewidth=1.3)

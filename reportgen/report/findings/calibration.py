@@ -33,13 +33,14 @@ def _calibration_error(metrics: Metrics, rate: float, subject: str, report: Repo
     return message if beyond_noise else None
 
 
-def _first_calibration_error(report: ReportData) -> str | None:
+def _worst_calibration_error(report: ReportData) -> str | None:
     if report.task != "multilabel":
         rate = report.classes[1].share if report.task == "binary" else 0.5
         return _calibration_error(report.metrics, rate, "Stated probabilities", report)
+    worst_first = sorted(report.classes, key=lambda result: -(result.metrics.get("ece", Estimate()).value or 0))
     sentences = (
         _calibration_error(result.metrics, result.share, f"Stated probabilities of {quote(result.label)}", report)
-        for result in report.classes
+        for result in worst_first
     )
     return next(filter(None, sentences), None)
 
@@ -54,7 +55,7 @@ def miscalibrated(report: ReportData) -> Observation | None:
     overall = [gap for gap in report.calibration_gaps if gap.group is None]
     off = [gap for gap in overall if abs(gap.ratio - 1) > report.limits.oe_error]
     sentences = [f"The rows hold {listing(map(_events, off), 3)}."] if off else []
-    if error := _first_calibration_error(report):
+    if error := _worst_calibration_error(report):
         sentences.append(error)
     if not sentences:
         return None

@@ -42,27 +42,45 @@ class Goal:
     lowest_of_equals: bool = False
 
 
+def _check_binary(option: str, problem: Problem) -> None:
+    if problem.task != "binary":
+        remedy = "Name a class with --positive, or drop it." if problem.task == "multiclass" else "Drop it."
+        raise ReportError(f"{option} needs one positive class, and this data is {problem.task}. {remedy}")
+
+
+def check_binary_scores(option: str, problem: Problem) -> None:
+    _check_binary(option, problem)
+    if problem.scores == "none":
+        raise ReportError(f"{option} needs scores, and there are only predicted labels. Name a column with --score.")
+
+
 def check_goals(problem: Problem, options: StatisticsOptions) -> None:
-    """Refuse targets for a threshold where the data has none to choose."""
-    for name in ("min_recall", "min_precision", "max_fpr", "cost_fp", "prevalence"):
-        if getattr(options, name) is None:
-            continue
-        if problem.task != "binary":
-            remedy = "Name a class with --positive, or drop it." if problem.task == "multiclass" else "Drop it."
-            raise ReportError(f"{flag(name)} needs one positive class, and this data is {problem.task}. {remedy}")
-        if problem.scores == "none" and name != "prevalence":
-            raise ReportError(
-                f"{flag(name)} needs scores, and there are only predicted labels. Name a column with --score."
-            )
+    """Refuse the options that ask about thresholds, where the data has none to choose."""
+    for name in ("min_recall", "min_precision", "max_fpr", "cost_fp"):
+        if getattr(options, name) is not None:
+            check_binary_scores(flag(name), problem)
+    if options.prevalence is not None:
+        _check_binary("--prevalence", problem)
+    if options.net_benefit:
+        check_binary_scores("--net-benefit", problem)
+    if options.net_benefit and not problem.probabilities:
+        raise ReportError(
+            "--net-benefit needs probabilities, and these scores are not. Save probabilities, or give --logits if the "
+            "scores are logits."
+        )
 
 
-def _goals(positives: float, negatives: float, options: StatisticsOptions) -> list[Goal]:
-    recall, precision, fpr = options.min_recall, options.min_precision, options.max_fpr
-    cost_fp, cost_fn = options.cost_fp, options.cost_fn
-    goals = [
+def _usual_goals(positives: float, negatives: float) -> list[Goal]:
+    return [
         Goal("best-f1", "Best F1", lambda tp, fp: 2 * tp / (tp + fp + positives)),
         Goal("youden", "Youden", lambda tp, fp: tp * negatives - fp * positives),
     ]
+
+
+def _stated_goals(positives: float, negatives: float, options: StatisticsOptions) -> list[Goal]:
+    recall, precision, fpr = options.min_recall, options.min_precision, options.max_fpr
+    cost_fp, cost_fn = options.cost_fp, options.cost_fn
+    goals = []
     if recall is not None:
         goals.append(
             Goal(
@@ -143,7 +161,7 @@ class Thresholds:
     problem: Problem
     options: StatisticsOptions
 
-    def _tables_at(self, threshold: float) -> Counted:
+    def tables_at(self, threshold: float) -> Counted:
         sums = np.zeros((2, CELLS, 1))
         for side, cells in ((self.ranking.positives, [FN, TP]), (self.ranking.negatives, [TN, FP])):
             edges = np.array([0, np.searchsorted(side.scores, threshold), len(side.scores)])
@@ -156,16 +174,21 @@ class Thresholds:
         return replace(tables, cluster_cells=lambda index: by_cluster)
 
     def _point_at(self, label: str, title: str, threshold: float) -> OperatingPoint:
-        point = _point(label, title, self._tables_at(threshold), self.problem, self.options)
+        point = _point(label, title, self.tables_at(threshold), self.problem, self.options)
         if threshold == np.inf:
             return point
         if self.problem.binned:  # that hides the score just below, so no digit can be spared
             return _with_threshold(point, threshold, threshold)
         return _with_threshold(point, threshold, shortest_cut(threshold, self.ranking.next_below(threshold)))
 
+    def _goals(self) -> list[Goal]:
+        """A risk model gets only those that were asked for. A prevalence asks for some to apply it to."""
+        sides = self.ranking.positives.total, self.ranking.negatives.total
+        stated = _stated_goals(*sides, self.options)
+        return _usual_goals(*sides) + stated
+
     def best_points(self) -> list[OperatingPoint]:
-        goals = _goals(self.ranking.positives.total, self.ranking.negatives.total, self.options)
-        points = []
+        goals, points = self._goals(), []
         for goal, (merit, threshold) in _best_thresholds(self.ranking, goals).items():
             if merit == -np.inf:
                 points.append(OperatingPoint(label=goal.label, title=goal.title, note=goal.unreachable))
