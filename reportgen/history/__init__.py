@@ -1,0 +1,74 @@
+"""Stored reports as a timeline of releases."""
+
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+from reportgen.api import check_outputs
+from reportgen.errors import ReportError, ReportWarning
+from reportgen.history.naming import Stored, in_order
+from reportgen.history.releases import release_of
+from reportgen.options import Options
+from reportgen.provenance import now
+from reportgen.render.formats import Renderer, save_documents
+from reportgen.report.history import History
+from reportgen.report.records import ReportData
+from reportgen.report.stored import blaming_stored, load_report
+from reportgen.version import __version__
+
+
+def _load(paths: Sequence[Path]) -> list[Stored]:
+    """A report that is given twice, as its JSON and its PDF may be, counts once."""
+    stored: dict[tuple[Path, str], Stored] = {}
+    for path in paths:
+        report = load_report(path, ReportData)
+        if report.verdict is None:
+            raise ReportError(f"{path} holds no verdict, so it was edited. Build it again from the predictions.")
+        stored.setdefault((path.resolve().with_suffix(""), report.provenance.created), Stored(path, report))
+    first, *others = stored.values()
+    for other in others:
+        if other.report.task != first.report.task:
+            raise ReportError(
+                f"{first.path} is {first.report.task} and {other.path} is {other.report.task}, so they have no "
+                "timeline in common. Give the reports of one task."
+            )
+    return [first, *others]
+
+
+def history_of(paths: Sequence[Path], options: Options) -> History:
+    ordered, ordered_by = in_order(_load(paths))
+    releases, glossary, before = [], {}, None
+    for label, stored in ordered.items():
+        with blaming_stored(stored.path):
+            releases.append(release_of(label, stored, before))
+        glossary |= stored.report.glossary
+        before = stored.report
+    assert before is not None
+    return History(
+        title=options.title or "Model history",
+        created=now(),
+        version=__version__,
+        paper=options.paper,
+        task=before.task,
+        positive=before.positive,
+        confidence=before.confidence,
+        ordered_by=ordered_by,
+        columns=before.headline,
+        releases=releases,
+        glossary=glossary,
+    )
+
+
+def write_history(paths: Sequence[Path], targets: Sequence[Path], options: Options) -> str:
+    """Returns the summary for the terminal."""
+    check_outputs(targets, paths)
+    for target in targets:
+        if target.suffix.lower() == ".xml":
+            raise ReportError(
+                f"Cannot write {target}: a history has no gates to write as JUnit. Choose another format."
+            )
+    renderer = Renderer(history_of(paths, options), options.templates)
+    save_documents(renderer, targets)
+    for message in renderer.warnings:
+        warnings.warn(message, ReportWarning, stacklevel=2)
+    return renderer.summary()

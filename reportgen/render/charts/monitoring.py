@@ -1,0 +1,130 @@
+"""Charts of the model beside its reference, and over time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator
+
+from reportgen.render.charts import canvas, marks
+from reportgen.render.charts.canvas import ACCENT, INK, MUTED, REFERENCE, Drawn, Legend, chart, series
+from reportgen.render.charts.timeline import Course, timeline, timeline_area
+from reportgen.report.records import Estimate, ReportData
+from reportgen.wording import listing
+
+_LEVEL: dict[str, Any] = {"color": INK, "linewidth": 1.1}
+_TICKS_OF_A_DECADE = (1, 3)
+
+
+@chart
+def both_samples(report: ReportData) -> Drawn:
+    assert report.reference is not None and report.reference.distributions is not None
+    found = report.reference.distributions
+    low, high = found.edges[0], found.edges[-1]
+    cut_legend, cut = marks.cut(report)
+    shows_cut = cut is not None and low <= cut <= high and not report.reading.threshold_assumed
+    legend = [("These rows", series(0)), ("Reference", series(1))]
+    x_title = ("Score" if report.task == "binary" else "Top score") + canvas.log_note(found.logarithmic)
+    figure, axes = canvas.plot_area(x_title, "Share of its sample", [*legend, *(cut_legend if shows_cut else [])])
+    for heights, (_, style) in zip((found.current, found.reference), legend, strict=True):
+        x, y = np.repeat(found.edges, 2), [0, *np.repeat(heights, 2), 0]
+        axes.fill(x, y, color=style["color"], alpha=0.16, linewidth=0)
+        axes.plot(x, y, linewidth=1.1, **style)
+    if found.logarithmic:
+        canvas.as_log(axes, "x", low / 1.2, high * 1.2)
+        ticks = [step * 10.0**power for power in range(-12, 1) for step in _TICKS_OF_A_DECADE]
+        if len(within := [tick for tick in ticks if low <= tick <= high]) <= 6:
+            axes.xaxis.set_major_locator(FixedLocator(within))
+    axes.set_ylim(bottom=0)
+    canvas.as_percent(axes.yaxis)
+    if cut is not None and shows_cut:
+        axes.axvline(cut, **marks.LINE)
+    return figure, "Distribution of the scores in these rows and in the reference."
+
+
+def _labels(report: ReportData) -> list[str]:
+    return [period.label for period in report.periods]
+
+
+def _course(report: ReportData, metric: str, banded: bool = True) -> Course:
+    return Course(report.info(metric).title, [period.metrics.get(metric) for period in report.periods], banded)
+
+
+def _plain_course(name: str, values: Sequence[float | None]) -> Course:
+    return Course(name, [Estimate(value=value) for value in values], banded=False)
+
+
+def _over_time(
+    report: ReportData, y_title: str, courses: Sequence[Course], percent: bool, marks: Legend = ()
+) -> tuple[Figure, Axes]:
+    return timeline(_labels(report), ("Period", y_title), courses, percent, marks)
+
+
+@chart
+def period_volume(report: ReportData) -> Drawn:
+    rows = np.array([period.rows for period in report.periods])
+    labelled = rows - [period.unlabelled for period in report.periods]
+    legend = [("All rows", series(0)), ("With a true label", series(1))][: 1 + bool((labelled < rows).any())]
+    figure, axes = timeline_area(_labels(report), "Period", "Rows", legend)
+    edges = np.repeat(np.arange(len(rows) + 1) - 0.5, 2)[1:-1]
+    for heights, (_, style) in zip((rows, labelled), legend, strict=False):
+        axes.plot(edges, np.repeat(heights, 2), linewidth=1.3 if len(rows) <= 100 else 0.6, **style)
+    axes.fill_between(edges, np.repeat(labelled, 2), color=ACCENT, alpha=0.12, linewidth=0)
+    axes.set_ylim(0, rows.max() * 1.1)
+    return figure, "The number of rows in each period."
+
+
+@chart
+def period_rates(report: ReportData) -> Drawn:
+    observed = "prevalence" if report.task == "binary" else "accuracy"
+    courses = [Course("Observed", _course(report, observed).estimates)]
+    if report.reading.probabilities:
+        name = "Mean probability" if report.task == "binary" else "Mean top probability"
+        courses.append(_plain_course(name, [period.mean_score for period in report.periods]))
+    elif any(period.flagged is not None for period in report.periods):
+        courses.append(_plain_course("Predicted positive", [period.flagged for period in report.periods]))
+    figure, axes = _over_time(report, "Share positive" if report.task == "binary" else "Share right", courses, True)
+    if report.task == "binary":
+        axes.set_ylim(bottom=0)
+    return figure, "The observed and the predicted rate in each period."
+
+
+@chart
+def period_scores(report: ReportData) -> Drawn:
+    course = _plain_course("Mean score", [period.mean_score for period in report.periods])
+    return _over_time(report, "Score", [course], False)[0], "The mean score in each period."
+
+
+@chart
+def period_metrics(report: ReportData, names: Sequence[str]) -> Drawn:
+    """The first has its interval, the change that was found in it, and the reference's figure."""
+    assert report.over_time is not None
+    first, info = names[0], report.info(names[0])
+    drift = next((drift for drift in report.over_time.drifts if drift.metric == first), None)
+    reference = report.reference.metrics.get(first, Estimate()).value if report.reference else None
+    legend = [("Before and after", _LEVEL)] if drift else []
+    if reference is not None and len(names) == 1:
+        legend.append(("Reference", REFERENCE))
+    courses = [_course(report, name, banded=name == first) for name in names]
+    figure, axes = _over_time(report, info.title if len(names) == 1 else "Value", courses, info.percent, legend)
+    if drift and drift.first and drift.last:
+        start, end = _labels(report).index(drift.first) - 0.5, _labels(report).index(drift.last) + 0.5
+        axes.plot([-0.5, start, np.nan, start, end], [drift.before] * 3 + [drift.after] * 2, **_LEVEL)
+    if reference is not None and len(names) == 1:
+        axes.axhline(reference, **REFERENCE)
+    return figure, f"{listing(course.name for course in courses)} in each period."
+
+
+@chart
+def period_psi(report: ReportData) -> Drawn:
+    assert report.over_time is not None
+    limit, course = report.limits.psi, Course("PSI", _course(report, "psi").estimates)
+    figure, axes = _over_time(report, "PSI", [course], False, [(f"Limit: {limit:g}", REFERENCE)])
+    axes.axhline(limit, **REFERENCE)
+    if report.over_time.base:
+        axes.axvspan(-0.5, _labels(report).index(report.over_time.base[-1]) + 0.5, color=MUTED, alpha=0.14, linewidth=0)
+    highest = max(estimate.value or 0 for estimate in course.estimates if estimate)
+    axes.set_ylim(0, 1.4 * max(highest, limit) or 1)
+    return figure, "The population stability index of each period."

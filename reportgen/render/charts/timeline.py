@@ -1,0 +1,81 @@
+"""Figures along a row of periods or releases."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter
+
+from reportgen.render.charts import canvas
+from reportgen.render.charts.canvas import HALF, Legend, series
+from reportgen.report.records import Estimate
+
+_INCHES = HALF - 0.76  # of the axis
+_OVERHANG = 0.16  # how far a tick's label may reach past its right end
+_FEW = 30  # so many points can each have a marker
+_MANY = 100
+
+
+@dataclass(frozen=True)
+class Course:
+    name: str
+    estimates: Sequence[Estimate | None]
+    banded: bool = True
+
+
+def timeline_area(
+    labels: Sequence[str], x_title: str, y_title: str, legend: Legend, rows: int = 2
+) -> tuple[Figure, Axes]:
+    """Its places are 0, 1, 2 and so on, and as many of them are named as fit."""
+    figure, axes = canvas.plot_area(canvas.fitted(x_title, _INCHES, 8), canvas.fitted(y_title, 2, 8), legend, rows)
+    slot = _INCHES / len(labels)
+    width = min(max(map(canvas.text_width, labels)), 0.8)
+    step = math.ceil((width + 0.06) / slot)
+    last = len(labels) - 1 - max(math.ceil((width / 2 - _OVERHANG) / slot - 0.5), 0)
+
+    def name(place: float, _: object) -> str:
+        return canvas.fitted(labels[round(place)], width) if 0 <= round(place) < len(labels) else ""
+
+    axes.set_xlim(-0.5, len(labels) - 0.5)
+    axes.xaxis.set_major_locator(FixedLocator(range(last % step, last + 1, step)))
+    axes.xaxis.set_major_formatter(FuncFormatter(name))
+    return figure, axes
+
+
+def course_style(index: int, points: int) -> dict[str, Any]:
+    if points <= _FEW:
+        return series(index) | {"linewidth": 1.3, "marker": "osD"[index % 3], "markersize": 3}
+    return series(index) | {"linewidth": 1.1 if points <= _MANY else 0.6}
+
+
+def draw_course(axes: Axes, course: Course, style: dict[str, Any], start: int = 0) -> None:
+    estimates = [estimate or Estimate() for estimate in course.estimates]
+    low, value, high = np.array([[each.low, each.value, each.high] for each in estimates], dtype=float).T
+    places, known = start + np.arange(len(value)), np.pad(~np.isnan(value), 1)
+    axes.plot(places, value, label=course.name, **style)
+    # A point without neighbours makes neither a line nor a band.
+    alone = known[1:-1] & ~known[:-2] & ~known[2:]
+    if alone.any():
+        axes.plot(places[alone], value[alone], "o", color=style["color"], markersize=style.get("markersize", 1.2))
+    if course.banded:
+        axes.fill_between(places, low, high, color=style["color"], alpha=0.16, linewidth=0)
+    if course.banded and alone.any():
+        axes.vlines(places[alone], low[alone], high[alone], color=style["color"], alpha=0.3, linewidth=1.5)
+
+
+def timeline(
+    labels: Sequence[str], titles: tuple[str, str], courses: Sequence[Course], percent: bool, marks: Legend = ()
+) -> tuple[Figure, Axes]:
+    """`titles` are those of the two axes, and `marks` the legend's entries for what the caller adds."""
+    styles = [course_style(index, len(labels)) for index in range(len(courses))]
+    legend = [(course.name, style) for course, style in zip(courses, styles, strict=True)]
+    figure, axes = timeline_area(labels, *titles, [*legend, *marks])
+    for course, style in zip(courses, styles, strict=True):
+        draw_course(axes, course, style)
+    if percent:
+        canvas.as_percent(axes.yaxis)
+    return figure, axes

@@ -1,0 +1,60 @@
+"""The records of a history of releases. Their JSON is a stored format, like a report's."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reportgen.options import Paper
+from reportgen.report.records import Difference, Finding, Gate, MetricInfo, Metrics, Record, Verdict, metric_info
+
+Change = Literal["better", "worse", "mixed", "indistinguishable", "not-comparable"]
+TestData = Literal["same", "alike", "changed"]
+
+
+class Release(Record):
+    """One stored report, and how it differs from the one before."""
+
+    label: str
+    file: str
+    created: str
+    rows: int
+    confidence: float
+    verdict: Verdict
+    metrics: Metrics
+    findings: list[Finding] = []
+    gates: list[Gate] = []
+    change: Change | None = Field(default=None, description="Null for the first release.")
+    slight: bool = Field(default=False, description="The change is beyond chance, but too small to matter.")
+    paired: bool = False
+    better: list[str] = []
+    worse: list[str] = []
+    differences: dict[str, Difference] = Field(default={}, description="This release minus the one before.")
+    test_data: TestData | None = Field(
+        default=None, description="'alike' means that nothing shows a change, and nothing proves the rows the same."
+    )
+    data_changes: list[str] = Field(default=[], description="What shows that the test data changed.")
+    notes: list[str] = []
+    new_findings: list[str] = []
+    gone_findings: list[str] = []
+
+    @property
+    def passed(self) -> bool:
+        return all(gate.passed for gate in self.gates)
+
+
+class History(Record):
+    format: Literal[1] = 1
+    title: str
+    created: str
+    version: str
+    paper: Paper = "a4"
+    task: Literal["binary", "multiclass", "multilabel"]
+    positive: str | None = None
+    confidence: float
+    ordered_by: Literal["version", "date"]
+    columns: list[str] = Field(description="The metrics to read first, in order.")
+    releases: list[Release] = Field(description="Oldest first.")
+    glossary: dict[str, MetricInfo]
+
+    def info(self, metric: str) -> MetricInfo:
+        return metric_info(self.glossary, metric)

@@ -1,0 +1,108 @@
+"""Performance over time: each period's figures, and what changed and since when."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.options import StatisticsOptions
+from reportgen.predictions import Array, Model, Problem
+from reportgen.report.records.stability import Drift, OverTime, Period, Shift
+from reportgen.stats.drift.banding import bandings, shown_scores
+from reportgen.stats.drift.calendar import Calendar, calendar_of, period_grouping
+from reportgen.stats.drift.changes import drift_over_time
+from reportgen.stats.drift.psi import Yardstick, yardstick_of
+from reportgen.stats.drift.series import DatedRows, calibration_series, skill_series
+from reportgen.stats.drift.shifted_periods import shifted_periods
+from reportgen.stats.evaluation import evaluate
+from reportgen.stats.tally.tally import tally_rows
+from reportgen.stats.uncertainty.label_estimates import LabelTally
+
+# Without a reference, PSI starts from the earliest periods that hold this many rows, within these shares of all.
+_BASE_ROWS, _LEAST_BASE, _MOST_BASE = 1000, 0.1, 1 / 3
+# Of the usual share labelled. The first labels to arrive are often the events', which says nothing of calibration.
+_MATURE = 0.9
+
+
+def _base_periods(calendar: Calendar) -> list[int]:
+    """Never all of them."""
+    total = len(calendar.rows)
+    enough = np.clip(_BASE_ROWS, _LEAST_BASE * total, _MOST_BASE * total)
+    earlier = [index for index in calendar.with_weight[:-1] if calendar.starts[index] < enough]
+    return earlier or calendar.with_weight[:1]
+
+
+def _period(
+    calendar: Calendar, index: int, shift: Shift | None, problem: Problem, options: StatisticsOptions
+) -> Period:
+    rows, labelled = calendar.between(index, index), calendar.labelled_in(index)
+    period = Period(label=calendar.labels[index], rows=len(rows), unlabelled=len(rows) - len(labelled), metrics={})
+    if shift is None:
+        return period
+    metrics, mean_score, flagged = {}, None, None
+    if len(labelled):
+        tally = tally_rows(labelled, problem, options, siblings=len(calendar.labels))
+        metrics = evaluate(LabelTally(tally), problem, options).metrics
+    if rows.scores is not None and problem.task != "multilabel":
+        mean_score = float(np.average(shown_scores(rows, problem), weights=rows.weights))
+    if rows.predicted is not None and problem.task == "binary":
+        flagged = float(np.average(rows.predicted == 1, weights=rows.weights))
+    figures = {"metrics": metrics | {"psi": shift.psi}, "mean_score": mean_score, "flagged": flagged}
+    return period.model_copy(update=figures)
+
+
+def _mature(periods: Sequence[Period]) -> Array:
+    """Which periods have about as many of their labels as the well-labelled ones."""
+    shares = np.array([period.share_labelled or 0 for period in periods])
+    return shares >= _MATURE * np.quantile(shares[shares > 0], 0.75)
+
+
+@dataclass(frozen=True)
+class TimeTests:
+    """What the rest of the report decides about the tests over time."""
+
+    by_labels: bool  # whether the labels are the model's own doing, so that they may be judged
+    yardstick: Yardstick | None = None  # the reference's
+
+    @property
+    def chances(self) -> int:
+        """A reference can raise the same findings, so the two share the room for false alarms."""
+        return 1 if self.yardstick is None else 2
+
+
+def _drifts(
+    calendar: Calendar, periods: Sequence[Period], problem: Problem, tests: TimeTests, confidence: float
+) -> tuple[list[str], list[Drift]]:
+    """The metrics that could be tested, and those that moved."""
+    labelled = np.flatnonzero(calendar.labelled)
+    if not len(labelled):
+        return [], []
+    dated = DatedRows(calendar.rows.take(labelled), calendar.period[labelled], len(periods))
+    skills = skill_series(dated, problem, problem.scores == "class", tests.by_labels)
+    tested = [(series, len(skills) * tests.chances) for series in skills]
+    if problem.task == "binary" and problem.probabilities:
+        calibration = calibration_series(dated, _mature(periods))
+        tested += [(calibration, 1)] if len(calibration.defined) > 1 else []
+    drifts = (drift_over_time(series, calendar.labels, count, confidence) for series, count in tested)
+    return [series.metric for series, _ in tested], [drift for drift in drifts if drift]
+
+
+def over_time(model: Model, tests: TimeTests, options: StatisticsOptions) -> tuple[list[Period], OverTime]:
+    calendar, problem = calendar_of(model), replace(model.problem, groupings=())
+    base, yardstick = [], tests.yardstick
+    if yardstick is None:
+        base = _base_periods(calendar)
+        earliest = calendar.between(0, base[-1])
+        yardstick = yardstick_of(earliest, bandings(problem, earliest, calendar.rows), options.confidence)
+    shifts = {index: yardstick.shift(calendar.between(index, index)) for index in calendar.with_weight}
+    periods = [_period(calendar, index, shifts.get(index), problem, options) for index in range(len(calendar.labels))]
+    later = {index: shift for index, shift in shifts.items() if index not in base}
+    tested, drifts = _drifts(calendar, periods, problem, tests, options.confidence)
+    return periods, OverTime(
+        column=period_grouping(model.problem)[1].name,
+        base=[calendar.labels[index] for index in base],
+        undated=len(model.rows) + len(model.unlabelled or ()) - len(calendar.rows),
+        shifted=shifted_periods(calendar, later, yardstick, options.limits.psi),
+        tested=tested,
+        drifts=drifts,
+    )
