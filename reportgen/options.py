@@ -207,6 +207,9 @@ class ReadingOptions(Settings):
     fold: Text | None = option(ROWS, None, "COL", "Column of cross-validation folds, or 'none'.")
     where: Texts = option(ROWS, (), "COL=VALUE", "Keep only these rows. Also with !=, <, <=, > or >=.")
     drop_missing: bool = option(ROWS, False, "", "Leave out, and count, rows that have no prediction.")
+    common_rows: bool = option(
+        ROWS, False, "", "Use the ids that a baseline or a truth file shares with the predictions; count the rest."
+    )
     pool: bool = option(ROWS, False, "", "Evaluate a file that stacks several models or splits as one.")
 
     no_header: bool = option(READING, False, "", "The first row is data. Columns are named 1, 2 and so on.")
@@ -289,7 +292,6 @@ class Options(StatisticsOptions, ReadingOptions):
     baseline_threshold: Annotated[float | str | None, _number_or(OWN_THRESHOLD)] = option(
         CHECKS, None, "T|own", "The baseline's threshold; 'own' keeps its labels. Default: --threshold."
     )
-    common_rows: bool = option(CHECKS, False, "", "Compare on the ids that both have, and count the rest.")
     gate: Texts = option(CHECKS, (), "EXPR", "A check such as 'recall[fraud].low >= 0.7'.")
     slice_gate: Texts = option(CHECKS, (), "EXPR", "A check that every group must pass.")
     fail_on: Annotated[Severity | None, BeforeValidator(_lower)] = option(
