@@ -36,6 +36,7 @@ class Problem:
     task: Task
     classes: tuple[str, ...]  # binary: the negative class, then the positive one
     has_labels: bool = True
+    risk_model: bool = False  # its scores are never to be cut, which is more than lacking a threshold
     # "class": a score per class (binary: the positive's alone). "top": the predicted class's probability.
     scores: Literal["none", "class", "top"] = "none"
     probabilities: bool = False

@@ -14,7 +14,7 @@ from reportgen.inputs.settle.labelling import Labelling, how_labelled, labelling
 from reportgen.inputs.settle.positive import Choice, choose, choose_for_multilabel
 from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Range, ScoreSurvey, Survey
-from reportgen.options import ReadingOptions
+from reportgen.options import NO_THRESHOLD, ReadingOptions
 from reportgen.predictions import Problem, Task
 from reportgen.wording import counted, listing, quote, typed
 
@@ -171,6 +171,7 @@ def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: R
         task=task,
         classes=_reported_classes(classes, choice.positive),
         has_labels=labelling.source != "nowhere",
+        risk_model=options.threshold == NO_THRESHOLD,
         scores=scores,
         probabilities=probabilities,
         score_range=(0, 1) if probabilities else _score_range(survey.scores, choice),

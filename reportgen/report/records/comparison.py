@@ -6,6 +6,7 @@ from pydantic import Field
 
 from reportgen.report.records.figures import Difference, Line, Metrics, Record
 from reportgen.report.records.reading import Reading
+from reportgen.report.records.risk import BaselineRisks
 
 
 class ClassChange(Record):
@@ -65,6 +66,7 @@ class Comparison(Record):
     classes: list[ClassChange]
     changes: Changes | None = None
     reading: Reading | None = Field(default=None, description="How the baseline's predictions were read.")
+    risks: BaselineRisks | None = None
     notes: list[str] = []
     groups: list[GroupChange] = []
     common_rows: CommonRows | None = None

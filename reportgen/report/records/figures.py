@@ -55,7 +55,10 @@ class MetricInfo(Record):
         return text[0].upper() + text[1:] if capital else text
 
     def show(self, value: float) -> str:
-        return wording.percent(value) if self.percent else wording.number(value)
+        if self.percent:
+            return wording.percent(value)
+        has_no_bound_to_miss = self.better == "neither" and self.highest is None
+        return wording.unbounded(value) if has_no_bound_to_miss else wording.number(value)
 
 
 class Counts(Record):

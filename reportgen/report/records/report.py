@@ -11,6 +11,7 @@ from reportgen.report.records.curves import Curves, OperatingPoint
 from reportgen.report.records.figures import MetricInfo, Metrics, Record, metric_info
 from reportgen.report.records.groups import CalibrationGap, Disparity, Group, GroupGap, Spread
 from reportgen.report.records.reading import Reading
+from reportgen.report.records.risk import Band, Inversion, NetBenefit
 from reportgen.report.records.runs import Repeat
 from reportgen.report.records.statements import Finding, Gate, ModelCard, Provenance, Verdict
 
@@ -36,6 +37,9 @@ class Results(Record):
     curves: Curves = Field(default_factory=Curves)
     operating_points: list[OperatingPoint] = []
     top_rows: list[OperatingPoint] = []
+    net_benefit: list[NetBenefit] = []
+    bands: list[Band] = Field(default=[], description="From the lowest risk up.")
+    band_inversions: list[Inversion] = []
     folds: list[Group] = []
     repeats: list[Repeat] = Field(default=[], description="Training runs. The other figures are their means.")
     fold_spread: dict[str, Spread] = {}
