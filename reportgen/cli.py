@@ -101,7 +101,7 @@ def inspect(file: Path, config: Path | None, **flags: Any) -> None:
 def batch(paths: tuple[str, ...], config: Path | None, **flags: Any) -> None:
     """Write a report for each of many models, and one leaderboard.
 
-    Each PATH is a file, a folder or a glob.
+    Each PATH is a file, a folder, a glob, a pattern such as 'runs/{model}/{dataset}.csv', or mlflow:EXPERIMENT.
     """
     from reportgen.batch.running import run_batch
     from reportgen.options import BatchOptions, resolve
@@ -110,10 +110,9 @@ def batch(paths: tuple[str, ...], config: Path | None, **flags: Any) -> None:
     if len(options.output) != 1:
         raise ReportError("A batch writes one folder. Name it with -o DIR.")
     board = run_batch(list(paths), options.output[0], options)
-    if any(entry.error for entry in board.models):
+    if not board.is_complete:
         sys.exit(NO_REPORT)
-    passed = all(gate.passed for entry in board.models for gate in entry.gates)
-    sys.exit(0 if passed else GATE_FAILED)
+    sys.exit(0 if board.passed else GATE_FAILED)
 
 
 @app.command(cls=CommandWithFlags, flags_of="Options", only=("templates", "paper"))

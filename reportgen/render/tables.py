@@ -60,6 +60,8 @@ def _model_row(entry: Entry, metrics: Sequence[str]) -> dict[str, Any]:
         "training_time": entry.training_time,
         "prediction_time": entry.prediction_time,
         "problem": entry.error or entry.unranked,
+        "failed_gates": "; ".join(gate.label for gate in entry.failed_gates),
+        "runs": entry.runs,
     }
     return row | {f"param_{name}": value for name, value in entry.parameters.items()}
 

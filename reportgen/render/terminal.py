@@ -12,7 +12,7 @@ _WIDTH = 100
 _LISTED_MODELS = 15
 
 
-def _wrapped(text: str, first: str = "  ", rest: str = "  ") -> list[str]:
+def wrapped(text: str, first: str = "  ", rest: str = "  ") -> list[str]:
     return textwrap.wrap(
         printable(text),
         _WIDTH,
@@ -33,14 +33,14 @@ def aligned(rows: list[list[str]], left: int = 1) -> list[str]:
     return lines
 
 
-def _paragraphs(*blocks: list[str]) -> list[str]:
+def paragraphs(*blocks: list[str]) -> list[str]:
     """The blocks that have lines, with an empty line between them."""
     lines = [line for block in blocks if block for line in ("", *block)]
     return lines[1:]
 
 
-def _lead(lead: Lead) -> list[str]:
-    return _wrapped(lead.headline, "") + _wrapped(" ".join([*lead.displaced, lead.summary]))
+def lead_lines(lead: Lead) -> list[str]:
+    return wrapped(lead.headline, "") + wrapped(" ".join([*lead.displaced, lead.summary]))
 
 
 def report_summary(report: ReportData) -> list[str]:
@@ -48,24 +48,26 @@ def report_summary(report: ReportData) -> list[str]:
     gates = [line for gate in failed_first for line in _gate(gate)]
     metrics = _headline_metrics(report)
     if report.comparison and not report.comparison.paired:
-        metrics += _wrapped("The comparison with the baseline is unpaired.")
-    return _paragraphs(_lead(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, gates)
+        metrics += wrapped("The comparison with the baseline is unpaired.")
+    return paragraphs(
+        lead_lines(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, gates
+    )
 
 
 def _reading(report: ReportData) -> list[str]:
     reading = report.reading
     lines = [printable(f"{report.name}: {report.task}, {phrases.sample(report)}")]
     columns = "; ".join(f"{role} {names}" for role, names in reading.columns.items())
-    lines += _wrapped(f"Layout: {reading.layout}. Columns: {columns}.")
+    lines += wrapped(f"Layout: {reading.layout}. Columns: {columns}.")
     for sentence in (" ".join(reading.decisions), *reading.unused, *reading.notes, *report.not_computed):
-        lines += _wrapped(sentence)
+        lines += wrapped(sentence)
     return lines
 
 
 def _finding(finding: Finding) -> list[str]:
     status = f"{finding.code}, acknowledged" if finding.acknowledged else finding.code
-    title = _wrapped(f"{finding.title} [{status}]", f"  {finding.severity.upper()}: ", "    ")
-    return title + _wrapped(f"{finding.message} {finding.advice}", "    ", "    ")
+    title = wrapped(f"{finding.title} [{status}]", f"  {finding.severity.upper()}: ", "    ")
+    return title + wrapped(f"{finding.message} {finding.advice}", "    ", "    ")
 
 
 def _headline_metrics(report: ReportData) -> list[str]:
@@ -89,12 +91,13 @@ def _headline_metrics(report: ReportData) -> list[str]:
 
 def _gate(gate: Gate) -> list[str]:
     outcome = "PASSED" if gate.passed else "FAILED"
-    return _wrapped(f"{gate.label}. {gate.detail}", f"  {outcome}  ", " " * 10)
+    return wrapped(f"{gate.label}. {gate.detail}", f"  {outcome}  ", " " * 10)
 
 
 def leaderboard_summary(board: Leaderboard) -> list[str]:
     unranked = [f"Not ranked: {entry.label}. {entry.unranked}" for entry in board.models if entry.unranked]
-    return _paragraphs(_lead(leaderboard_lead(board)), _ranking(board) + unranked)
+    # A note may end in a command, which must stay on one line.
+    return paragraphs(lead_lines(leaderboard_lead(board)), _ranking(board) + unranked, board.notes)
 
 
 def _ranking(board: Leaderboard) -> list[str]:
@@ -109,7 +112,7 @@ def _ranking(board: Leaderboard) -> list[str]:
         row += [figures.value_of(result, info), figures.interval(result, info)]
         row += [figures.value_of(entry.metrics.get(name), board.info(name)) for name in coverage]
         rows.append([*row, _standing(entry)])
-    lines = [*_wrapped(f"Ranked by {info.spoken()}. {board.rank_reason}", "", ""), *aligned(rows, left=2)]
+    lines = [*wrapped(f"Ranked by {info.spoken()}. {board.rank_reason}", "", ""), *aligned(rows, left=2)]
     if others := board.ranked[_LISTED_MODELS:]:
         lines.append(f"  and {len(others):,} more")
     return lines
