@@ -138,6 +138,7 @@ class Limits(Settings):
     gap_size: float = Field(1.1, ge=1)
     oe_error: float = Field(0.1, ge=0)
     group_oe_ratio: float = Field(1.25, ge=1)
+    impact_ratio: float = Field(0.8, ge=0, le=1)
 
 
 class CardIssue(Settings):

@@ -10,9 +10,11 @@ from reportgen.report.records.comparison import Comparison
 from reportgen.report.records.curves import Curves, OperatingPoint
 from reportgen.report.records.figures import MetricInfo, Metrics, Record, metric_info
 from reportgen.report.records.groups import CalibrationGap, Disparity, Group, GroupGap, Spread
+from reportgen.report.records.impact import ImpactTable
 from reportgen.report.records.reading import Reading
 from reportgen.report.records.risk import Band, Inversion, NetBenefit
 from reportgen.report.records.runs import Repeat
+from reportgen.report.records.scan import Scan, WeakGroup
 from reportgen.report.records.statements import Finding, Gate, ModelCard, Provenance, Verdict
 
 FORMAT = 1
@@ -47,6 +49,9 @@ class Results(Record):
     disparities: list[Disparity] = []
     slice_gaps: list[GroupGap] = []
     calibration_gaps: list[CalibrationGap] = []
+    adverse_impact: list[ImpactTable] = []
+    scan: Scan | None = None
+    weak_groups: list[WeakGroup] = []
     mistakes: list[Mistake] = []
     auc_error_bound: float | None = Field(default=None, description="Set when scores were binned.")
     notes: list[str] = []
