@@ -3,6 +3,7 @@
 from reportgen.options import Options
 from reportgen.predictions import Model
 from reportgen.report.records import Results
+from reportgen.stats.analyses.bands import with_bands
 
 
 def needs_every_row(options: Options) -> bool:
@@ -12,4 +13,4 @@ def needs_every_row(options: Options) -> bool:
 
 def validated(results: Results, model: Model, options: Options) -> Results:
     """The results, with what each of those analyses adds."""
-    return results
+    return with_bands(results, model, options)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from reportgen import wording
-from reportgen.render import columns, figures, markdown, phrases, selection
+from reportgen.render import columns, figures, markdown, phrases, risk_text, selection
 from reportgen.report.verdict import against_baseline
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -26,6 +26,9 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "gauge": figures.gauge,
     "interval": figures.interval,
     "value_of": figures.value_of,
+    "band_range": risk_text.band_range,
+    "mean_score": risk_text.mean_score,
+    "per_thousand": risk_text.per_thousand,
     "as_column": columns.as_column,
     "as_number": columns.number,
     "group_name": selection.group_name,
@@ -49,6 +52,7 @@ SELECT: dict[str, Any] = {
     "curves_compared": selection.curves_compared,
     "direction": selection.direction,
     "failed_gates": selection.failed_gates,
+    "finding_blocks": selection.finding_blocks,
     "findings_across": selection.findings_across,
     "glossary_shown": selection.glossary_shown,
     "group_columns": selection.group_columns,

@@ -9,6 +9,7 @@ from typing import Any
 from reportgen.render import selection
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import Estimate, ReportData
+from reportgen.report.risk_figures import risk_scopes
 
 _PARTS = ("value", "low", "high", "method", "standard_error", "p_value", "trivial", "undefined")
 METRIC_COLUMNS = ("scope", "label", "metric", *_PARTS, "passed")
@@ -25,6 +26,7 @@ def _scopes(report: ReportData) -> Iterator[tuple[str, str | None, Mapping[str, 
     for scope, items in lists.items():
         yield from ((scope, item.label, item.metrics) for item in items)
     yield from (("disparity", gap.by, {gap.label: gap.estimate}) for gap in report.disparities)
+    yield from risk_scopes(report)
     if report.comparison:
         yield "baseline", None, report.comparison.baseline_metrics
         yield "difference", None, report.comparison.differences

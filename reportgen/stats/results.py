@@ -19,9 +19,12 @@ from reportgen.report.records import (
     Sweep,
     split_average,
 )
-from reportgen.stats.analyses import calibration_gaps, curves, groups
+from reportgen.report.records.curves import RiskHistogram
+from reportgen.report.records.risk import NetBenefit
+from reportgen.stats.analyses import calibration_gaps, curves, groups, risks
 from reportgen.stats.analyses.disparities import disparities
 from reportgen.stats.analyses.group_tests import gaps_beyond_chance
+from reportgen.stats.analyses.net_benefit import net_benefits
 from reportgen.stats.analyses.operating_points import Thresholds, point_in_use
 from reportgen.stats.analyses.points_scale import in_users_points
 from reportgen.stats.arithmetic import amount, kish
@@ -60,6 +63,8 @@ class _Drawings:
     histogram: Histogram | None = None
     sweep: Sweep | None = None
     decision: DecisionCurve | None = None
+    risks: RiskHistogram | None = None
+    net_benefit: list[NetBenefit] = field(default_factory=list)
     top_rows: list[OperatingPoint] = field(default_factory=list)
     error_bound: float = 0.0
 
@@ -87,6 +92,7 @@ class _Drawings:
         self.sweep = curves.sweep(ranking, self.problem, marked)
         if self.problem.probabilities:
             self.decision = curves.decision_curve(ranking)
+            self.risks, self.net_benefit = risks.risk_histogram(ranking), net_benefits(thresholds)
 
     def _bin_widening(self, index: int | None) -> curves.Widening | None:
         clusters = self.labels.clusters
@@ -154,6 +160,8 @@ def measure(tally: Tally, problem: Problem, options: StatisticsOptions) -> Measu
 
     used = [evaluation.metrics, *evaluation.classes[:2], *(point.metrics for point in drawn.points)]
     names = {split_average(name)[0] for metrics in used for name in metrics} | {gap.label for gap in gaps}
+    if drawn.sweep:  # a risk model has no operating point to name these, and users' templates ask for their titles
+        names |= {"recall", "precision", "specificity", "fpr", "f1"}
     results = Results(
         task=problem.task,
         positive=problem.positive,
@@ -166,10 +174,16 @@ def measure(tally: Tally, problem: Problem, options: StatisticsOptions) -> Measu
         classes=classes,
         confusion=_confusion(tally, problem),
         curves=Curves(
-            sweep=drawn.sweep, histogram=drawn.histogram, calibration=drawn.calibration, decision=drawn.decision
+            sweep=drawn.sweep,
+            histogram=drawn.histogram,
+            calibration=drawn.calibration,
+            decision=drawn.decision,
+            smooth_calibration=risks.smooth_calibration(evaluation.scores, labels.clusters, options.confidence),
+            risks=drawn.risks,
         ),
         operating_points=drawn.points,
         top_rows=drawn.top_rows,
+        net_benefit=drawn.net_benefit,
         folds=folds,
         fold_spread=groups.spread(folds),
         slices=slices,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Pair
 from reportgen.report.records import ClassChange, ClassResult, Comparison, Difference, Results
+from reportgen.stats.analyses.baseline_risks import baseline_risks
 from reportgen.stats.compare import unpaired
 from reportgen.stats.compare.changed_rows import are_identical, changed_rows
 from reportgen.stats.compare.differences import Differences, by_direction, without_p
@@ -128,7 +129,10 @@ def compare_paired(
     differences, classes = all_differences(own, theirs, translation, options)
     notes = _roughness(own.results.classes, has_runs=len(own.runs) + len(theirs.runs) > 2)
     comparison = _comparison(name, own.results, theirs.results, differences, classes, notes, paired=True)
+    has_one_run_each = len(own.runs) == len(theirs.runs) == 1
+    pair = Pair(own.runs[0].model, theirs.runs[0].model, translation) if has_one_run_each else None
     from_rows = {
+        "risks": baseline_risks(own.results, theirs.results, pair),
         "changes": changed_rows(own.runs, theirs.runs),
         "identical": are_identical(own.runs, theirs.runs, translation),
         "groups": paired_group_changes(own, theirs, translation, options),
@@ -139,4 +143,5 @@ def compare_paired(
 def compare_unpaired(own: Results, other: Results, name: str) -> Comparison:
     differences, notes = unpaired.overall_differences(own, other)
     comparison = _comparison(name, own, other, differences, unpaired.class_changes(own, other), notes, paired=False)
-    return comparison.model_copy(update={"groups": unpaired_group_changes(own, other)})
+    of_reports = {"groups": unpaired_group_changes(own, other), "risks": baseline_risks(own, other)}
+    return comparison.model_copy(update=of_reports)
