@@ -20,10 +20,12 @@ _FINDING_TITLE_CHARACTERS = 110  # the room that a finding's first line takes
 class Renderer:
     """Makes each format of one report or leaderboard. Charts are drawn once for all of them."""
 
-    def __init__(self, subject: Record, templates: Path | None) -> None:
+    def __init__(self, subject: Record, templates: Path | None, leaderboard: str | None = None) -> None:
+        """`leaderboard` is the relative address of the page that this one links back to."""
         self.subject = subject
         self.document = document_of(subject)
         self.templates = templates
+        self.leaderboard = leaderboard
         self.warnings: list[str] = []
         self._charts: dict[str, Any] = {}
 
@@ -46,7 +48,7 @@ class Renderer:
         return self._charts[key]
 
     def html(self) -> str:
-        return self._fill(".html", medium="screen", in_summary=None)
+        return self._fill(".html", medium="screen", in_summary=None, leaderboard=self.leaderboard)
 
     def _printed(self) -> Iterator[str]:
         """The page for paper, with ever fewer findings spelt out in its summary."""

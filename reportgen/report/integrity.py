@@ -7,12 +7,13 @@ from pydantic import BaseModel
 
 from reportgen.json_text import encodable
 from reportgen.report.records import DecisionCurve, Line, ReportData, Sweep
+from reportgen.report.records.frontier import Frontier
 
 _LARGEST_COUNT = 10**300
 
 
 def _faults(value: Any, place: str) -> Iterator[str]:
-    if isinstance(value, Line | Sweep | DecisionCurve):
+    if isinstance(value, Line | Sweep | Frontier | DecisionCurve):
         # A list that a later release added is empty in an older report.
         required = (name for name, field in type(value).model_fields.items() if field.is_required())
         if len({len(getattr(value, name)) for name in required}) > 1:

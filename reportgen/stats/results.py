@@ -20,9 +20,11 @@ from reportgen.report.records import (
     split_average,
 )
 from reportgen.report.records.curves import RiskHistogram
+from reportgen.report.records.frontier import Frontier
 from reportgen.report.records.risk import NetBenefit
 from reportgen.stats.analyses import calibration_gaps, curves, groups, risks
 from reportgen.stats.analyses.disparities import disparities
+from reportgen.stats.analyses.frontier import frontier
 from reportgen.stats.analyses.group_tests import gaps_beyond_chance
 from reportgen.stats.analyses.net_benefit import net_benefits
 from reportgen.stats.analyses.operating_points import Thresholds, point_in_use
@@ -62,6 +64,7 @@ class _Drawings:
     calibration: dict[str, list[CalibrationBin]] = field(default_factory=dict)
     histogram: Histogram | None = None
     sweep: Sweep | None = None
+    frontier: Frontier | None = None
     decision: DecisionCurve | None = None
     risks: RiskHistogram | None = None
     net_benefit: list[NetBenefit] = field(default_factory=list)
@@ -90,6 +93,8 @@ class _Drawings:
         self.top_rows = thresholds.top_rows()
         marked = [point.short_threshold for point in self.points if point.short_threshold is not None]
         self.sweep = curves.sweep(ranking, self.problem, marked)
+        if self.points:
+            self.frontier = frontier(ranking)
         if self.problem.probabilities:
             self.decision = curves.decision_curve(ranking)
             self.risks, self.net_benefit = risks.risk_histogram(ranking), net_benefits(thresholds)
@@ -180,6 +185,7 @@ def measure(tally: Tally, problem: Problem, options: StatisticsOptions) -> Measu
             decision=drawn.decision,
             smooth_calibration=risks.smooth_calibration(evaluation.scores, labels.clusters, options.confidence),
             risks=drawn.risks,
+            frontier=drawn.frontier,
         ),
         operating_points=drawn.points,
         top_rows=drawn.top_rows,

@@ -115,14 +115,16 @@ def plot_area(
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
         axis.set_major_formatter(FuncFormatter(lambda value, _: compact(value)))
-    write(figure, (width + left - 0.18) / 2, below + 0.12, x_title, ha="center")
-    write(figure, 0.13, below + 0.46 + height / 2, y_title, ha="center", rotation=90, rotation_mode="anchor")
+    write(figure, (width + left - 0.18) / 2, below + 0.12, x_title, ha="center", gid="x-title")
+    upright = {"ha": "center", "rotation": 90, "rotation_mode": "anchor"}
+    write(figure, 0.13, below + 0.46 + height / 2, y_title, gid="y-title", **upright)
     slot = (width - 0.1) / columns
     for index, (label, style) in enumerate(legend):
         x, y = 0.1 + slot * (index % columns), below - 0.07 - 0.16 * (index // columns)
         key = Line2D([x, x + 0.11, x + 0.22], [y] * 3, markevery=[1], transform=figure.dpi_scale_trans, **style)
+        key.set(gid="key", label=label)
         figure.add_artist(key)
-        write(figure, x + 0.27, y - 0.035, fitted(label, slot - 0.3), size=7.5)
+        write(figure, x + 0.27, y - 0.035, fitted(label, slot - 0.3), size=7.5, gid="key", label=label)
     return figure, axes
 
 

@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from reportgen.report.records.figures import Amount, Counts, Metrics, Record
+from reportgen.report.records.frontier import Frontier
 
 
 class Sweep(Record):
@@ -61,6 +62,7 @@ class DecisionCurve(Record):
 
 class Curves(Record):
     sweep: Sweep | None = None
+    frontier: Frontier | None = None
     histogram: Histogram | None = None
     calibration: dict[str, list[CalibrationBin]] = {}
     decision: DecisionCurve | None = None

@@ -33,7 +33,7 @@ def baseline_risks(own: Results, other: Results, pair: Pair | None = None) -> Ba
     """None unless both are binary models with probabilities. Without the rows, there are only the curves."""
     if own.curves.decision is None or other.curves.decision is None:
         return None
-    curves = other.curves.model_copy(update={"sweep": None, "histogram": None})
+    curves = other.curves.model_copy(update={"sweep": None, "frontier": None, "histogram": None})
     if pair is None:
         return BaselineRisks(curves=curves)
     clusters = None if pair.model.clusters is None else Clusters(pair.model.clustered_rows)

@@ -17,13 +17,15 @@ def _point(point: OperatingPoint) -> OperatingPoint:
 
 
 def _curves(curves: Curves) -> Curves:
-    sweep, histogram = curves.sweep, curves.histogram
+    sweep, frontier, histogram = curves.sweep, curves.frontier, curves.histogram
     if sweep is not None:
         sweep = sweep.model_copy(update={"threshold": [_negated(score) for score in sweep.threshold]})
+    if frontier is not None:
+        frontier = frontier.model_copy(update={"threshold": [_negated(score) for score in frontier.threshold]})
     if histogram is not None:
         edges = [_negated(edge) for edge in reversed(histogram.edges)]
         histogram = Histogram(edges=edges, positive=histogram.positive[::-1], negative=histogram.negative[::-1])
-    return curves.model_copy(update={"sweep": sweep, "histogram": histogram})
+    return curves.model_copy(update={"sweep": sweep, "frontier": frontier, "histogram": histogram})
 
 
 def in_users_points(results: Results) -> Results:

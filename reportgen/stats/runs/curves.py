@@ -12,6 +12,7 @@ from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import Line, Metrics, OperatingPoint, Results, Sweep
 from reportgen.stats.analyses import curves
+from reportgen.stats.analyses.frontier import frontier
 from reportgen.stats.analyses.operating_points import Thresholds
 from reportgen.stats.analyses.points_scale import in_users_points
 from reportgen.stats.arithmetic import ratio
@@ -113,6 +114,7 @@ def _at_common_thresholds(
         marked.append(-in_use if problem.lower_is_positive else in_use)
     drawn = {
         "sweep": _mean_sweep(curves.sweep(pooled.ranking, problem, marked), runs),
+        "frontier": frontier(pooled.ranking, len(runs)) if typical.curves.frontier else None,
         "histogram": curves.histogram(pooled.ranking, problem),
         "decision": curves.decision_curve(pooled.ranking) if typical.curves.decision else None,
     }
