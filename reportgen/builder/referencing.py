@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.builder.opening import Opened
-from reportgen.errors import NoTruth, ReportError
-from reportgen.inputs.dataset import Dataset, open_dataset
+from reportgen.errors import ReportError
+from reportgen.inputs.dataset import Dataset, NoTruth, open_dataset
 from reportgen.inputs.settle.scheme import Scheme
 from reportgen.inputs.table.conditions import parse_condition
 from reportgen.inputs.table.labels import label_key, match_keys

@@ -1,9 +1,9 @@
-"""What the sections on the reference and on time show, and say first."""
+"""What the sections on the reference and on time show and say first, and their rows in a CSV file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from reportgen.report.findings.drift import drift_sentence, shift_from_reference, shift_over_time
-from reportgen.report.records import ReportData
+from reportgen.report.records import Estimate, ReportData
 from reportgen.report.records.stability import OverTime, Reference
 from reportgen.wording import listing
 
@@ -59,3 +59,19 @@ def time_sentences(report: ReportData) -> list[str]:
     if not report.over_time.tested:
         sentences = ["Fewer than two periods have labels that can judge the model, so no change in it is tested."]
     return [*sentences, shift_over_time(report)]
+
+
+def _without_intervals(**values: float | None) -> dict[str, Estimate]:
+    return {name: Estimate(value=value) for name, value in values.items() if value is not None}
+
+
+def monitoring_scopes(report: ReportData) -> Iterator[tuple[str, str, Mapping[str, Estimate]]]:
+    if reference := report.reference:
+        yield "reference", reference.label, reference.metrics
+        yield "reference_difference", reference.label, reference.differences
+        for band in reference.shift.bands:
+            parts = _without_intervals(share=band.share, reference_share=band.reference, psi=band.contribution)
+            yield "psi_band", band.label, parts
+    for period in report.periods:
+        counts = _without_intervals(rows=period.rows, unlabelled=period.unlabelled, mean_score=period.mean_score)
+        yield "period", period.label, counts | period.metrics

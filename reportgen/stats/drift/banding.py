@@ -13,6 +13,7 @@ from reportgen.wording import quote
 
 _DECILES = np.arange(1, 10) / 10
 _MOST_CLASSES = 20
+_SINGLE_PRECISION = 2e-7
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,12 @@ def decile_edges(scores: Array, weights: Array | None) -> Array:
     ordered = np.sort(scores if weights is None else scores[weights > 0])
     above_lowest = np.searchsorted(ordered, ordered[0], "right")
     if above_lowest == len(ordered):  # a constant score: its own band, and one on either side
-        return np.array([ordered[0], np.nextafter(ordered[0], np.inf)])
+        return ordered[0] + np.array([-1, 1]) * (_SINGLE_PRECISION * abs(ordered[0]) or 1e-12)
     edges = np.where(edges <= ordered[0], ordered[above_lowest], edges)
-    return edges[np.unique(np.searchsorted(ordered, edges), return_index=True)[1]]
+    starts, first = np.unique(np.searchsorted(ordered, edges), return_index=True)
+    # An edge often lies on a tie, which must stay in its band when the other sample stores it with fewer digits.
+    room = (edges[first] - ordered[starts - 1]) / 2
+    return edges[first] - np.minimum(_SINGLE_PRECISION * np.abs(edges[first]), room)
 
 
 def _band_labels(edges: Array) -> list[str]:
@@ -69,7 +73,7 @@ def _by_class(problem: Problem, base: Predictions, current: Predictions) -> Band
     kept = np.sort(commonest[np.asarray(shares)[commonest] > 0])
     bands = np.full(size, len(kept))
     bands[kept] = np.arange(len(kept))
-    has_others = np.count_nonzero(shares) > len(kept)
+    has_others = int(np.count_nonzero(shares)) > len(kept)
     labels = [*(names[index] for index in kept), *["other classes"] * has_others]
     return Banding("predicted classes", labels, lambda rows: bands[_predicted(rows)])
 

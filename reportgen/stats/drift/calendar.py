@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.predictions import Array, Grouping, Model, Predictions, Problem
+from reportgen.predictions import Array, Model, Predictions
 from reportgen.stats.drift.samples import every_row, weights_of
 
 
@@ -13,10 +13,12 @@ from reportgen.stats.drift.samples import every_row, weights_of
 class Calendar:
     """Every row that has a date, from the earliest period on."""
 
+    column: str
     labels: list[str]
     rows: Predictions
     period: Array
     labelled: Array
+    undated: int  # the rows that are left out
 
     @cached_property
     def starts(self) -> Array:
@@ -34,16 +36,14 @@ class Calendar:
         return self.rows.take(start + np.flatnonzero(self.labelled[start:end]))
 
 
-def period_grouping(problem: Problem) -> tuple[int, Grouping]:
-    return next((index, grouping) for index, grouping in enumerate(problem.groupings) if grouping.kind == "period")
-
-
 def calendar_of(model: Model) -> Calendar:
-    (index, grouping), rows = period_grouping(model.problem), every_row(model)
-    known = [code for code in range(len(grouping.labels)) if code not in grouping.unknown]
+    index, grouping = next(each for each in enumerate(model.problem.groupings) if each[1].kind == "period")
+    rows, known = every_row(model), [code for code in range(len(grouping.labels)) if code not in grouping.unknown]
+    # NumPy sorts so narrow a type in linear time.
     places = np.full(len(grouping.labels), -1, np.int16 if len(known) < 2**15 else np.int32)
     places[known] = range(len(known))
     period = places[rows.groups[index]]
-    order = np.argsort(period, kind="stable")[np.count_nonzero(period < 0) :]
-    labels = [grouping.labels[code].removeprefix(f"{grouping.name}=") for code in known]
-    return Calendar(labels, rows.take(order), period[order], order < len(model.rows))
+    undated = int(np.count_nonzero(period < 0))
+    order = np.argsort(period, kind="stable")[undated:]
+    labels = [grouping.labels[code] for code in known]
+    return Calendar(grouping.name, labels, rows.take(order), period[order], order < len(model.rows), undated)

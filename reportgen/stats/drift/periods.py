@@ -1,15 +1,16 @@
 """Performance over time: each period's figures, and what changed and since when."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.errors import ReportError
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Model, Problem
 from reportgen.report.records.stability import Drift, OverTime, Period, Shift
+from reportgen.stats.arithmetic import ratio_or
 from reportgen.stats.drift.banding import bandings, shown_scores
-from reportgen.stats.drift.calendar import Calendar, calendar_of, period_grouping
+from reportgen.stats.drift.calendar import Calendar, calendar_of
 from reportgen.stats.drift.changes import drift_over_time
 from reportgen.stats.drift.psi import Yardstick, yardstick_of
 from reportgen.stats.drift.series import DatedRows, calibration_series, skill_series
@@ -51,9 +52,10 @@ def _period(
     return period.model_copy(update=figures)
 
 
-def _mature(periods: Sequence[Period]) -> Array:
+def _mature(calendar: Calendar) -> Array:
     """Which periods have about as many of their labels as the well-labelled ones."""
-    shares = np.array([period.share_labelled or 0 for period in periods])
+    labelled = np.bincount(calendar.period, calendar.labelled, len(calendar.labels))
+    shares = ratio_or(labelled, np.diff(calendar.starts), 0)
     return shares >= _MATURE * np.quantile(shares[shares > 0], 0.75)
 
 
@@ -70,39 +72,48 @@ class TimeTests:
         return 1 if self.yardstick is None else 2
 
 
-def _drifts(
-    calendar: Calendar, periods: Sequence[Period], problem: Problem, tests: TimeTests, confidence: float
-) -> tuple[list[str], list[Drift]]:
+def _drifts(calendar: Calendar, problem: Problem, tests: TimeTests, confidence: float) -> tuple[list[str], list[Drift]]:
     """The metrics that could be tested, and those that moved."""
     labelled = np.flatnonzero(calendar.labelled)
     if not len(labelled):
         return [], []
-    dated = DatedRows(calendar.rows.take(labelled), calendar.period[labelled], len(periods))
+    dated = DatedRows(calendar.rows.take(labelled), calendar.period[labelled], len(calendar.labels))
     skills = skill_series(dated, problem, problem.scores == "class", tests.by_labels)
     tested = [(series, len(skills) * tests.chances) for series in skills]
     if problem.task == "binary" and problem.probabilities:
-        calibration = calibration_series(dated, _mature(periods))
+        calibration = calibration_series(dated, _mature(calendar))
         tested += [(calibration, 1)] if len(calibration.defined) > 1 else []
     drifts = (drift_over_time(series, calendar.labels, count, confidence) for series, count in tested)
     return [series.metric for series, _ in tested], [drift for drift in drifts if drift]
 
 
-def over_time(model: Model, tests: TimeTests, options: StatisticsOptions) -> tuple[list[Period], OverTime]:
-    calendar, problem = calendar_of(model), replace(model.problem, groupings=())
+def changes_over_time(
+    calendar: Calendar, problem: Problem, tests: TimeTests, options: StatisticsOptions
+) -> tuple[OverTime, dict[int, Shift]]:
+    """With the shift of each period that has rows."""
     base, yardstick = [], tests.yardstick
     if yardstick is None:
         base = _base_periods(calendar)
         earliest = calendar.between(0, base[-1])
         yardstick = yardstick_of(earliest, bandings(problem, earliest, calendar.rows), options.confidence)
     shifts = {index: yardstick.shift(calendar.between(index, index)) for index in calendar.with_weight}
-    periods = [_period(calendar, index, shifts.get(index), problem, options) for index in range(len(calendar.labels))]
     later = {index: shift for index, shift in shifts.items() if index not in base}
-    tested, drifts = _drifts(calendar, periods, problem, tests, options.confidence)
-    return periods, OverTime(
-        column=period_grouping(model.problem)[1].name,
+    tested, drifts = _drifts(calendar, problem, tests, options.confidence)
+    changes = OverTime(
+        column=calendar.column,
         base=[calendar.labels[index] for index in base],
-        undated=len(model.rows) + len(model.unlabelled or ()) - len(calendar.rows),
+        undated=calendar.undated,
         shifted=shifted_periods(calendar, later, yardstick, options.limits.psi),
         tested=tested,
         drifts=drifts,
     )
+    return changes, shifts
+
+
+def over_time(model: Model, tests: TimeTests, options: StatisticsOptions) -> tuple[list[Period], OverTime]:
+    calendar, problem = calendar_of(model), replace(model.problem, groupings=())
+    if len(calendar.with_weight) < 2:
+        raise ReportError("--time needs two periods whose rows have some weight. Check the weights, or drop --time.")
+    changes, shifts = changes_over_time(calendar, problem, tests, options)
+    periods = [_period(calendar, index, shifts.get(index), problem, options) for index in range(len(calendar.labels))]
+    return periods, changes

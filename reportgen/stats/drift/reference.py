@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Model, Predictions, Problem, concatenate
 from reportgen.report.records import Metrics, Results
-from reportgen.report.records.stability import Distributions, Reference
+from reportgen.report.records.stability import Distributions, Drift, Reference
 from reportgen.stats.compare.differences import differences_of, without_p
 from reportgen.stats.compare.unpaired import combined_limits
 from reportgen.stats.drift.banding import bandings, shown_scores
@@ -98,29 +98,38 @@ def _as_two_periods(samples: TwoSamples, by_scores: bool, by_labels: bool) -> Da
     return DatedRows(concatenate(parts), np.repeat(np.arange(2, dtype=np.int8), list(map(len, parts))), 2)
 
 
-def _metrics(model: Model, options: StatisticsOptions) -> Metrics:
+def reference_drifts(samples: TwoSamples, by_labels: bool) -> tuple[list[str], list[Drift]]:
+    """The metrics that could be tested, and those that differ."""
+    reference, problem = samples.reference, samples.model.problem
+    if not (len(reference.model.rows) and len(samples.model.rows)):
+        return [], []
+    by_scores = problem.scores == reference.model.problem.scores == "class"
+    by_labels = by_labels and reference.labelled_alike
+    skills = skill_series(_as_two_periods(samples, by_scores, by_labels), problem, by_scores, by_labels)
+    drifts = (drift_between_two(series, len(skills), samples.options.confidence) for series in skills)
+    return [series.metric for series in skills], [drift for drift in drifts if drift]
+
+
+def _comparable_metrics(samples: TwoSamples, results: Results) -> Metrics:
+    """The reference's figures, where they mean what the evaluated rows' do."""
+    model, options = samples.reference.model, samples.options
     if not len(model.rows):
         return {}
-    return evaluate(LabelTally(tally_model(model, options)), model.problem, options).metrics
+
+    def is_comparable(name: str) -> bool:
+        rests_on_labels = name != "prevalence" and results.info(name).family == "labels"
+        return samples.reference.labelled_alike or not rests_on_labels
+
+    metrics = evaluate(LabelTally(tally_model(model, options)), model.problem, options).metrics
+    return {name: result for name, result in metrics.items() if name in results.metrics and is_comparable(name)}
 
 
 def against_reference(samples: TwoSamples, results: Results, by_labels: bool) -> Reference:
     """`by_labels` says that the model's labels are its own doing, and were not fitted to either sample."""
-    reference, problem, confidence = samples.reference, samples.model.problem, samples.options.confidence
-    metrics = {
-        name: result
-        for name, result in _metrics(reference.model, samples.options).items()
-        if name in results.metrics
-        and (reference.labelled_alike or name == "prevalence" or not _of_labels(name, results))
-    }
+    reference, confidence = samples.reference, samples.options.confidence
+    metrics, (before, now) = _comparable_metrics(samples, results), samples.every_row
     limits = {name: combined_limits(results.metrics[name], metrics[name], confidence, confidence) for name in metrics}
-    skills = []
-    if len(reference.model.rows) and len(samples.model.rows):
-        by_scores = problem.scores == reference.model.problem.scores == "class"
-        by_labels = by_labels and reference.labelled_alike
-        skills = skill_series(_as_two_periods(samples, by_scores, by_labels), problem, by_scores, by_labels)
-    drifts = (drift_between_two(series, len(skills), confidence) for series in skills)
-    before, now = samples.every_row
+    tested, drifts = reference_drifts(samples, by_labels)
     return Reference(
         label=reference.name,
         rows=len(before),
@@ -128,12 +137,8 @@ def against_reference(samples: TwoSamples, results: Results, by_labels: bool) ->
         metrics=metrics,
         differences=without_p(differences_of(results.metrics, metrics, limits)),
         shift=samples.yardstick.shift(now),
-        distributions=_distributions(problem, before, now),
-        tested=[series.metric for series in skills],
-        drifts=[drift for drift in drifts if drift],
+        distributions=_distributions(samples.model.problem, before, now),
+        tested=tested,
+        drifts=drifts,
         notes=reference.notes,
     )
-
-
-def _of_labels(name: str, results: Results) -> bool:
-    return results.info(name).family == "labels"
