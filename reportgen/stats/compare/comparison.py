@@ -99,14 +99,14 @@ def _comparison(
 ) -> Comparison:
     tested = [key for key in DECIDING[own.task] if key in differences and differences[key].p_value is not None]
     if tested:
-        last_note = _what_is_compared(len(getattr(own, "repeats", [])) or 1, len(getattr(other, "repeats", [])) or 1)
+        last_note = _what_is_compared(len(own.repeats) or 1, len(other.repeats) or 1)
     else:
         last_note = (
             "The two share no metric that could decide between them. Save the same kind of prediction from both: "
             "labels, or scores."
         )
     # Limits alone give an unpaired p-value back, unless few runs make its tails heavy.
-    keeps_p = paired or getattr(own, "repeats", []) or getattr(other, "repeats", [])
+    keeps_p = paired or own.repeats or other.repeats
     undecided = Comparison(
         baseline=name,
         paired=paired,
@@ -118,7 +118,7 @@ def _comparison(
         differences=differences if keeps_p else without_p(differences),
         classes=classes,
         notes=[*notes, last_note],
-        baseline_runs=len(getattr(other, "repeats", [])) or None,
+        baseline_runs=len(other.repeats) or None,
     )
     return decided_by(tested, undecided, own)
 

@@ -109,6 +109,6 @@ def unpaired_group_changes(own: Results, other: Results) -> list[GroupChange]:
         ours, before = _main(group.metrics, own), stored[group.label]
         differences = differences_of(ours, before, combined_intervals(ours, before, own, other))
         # A lone run's intervals lack the training noise, which a stored report keeps for no group.
-        is_testable = bool(getattr(own, "repeats", [])) == bool(getattr(other, "repeats", []))
+        is_testable = bool(own.repeats) == bool(other.repeats)
         changes.append(_change(group, before, differences if is_testable else without_p(differences)))
     return [each.model_copy(update={"differences": without_p(each.differences)}) for each in _decided(changes, own)]

@@ -66,8 +66,8 @@ def values_in(metrics: Metrics) -> dict[str, float | None]:
 def run_values(results: Results, index: int | None = None) -> RunValues:
     """The overall figures, or those of the class with this index."""
     if index is None:
-        return [values_in(run.metrics) for run in getattr(results, "repeats", []) or [results]]
-    return [run.class_values[index] for run in getattr(results, "repeats", [])] or [values_in(results.classes[index].metrics)]
+        return [values_in(run.metrics) for run in results.repeats or [results]]
+    return [run.class_values[index] for run in results.repeats] or [values_in(results.classes[index].metrics)]
 
 
 def _defined(runs: RunValues, name: str) -> list[float] | None:

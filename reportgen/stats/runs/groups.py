@@ -103,7 +103,7 @@ def common_calibration_gaps(each: Sequence[Results], means: Results) -> list[Cal
 def _mean_disparity(runs: Sequence[Disparity], means: Results) -> Disparity:
     """Between the groups' mean rates. The mean of each run's widest gap would be wider than any that they show."""
     first, metric = runs[0], metric_of(runs[0].label)
-    of_runs = mean_estimate([run.estimate for run in runs], metric, means.confidence)
+    of_runs = mean_estimate([run.estimate for run in runs], means.confidence, metric)
     if of_runs.value is None or of_runs.low is None or of_runs.high is None or of_runs.method is None:
         return first.model_copy(update={"estimate": of_runs, "lowest_group": None, "highest_group": None})
     extremes = {label for run in runs for label in (run.lowest_group, run.highest_group)}

@@ -10,8 +10,6 @@ from reportgen.stats.metrics.catalog import METRICS, Metric
 from reportgen.stats.runs.row_variance import RowVariance
 from reportgen.stats.uncertainty.intervals import Interval, estimate, within_bounds, z_value
 
-METHOD = "mean-of-runs"
-
 
 def mean(values: Iterable[float]) -> float:
     """A figure that is the same in every run stays as it is, to the last digit."""
@@ -70,7 +68,7 @@ def _without_luck(variance: float, rows: RowVariance | None, runs: int) -> float
 
 
 def mean_estimate(
-    runs: Sequence[Estimate], metric: Metric, confidence: float, rows: RowVariance | None = None
+    runs: Sequence[Estimate], confidence: float, metric: Metric | None = None, rows: RowVariance | None = None
 ) -> Estimate:
     """Without `rows`, each run's luck counts twice, so the interval errs on the wide side."""
     values = [run.value for run in runs if run.value is not None]
@@ -91,7 +89,9 @@ def mean_estimate(
         return student_quantile(confidence, degrees) * math.sqrt(variance)
 
     below, above = map(margin, zip(*ends, strict=True))
-    interval = within_bounds(Interval(value - below, value + above, METHOD), metric)
+    interval = Interval(value - below, value + above, "mean-of-runs")
+    if metric is not None:
+        interval = within_bounds(interval, metric)
     squares = [run.standard_error**2 for run in runs if run.standard_error is not None]
     error = math.sqrt(_without_luck(mean(squares), rows, len(runs)) + training.variance) if squares else None
     return estimate(value, interval, standard_error=error, trivial=runs[0].trivial)
@@ -99,7 +99,7 @@ def mean_estimate(
 
 def mean_metrics(runs: Sequence[Metrics], confidence: float, rows: Mapping[str, RowVariance] | None = None) -> Metrics:
     return {
-        name: mean_estimate([run[name] for run in runs], metric_of(name), confidence, (rows or {}).get(name))
+        name: mean_estimate([run[name] for run in runs], confidence, metric_of(name), (rows or {}).get(name))
         for name in runs[0]
         if all(name in run for run in runs)
     }

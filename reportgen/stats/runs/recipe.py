@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Model
 from reportgen.report.records import ClassResult, ConfusionCell, Group, Results
+from reportgen.report.records.risk import NetBenefit
 from reportgen.report.records.runs import Repeat
 from reportgen.stats.analyses.groups import spread
 from reportgen.stats.metrics.score_figures import measure_scores
 from reportgen.stats.results import measure
 from reportgen.stats.runs import curves, groups
-from reportgen.stats.runs.means import mean, mean_amount, mean_counts, mean_metrics, training_noise
+from reportgen.stats.runs.means import mean, mean_amount, mean_counts, mean_estimate, mean_metrics, training_noise
 from reportgen.stats.runs.row_variance import RowVariance, Run, row_variances
 from reportgen.stats.tally.tally import Tally, tally_model, tally_rows
 
@@ -46,6 +47,15 @@ def _mean_confusion(each: Sequence[Results]) -> list[ConfusionCell]:
     return cells
 
 
+def _mean_net_benefit(runs: Sequence[NetBenefit], confidence: float) -> NetBenefit:
+    figures = {
+        "treated": mean(run.treated for run in runs),
+        "model": mean_estimate([run.model for run in runs], confidence),
+        "over_treat_all": mean_estimate([run.over_treat_all for run in runs], confidence),
+    }
+    return runs[0].model_copy(update=figures)
+
+
 def _most_typical(each: Sequence[Results]) -> int:
     """The run that lies nearest the means, over all the metrics, in units of their spread."""
     distances = [0.0] * len(each)
@@ -72,6 +82,7 @@ def _means(
     """What has no mean, such as the worst mistakes, stays the typical run's."""
     confidence, typical, rows = options.confidence, _most_typical(each), row_variances([runs], options)
     by_class = enumerate(zip(*(results.classes for results in each), strict=True))
+    by_risk = zip(*(results.net_benefit for results in each), strict=True)
     folds = groups.mean_groups([results.folds for results in each], confidence)
     means = each[typical].model_copy(
         update={
@@ -79,6 +90,7 @@ def _means(
             "metrics": mean_metrics([results.metrics for results in each], confidence, rows[None]),
             "classes": [_mean_class(same, confidence, rows[index]) for index, same in by_class],
             "confusion": _mean_confusion(each),
+            "net_benefit": [_mean_net_benefit(same, confidence) for same in by_risk],
             "folds": folds,
             "fold_spread": spread(folds),
             "slices": groups.mean_groups([results.slices for results in each], confidence),

@@ -118,6 +118,7 @@ class _Labels:
 
     model: Model
     options: StatisticsOptions
+    only: Collection[str] | None
 
     @cached_property
     def tally(self) -> LabelTally:
@@ -131,17 +132,18 @@ class _Labels:
     @cached_property
     def class_slopes(self) -> dict[str, Array]:
         table = self.tally.counted.weight
-        return {figure.name: cell_slopes(figure.value, table) for figure in class_figures(self.options)}
+        wanted = (figure for figure in class_figures(self.options) if self.only is None or figure.name in self.only)
+        return {figure.name: cell_slopes(figure.value, table) for figure in wanted}
 
     def of_class(self, index: int, cells: Array) -> Influences:
         return {name: slopes[cells, index] for name, slopes in self.class_slopes.items()}
 
-    def of_summaries(self, outcomes: Array, only: Collection[str] | None) -> Influences:
+    def of_summaries(self, outcomes: Array) -> Influences:
         table, tabulator = self.tally.counted.weight, self.tally.tabulator
         return {
             figure.name: summary_slopes(figure.value, table).by_outcome(tabulator)[outcomes]
             for figure in summary_figures(self.model.problem, self.tally.occurs, self.options)
-            if only is None or figure.name in only
+            if self.only is None or figure.name in self.only
         }
 
 
@@ -176,11 +178,11 @@ class _Pass:
         return self.recipes[0][0].model
 
     def of_labels(self, options: StatisticsOptions) -> Iterator[tuple[int | None, dict[str, RowVariance]]]:
-        labels = [[_Labels(run.model, options) for run in runs] for runs in self.recipes]
+        labels = [[_Labels(run.model, options, self.only) for run in runs] for runs in self.recipes]
         single = _single_rows(self.model.rows, self.clusters)
         units, examples = single.merged(run.outcomes() for runs in labels for run in runs)
         recipes = [[(run, run.outcomes(examples)) for run in runs] for runs in labels]
-        summaries = [[run.of_summaries(outcomes, self.only) for run, outcomes in runs] for runs in recipes]
+        summaries = [[run.of_summaries(outcomes) for run, outcomes in runs] for runs in recipes]
         yield None, _variances(summaries, units, of_labels=True)
         for index, own_indices in self.classes.items():
             in_cells = [
