@@ -16,11 +16,16 @@ from reportgen.render.charts.svg import Chart, chart_of
 _ONE_AT_A_TIME = threading.Lock()
 
 
+def _defaults_to_restore() -> dict[Any, Any]:
+    """A matplotlibrc must not change a report. Setting every default again would take as long as a small chart."""
+    defaults, current = matplotlib.rcParamsDefault, matplotlib.rcParams
+    return {key: defaults[key] for key in defaults if key != "backend" and current[key] != defaults[key]}
+
+
 def draw(name: str, data: Any, arguments: Sequence[Any], key: str) -> Chart:
     """`key` makes the ids inside this chart differ from those of every other on its page."""
     with _ONE_AT_A_TIME, matplotlib.rc_context(), warnings.catch_warnings():
         # Text stays text, and the viewer's fonts draw it.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        matplotlib.rcdefaults()  # a matplotlibrc must not change a report
-        matplotlib.rcParams.update({**STYLE, "svg.hashsalt": key})
+        matplotlib.rcParams.update({**_defaults_to_restore(), **STYLE, "svg.hashsalt": key})
         return chart_of(*CHARTS[name](data, *arguments))

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
+from reportgen.render.charts.quick_axes import Label, QuickAxes
 from reportgen.wording import printable, shorten
 
 # On a screen each becomes the CSS variable of its name, so that dark mode can replace it.
@@ -32,6 +33,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False, "axes.spines.right": False, "axes.facecolor": "none", "figure.facecolor": "none",
     "xtick.color": MUTED, "ytick.color": MUTED, "xtick.labelsize": 7.5, "ytick.labelsize": 7.5,
     "xtick.bottom": False, "ytick.left": False, "xtick.major.pad": 1, "ytick.major.pad": 1,
+    "axes.titley": 1,  # or matplotlib measures every label, to place a title that no chart has
     "grid.color": RULE, "grid.linewidth": 0.6, "lines.linewidth": 1.6, "lines.solid_capstyle": "butt",
 }  # fmt: skip
 
@@ -88,13 +90,12 @@ def log_diagonal(start: float) -> list[float]:
 
 def frame(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
     across, up = figure.get_size_inches()
-    return figure.add_axes((left / across, bottom / up, width / across, height / up))
+    return figure.add_axes(QuickAxes(figure, (left / across, bottom / up, width / across, height / up)))
 
 
 def write(figure: Figure, x: float, y: float, text: str, **style: Any) -> None:
     """Text at a place given in inches."""
-    across, up = figure.get_size_inches()
-    figure.text(x / across, y / up, text, **style)
+    figure.add_artist(Label(x, y, text, transform=figure.dpi_scale_trans, **style))
 
 
 def plot_area(
