@@ -18,6 +18,10 @@ class EndsInCommand(ReportError):
         self.file = file
 
 
+class NoTruth(ReportError):
+    """No column is the true label, or no row has one. A reference may do without."""
+
+
 class ReportWarning(UserWarning):
     """A document was written, but something in it needs a look."""
 

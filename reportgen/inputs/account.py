@@ -8,11 +8,13 @@ from reportgen.inputs.settle import abstentions, dependence, hints
 from reportgen.inputs.settle.scheme import Scheme
 from reportgen.inputs.settle.screening import IGNORED
 from reportgen.inputs.settle.survey import Survey
+from reportgen.inputs.table.digests import ids_digest
 from reportgen.inputs.table.labels import lookalikes
 from reportgen.limits import ROWS_AT_ONCE, SUBJECTS
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
 from reportgen.report.records import Reading, RepeatedSubjects
+from reportgen.wording import typed
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Settled:
     clusters: Array | None
     repeated_ids: int  # rows whose id an earlier row has
     notes: list[str]  # from the steps before the scheme
+    rows_read: int  # with --repeat, the survey is of one run, and this of all
 
     @property
     def subject_is_id(self) -> bool:
@@ -57,7 +60,7 @@ def _columns(roles: Roles, scheme: Scheme) -> dict[str, str]:
         is_top = scheme.choice.use in ("top", "from-top")
         columns["predicted class's probability" if is_top else "scores"] = show_all(roles.score.columns)
     singles = {"id": roles.id, "weight": roles.weight, "cluster": roles.cluster, "fold": roles.fold}
-    singles |= {"grade": roles.grade, "time": roles.time}
+    singles |= {"grade": roles.grade, "time": roles.time, "run": roles.repeat}
     return columns | {role: show_all([column]) for role, column in singles.items() if column}
 
 
@@ -72,6 +75,17 @@ def _notes(table: Settled) -> list[str]:
     return notes
 
 
+def _pooling(table: Settled, stacks_runs: bool) -> list[str]:
+    """Where ids repeat, their finding points to --repeat."""
+    sentences, seed = hints.pooled_datasets(table.survey, table.roles), table.roles.seed
+    if seed and stacks_runs and not table.repeated_ids:
+        sentences.append(
+            f"All values of {show(seed)} are pooled. If they are training runs on the same rows, the intervals are "
+            f"too narrow: give {typed('--repeat', seed.name)}."
+        )
+    return sentences
+
+
 def _rows_dropped(table: Settled) -> dict[str, int]:
     dropped = {
         "no true label": table.survey.no_truth,
@@ -84,13 +98,15 @@ def _rows_dropped(table: Settled) -> dict[str, int]:
 def account_of(table: Settled, options: ReadingOptions) -> Reading:
     roles, survey, scheme, problem = table.roles, table.survey, table.scheme, table.scheme.problem
     dropped, subjects = _rows_dropped(table), _repeated_subjects(table)
+    stacks_runs = hints.seems_to_stack_runs(survey, roles, table.repeated_ids)
     should_sum_to_one = problem.task != "multilabel" and problem.probabilities
     return Reading(
         layout=roles.layout.name,
         columns=_columns(roles, scheme),
-        decisions=[*roles.cautions, *table.join.cautions, *scheme.decisions],
+        decisions=[*roles.cautions, *table.join.cautions, *_pooling(table, stacks_runs), *scheme.decisions],
         notes=_notes(table),
-        rows_read=survey.rows + survey.unlabelled + survey.filtered + sum(dropped.values()),
+        rows_read=table.rows_read + table.join.unpredicted,
+        rows_of_other_runs=table.rows_read - survey.rows_read,
         rows_filtered=survey.filtered,
         rows_dropped=dropped,
         rows_unlabelled=survey.unlabelled,
@@ -98,6 +114,8 @@ def account_of(table: Settled, options: ReadingOptions) -> Reading:
         lookalikes=lookalikes(scheme.classes.labels),
         repeated_ids=_repeated_ids(table, subjects is not None),
         repeated_subjects=subjects,
+        stacked_runs=roles.seed.name if roles.seed and stacks_runs else None,
+        ids_digest=ids_digest(survey.ids),
         unused=[*roles.unused, *hints.stray_answers(survey, roles, options)],
         truth_may_be_prediction=roles.truth_may_be_prediction,
         stray_answers=abstentions.commonest(survey.abstentions),

@@ -1,28 +1,33 @@
 """Reading in two passes: a survey that settles the classes, then blocks of Predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reportgen.errors import ReportError
 from reportgen.inputs.account import Settled, account_of
 from reportgen.inputs.detect.detect import detect
-from reportgen.inputs.detect.preparation import prepared
+from reportgen.inputs.detect.preparation import Purpose, prepared
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.join import matching
+from reportgen.inputs.join.runs import split_runs
 from reportgen.inputs.join.truth_file import JoinedPart, join_truth
 from reportgen.inputs.settle import abstentions, checks, dependence, hints
 from reportgen.inputs.settle.classes import declared_classes
 from reportgen.inputs.settle.gathering import gather
-from reportgen.inputs.settle.meanings import survey_table
-from reportgen.inputs.settle.reader import PartReader, Progress, no_progress, table_reader
+from reportgen.inputs.settle.grouping import run_cutter
+from reportgen.inputs.settle.meanings import Surveyed, survey_table
+from reportgen.inputs.settle.reader import PartReader, Progress, TableReader, no_progress, table_reader
 from reportgen.inputs.settle.renaming import with_original_labels
 from reportgen.inputs.settle.scheme import Scheme, settle
 from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Survey
+from reportgen.inputs.table.labels import label_key
 from reportgen.inputs.table.table import Source
 from reportgen.limits import ROWS_AT_ONCE, SCORES_AT_ONCE
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array, Model
 from reportgen.report.records import Reading
+from reportgen.wording import listing, quote, typed
 from reportgen.workers import Workers
 
 __all__ = ["Dataset", "PartReader", "Progress", "no_progress", "open_dataset"]
@@ -34,19 +39,32 @@ class Dataset:
     readers: list[PartReader]
     scheme: Scheme
     reading: Reading
-    rows: int
+    rows: int  # that are labelled; with --repeat, of one run
     clusters: Array | None
     unlabelled_clusters: Array | None = None
 
-    def whole(self) -> Model:
-        rows = self.rows + self.reading.rows_unlabelled
+    def _check_size(self) -> None:
+        rows = (self.rows + self.reading.rows_unlabelled) * max(len(self.scheme.run_labels), 1)
         scores = rows * len(self.scheme.classes.of_columns)
         if self.clusters is not None and scores > 2 * SCORES_AT_ONCE:
             raise dependence.too_many_for_clusters(self.name, f"{2 * SCORES_AT_ONCE:,} scores")
-        matching.check_size(rows, scores, self.name)
-        model = gather(self.readers, self.scheme)
-        unlabelled = model.unlabelled and replace(model.unlabelled, clusters=self.unlabelled_clusters)
-        return replace(model, clusters=self.clusters, unlabelled=unlabelled)
+        matching.check_size(rows, scores + rows * len(self.readers[0].roles.scanned), self.name)
+
+    def _by_run(self, stacked: Model) -> list[Model]:
+        return split_runs(stacked, self.scheme.run_labels, self.name) if self.scheme.runs else [stacked]
+
+    def runs(self) -> dict[str, Model]:
+        """Each training run's rows, all in one order. Without --repeat there is one run."""
+        self._check_size()
+        labelled, unlabelled = gather(self.readers, self.scheme)
+        models = [replace(run, clusters=self.clusters) for run in self._by_run(labelled)]
+        for index, run in enumerate(self._by_run(unlabelled) if unlabelled else ()):
+            models[index] = replace(models[index], unlabelled=replace(run.rows, clusters=self.unlabelled_clusters))
+        return dict(zip(self.scheme.run_labels or [self.name], models, strict=True))
+
+    def whole(self) -> Model:
+        """Every row at once; with --repeat, of the first run."""
+        return next(iter(self.runs().values()))
 
 
 def open_dataset(
@@ -55,14 +73,24 @@ def open_dataset(
     options: ReadingOptions,
     *,
     compared: bool = False,
+    purpose: Purpose = "model",
+    set_aside: Sequence[str] = (),
     workers: Workers | None = None,
     progress: Progress = no_progress,
 ) -> Dataset:
-    source, truth = prepared(source, truth, options)
-    roles = detect(source, truth, options, compared, read=_read)
+    """`set_aside` names the columns that hold a baseline's predictions, which detection is to pass over."""
+    source, truth = prepared(source, truth, options, purpose)
+    source = replace(source, set_aside=tuple(set_aside))
+    roles = detect(source, truth, options, compared or source.run_column is not None, read=_read)
     if workers:
         _check_can_be_spread(roles, truth is not None or compared)
-    return _read(source, truth, roles, options, workers, progress)
+    dataset = _read(source, truth, roles, options, workers, progress)
+    if purpose == "model" and len(dataset.scheme.run_labels) == 1:
+        only = quote(dataset.scheme.run_labels[0])
+        raise ReportError(f"--repeat needs two runs or more, and {source.name} holds only {only}. Drop it.")
+    if purpose != "reference" and not roles.has_truth:
+        _check_decisions(dataset.scheme, source.name)
+    return dataset
 
 
 def _read(
@@ -77,16 +105,37 @@ def _read(
     join = join_truth(source, truth, roles, options) if truth else None
     reader = table_reader(source.name, [join] if join else source.parts, roles, options, workers, progress)
     surveyed = survey_table(reader, options)
-    survey = surveyed.survey
-    checks.check_rows(survey, roles, source.name, options)
+    checks.check_rows(surveyed.survey, roles, source.name, options)
+    # What is counted and shown of the rows is that of one run.
+    survey = _survey_of_first_run(reader, surveyed) if roles.repeat else surveyed.survey
     repeated_ids = dependence.repeated_ids(survey.ids)
     checks.check_stacking(survey, roles, source.name, repeated_ids)
-    scheme = _settle(survey, surveyed.screen, roles, source.name, options)
+    scheme = _settle(surveyed.survey, surveyed.screen, roles, source.name, options)
     clusters = dependence.number_clusters(survey.clusters, roles.cluster, source.name) if roles.cluster else None
     join = join or JoinedPart(source.name)
     notes = [*_file_notes(source, truth), *roles.notes, *join.notes, *surveyed.notes]
-    reading = account_of(Settled(roles, join, survey, scheme, clusters, repeated_ids, notes), options)
+    settled = Settled(roles, join, survey, scheme, clusters, repeated_ids, notes, surveyed.survey.rows_read)
+    reading = account_of(settled, options)
     return Dataset(source.name, reader.parts, scheme, reading, survey.rows, *_clusters_by_truth(clusters, survey))
+
+
+def _survey_of_first_run(reader: TableReader, surveyed: Surveyed) -> Survey:
+    assert reader.roles.repeat is not None
+    first = run_cutter(reader.roles.repeat, surveyed.survey, reader.name).labels[0]
+    survey = reader.survey(replace(surveyed.screen, run=label_key(first)))
+    survey.scores.range = surveyed.survey.scores.range
+    return survey
+
+
+def _check_decisions(scheme: Scheme, source: str) -> None:
+    """Without the truth, there must be decisions, and no class is the rarer one."""
+    if scheme.problem.task == "multilabel":
+        raise ReportError(f"Adverse impact needs one decision a row, and {source} is multilabel.")
+    if scheme.problem.task == "multiclass" or not scheme.choice.is_stated:
+        remedies = listing((typed("--positive", label) for label in scheme.classes.labels), last="or")
+        raise ReportError(f"{source}: nothing shows which decision is the favourable one. Say which with {remedies}.")
+    if not scheme.problem.has_labels:
+        raise ReportError(f"{source} has scores and no decisions. Say who is selected with a number for --threshold.")
 
 
 def _clusters_by_truth(clusters: Array | None, survey: Survey) -> tuple[Array | None, Array | None]:
@@ -104,9 +153,10 @@ def _file_notes(*tables: Source | None) -> list[str]:
 
 
 def _check_can_be_spread(roles: Roles, matches_rows: bool) -> None:
-    if roles.cluster:
+    if roles.cluster or roles.repeat:
+        option = "--cluster" if roles.cluster else "--repeat"
         raise ReportError(
-            "--cluster needs every row in one process, so it cannot be used with --scheduler. Drop --scheduler: "
+            f"{option} needs every row in one process, so it cannot be used with --scheduler. Drop --scheduler: "
             f"one process takes up to {ROWS_AT_ONCE:,} rows."
         )
     if matches_rows:

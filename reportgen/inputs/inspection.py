@@ -21,7 +21,7 @@ from reportgen.inputs.table.names import ColumnRef
 from reportgen.options import NO_COLUMN, ReadingOptions
 from reportgen.wording import counted, listing, printable, quote, shorten
 
-_ROLE_NAMES = {"predicted": "predicted label", "stacking": "model or split"}
+_ROLE_NAMES = {"predicted": "predicted label", "stacking": "model or split", "repeat": "training run"}
 _MOST_LINES = 60
 _MOST_SPELT_COLUMNS = 50
 
@@ -59,6 +59,8 @@ def _carried(roles: Roles) -> Iterator[Entry]:
     yield from ((column, "filter", "given to --where") for column, _ in roles.where)
     yield from ((column, "shown", "given to --show") for column in roles.shown)
     yield from ((column, "tuning parameter", "it tells models apart if ids repeat") for column in roles.parameters)
+    yield from ((each.column, f"scanned {each.form}", "given to --scan") for each in roles.scanned)
+    yield from ((column, "reference filter", "given to --reference-where") for column, _ in roles.excluded)
     if roles.cluster:
         yield roles.cluster, "cluster", "given to --cluster"
     if roles.subject:

@@ -1,15 +1,17 @@
 """From the claims that were upheld, and the options that only name columns, to Roles."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen.errors import ReportError
-from reportgen.inputs.detect import spark
+from reportgen.inputs.detect import pooled, spark
 from reportgen.inputs.detect.claims import Claim, Context, Role
 from reportgen.inputs.detect.resolver import Resolution
 from reportgen.inputs.detect.roles import LabelField, Roles, ScoreField, show
 from reportgen.inputs.detect.sample import Sample
+from reportgen.inputs.detect.scanning import scanned_columns
 from reportgen.inputs.detect.subjects import find_subject
 from reportgen.inputs.detect.unused import unused_sentences
 from reportgen.inputs.table import lists
@@ -75,10 +77,10 @@ def _protected(context: Context) -> tuple[tuple[ColumnRef, ...], ...]:
     return tuple(claim.columns for claim in context.upheld if claim.role == "protected")
 
 
-def _condition(sample: Sample, given: str) -> tuple[ColumnRef, Requirement]:
+def _condition(sample: Sample, given: str, option: str) -> tuple[ColumnRef, Requirement]:
     names = (column.name for column in (*sample.own_columns, *sample.truth_file_columns))
     name, requirement = parse_condition(given, names)
-    return sample.named(name, "--where"), requirement
+    return sample.named(name, option), requirement
 
 
 def _column(context: Context, role: Role, in_truth_file: bool | None = None) -> ColumnRef | None:
@@ -127,7 +129,7 @@ def roles_of(resolution: Resolution, compared: bool = False) -> Roles:
     sample, options = context.sample, context.options
     predicted, score = context.holder("predicted"), context.holder("score")
     slices = _slices(context)
-    where = tuple(_condition(sample, given) for given in options.where)
+    where = tuple(_condition(sample, given, "--where") for given in options.where)
     # Whoever slices or filters by a column knows that it has several values.
     settled = {column for columns in slices for column in columns}
     settled |= {column for column, wanted in where if wanted.operator == "="}
@@ -150,7 +152,10 @@ def roles_of(resolution: Resolution, compared: bool = False) -> Roles:
         protected=_protected(context),
         grade=_column(context, "grade"),
         time=_column(context, "time"),
+        repeat=_column(context, "repeat"),
         where=where,
+        seed=None if options.repeat else pooled.pooled_column(context, pooled.SEEDS, settled),
+        dataset=pooled.pooled_column(context, pooled.DATASETS, settled),
         shown=tuple(sample.named(name, "--show") for name in options.show),
         stacking=_stacking(context, settled),
         parameters=_parameters(context, settled),
@@ -160,6 +165,9 @@ def roles_of(resolution: Resolution, compared: bool = False) -> Roles:
         truth_may_be_prediction=resolution.truth_may_be_prediction,
         has_truth=not sample.source.lacks_truth,
     )
+    if options.scan:
+        scanned, notes = scanned_columns(context, roles)
+        roles = replace(roles, scanned=scanned, notes=(*roles.notes, *notes))
     _check_columns(roles, sample)
     return roles
 

@@ -13,7 +13,20 @@ from reportgen.inputs.table.names import ColumnRef, is_unnamed, name_key
 from reportgen.options import NO_COLUMN, ReadingOptions
 
 T = TypeVar("T")
-Role = Literal["truth", "predicted", "score", "id", "weight", "fold", "stacking", "grade", "time", "protected"]
+Role = Literal[
+    "truth",
+    "predicted",
+    "score",
+    "id",
+    "weight",
+    "fold",
+    "stacking",
+    "grade",
+    "time",
+    "protected",
+    "repeat",
+    "baseline",
+]
 # "single" is one column, whatever its cells hold, and "columns" is one for each class. "top" is the predicted class's
 # probability. With "none", an option has set the role aside, and its columns are not to be taken for anything else.
 Shape = Literal["single", "columns", "top", "none"]

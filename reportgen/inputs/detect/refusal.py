@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from reportgen.errors import EndsInCommand, ReportError
+from reportgen.errors import EndsInCommand, NoTruth, ReportError
 from reportgen.inputs.detect.claims import Claim, Context
 from reportgen.inputs.detect.resolver import Question, Resolution
 from reportgen.inputs.detect.roles import show_all
@@ -49,6 +49,8 @@ def _opening(context: Context, question: Question) -> str:
     truth_source = context.sample.truth_source
     source = truth_source or source
     elsewhere = "" if truth_source else ", or give --truth-file FILE if the truth is kept apart"
+    if context.options.protected and not truth_source:
+        elsewhere += ", or --truth none for adverse impact alone"
     sentences = (
         f"{source.name} has no column that is clearly the true label.",
         context.layout.without_truth,
@@ -80,8 +82,19 @@ def _batch_sentence(context: Context, suggestion: Suggestion) -> Iterator[str]:
             return
 
 
+class _NoTruthWithCommand(NoTruth, EndsInCommand):
+    """Some column could be, though nothing points to it."""
+
+
 def refusal(resolution: Resolution, read: Read | None) -> ReportError:
     """Without `read`, only the first open role's candidates are given."""
+    found = _refusal(resolution, read)
+    if resolution.question != Question("truth"):
+        return found
+    return _NoTruthWithCommand(str(found), found.file) if isinstance(found, EndsInCommand) else NoTruth(str(found))
+
+
+def _refusal(resolution: Resolution, read: Read | None) -> ReportError:
     context, question = resolution.context, resolution.question
     assert question is not None
     opening, first = _opening(context, question), candidates(resolution)

@@ -10,7 +10,7 @@ from reportgen.inputs.table.names import ColumnRef
 from reportgen.wording import listing, quote
 
 # How a column's cells travel beside the labels and scores. settle/rows.py decodes each form.
-Form = Literal["identifiers", "numbers", "texts", "categories"]
+Form = Literal["identifiers", "numbers", "measurements", "texts", "categories"]
 
 
 def show(column: ColumnRef) -> str:
@@ -67,10 +67,15 @@ class Roles:
     protected: tuple[tuple[ColumnRef, ...], ...] = ()  # these are among the slices
     grade: ColumnRef | None = None
     time: ColumnRef | None = None
+    repeat: ColumnRef | None = None
+    scanned: tuple[Carried, ...] = ()  # as measurements or as categories
     where: tuple[tuple[ColumnRef, Requirement], ...] = ()
+    excluded: tuple[tuple[ColumnRef, Requirement], ...] = ()  # the rows that meet these are the reference
     shown: tuple[ColumnRef, ...] = ()
     stacking: tuple[ColumnRef, ...] = ()  # columns that may tell several models, or splits, apart
     parameters: tuple[ColumnRef, ...] = ()  # likewise, but only if ids repeat
+    seed: ColumnRef | None = None  # without --repeat: its name says that it tells training runs apart
+    dataset: ColumnRef | None = None  # its name says that it tells data sets apart
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()  # choices on which every figure rests, and which the reader should check
     unused: tuple[str, ...] = ()  # sentences on columns that look like predictions
@@ -79,13 +84,14 @@ class Roles:
 
     @property
     def keeps_unlabelled(self) -> bool:
-        return bool(self.time or self.protected)
+        return bool(self.time or self.protected or not self.has_truth)
 
     @property
     def grouped(self) -> list[ColumnRef]:
         """Columns whose distinct values are surveyed."""
         sliced = (column for columns in self.slices for column in columns)
-        columns = (*sliced, self.fold, self.grade, self.time, *self.stacking, *self.parameters)
+        columns = (*sliced, self.fold, self.grade, self.time, self.repeat, self.seed, self.dataset)
+        columns += (*self.stacking, *self.parameters)
         return list(dict.fromkeys(column for column in columns if column is not None))
 
     @property
@@ -98,7 +104,7 @@ class Roles:
             "categories": self.grouped,
         }
         found = (Carried(column, form) for form, columns in by_form.items() for column in columns if column)
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys((*found, *self.scanned)))
 
     @property
     def needed(self) -> list[ColumnRef]:
@@ -106,7 +112,7 @@ class Roles:
         columns = [column for field in fields if field for column in field.columns]
         columns += [carried.column for carried in self.carried]
         columns += [column for column in (self.truth_id, self.truth_index) if column]
-        columns += [column for column, _ in self.where]
+        columns += [column for column, _ in (*self.where, *self.excluded)]
         return list(dict.fromkeys(columns))
 
     def needed_names(self, in_truth_file: bool = False) -> list[str]:

@@ -208,6 +208,10 @@ class Sample:
             raise source.missing(wanted, option)
         return column
 
+    def is_in_every_part(self, column: ColumnRef) -> bool:
+        """And once only. A column that nobody asked for must never be the cause of a refusal."""
+        return all(list(part.header).count(column.name) == 1 for part in self.source_of(column).parts)
+
     def intersected(self, given: str, option: str) -> tuple[ColumnRef, ...]:
         """The columns of COL+COL."""
         names = [given] if self.find(given) is not None else [name.strip() for name in given.split("+")]

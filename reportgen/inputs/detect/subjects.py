@@ -29,8 +29,7 @@ def _holds_subjects(context: Context, column: ColumnRef) -> bool:
     values = context.sample[column]
     if values.fractional or values.holds_lists or len(values.spellings) <= _HANDFUL:
         return False
-    # Nobody asked for this column, so it must never be the cause of a refusal.
-    return all(list(part.header).count(column.name) == 1 for part in context.sample.source_of(column).parts)
+    return context.sample.is_in_every_part(column)
 
 
 def find_subject(context: Context) -> ColumnRef | None:

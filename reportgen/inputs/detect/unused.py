@@ -26,7 +26,7 @@ def _repeats_labels(context: Context, column: ColumnRef) -> bool:
     return any(evidence.is_recoding(context.sample, claim.column, column) for claim in held)
 
 
-def _agrees_with_truth(context: Context, column: ColumnRef) -> bool:
+def agrees_with_truth(context: Context, column: ColumnRef) -> bool:
     """Under any name, a column of the classes' names that is often right, such as `gpt`, is a model's."""
     sample, truth = context.sample, context.truth.column
     if truth.in_truth_file or not cells.is_text(sample[column].column) or len(sample[column]) < evidence.ENOUGH_ROWS:
@@ -43,7 +43,7 @@ def unused_labels(context: Context) -> list[ColumnRef]:
     found = [column for column in named if holds_the_classes(context, column)]
     if not all(map(is_coded, context.classes)):
         others = [column for column in context.free if column not in named and not says_truth(column)]
-        found += [column for column in others[-_MOST_UNNAMED_COLUMNS:] if _agrees_with_truth(context, column)]
+        found += [column for column in others[-_MOST_UNNAMED_COLUMNS:] if agrees_with_truth(context, column)]
     return [column for column in found if not _repeats_labels(context, column)]
 
 

@@ -1,4 +1,4 @@
-"""Putting a baseline's rows in the model's order, and refusing when they are not the same rows."""
+"""A model and its baseline on the same rows, with their classes matched."""
 
 import hashlib
 from dataclasses import replace
@@ -7,33 +7,20 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportError
-from reportgen.inputs.join import matching
-from reportgen.inputs.join.matching import Side, examples, places_in
+from reportgen.inputs.join import alignment
+from reportgen.inputs.join.matching import examples, places_in
+from reportgen.inputs.join.subsets import rows_of
+from reportgen.inputs.settle.dependence import check_enough_clusters
 from reportgen.inputs.table.cells import as_text
 from reportgen.inputs.table.labels import label_key, loose_key, match_keys
 from reportgen.inputs.table.table import Column, take, to_numpy
 from reportgen.predictions import Array, Model, Pair, Problem
-from reportgen.wording import counted, listing, quote
+from reportgen.wording import listing, quote
 
-
-def _order(own: Column, theirs: Column, names: tuple[str, str]) -> Array | None:
-    if own.equals(theirs):
-        return None
-    places = places_in(own, theirs)
-    used = np.bincount(places[places >= 0], minlength=len(theirs))
-    if len(own) == len(theirs) and (used == 1).all():
-        return places
-    sides = ((own, np.flatnonzero(places < 0)), (theirs, np.flatnonzero(places_in(theirs, own) < 0)))
-    only = [
-        f"{counted(len(rows), 'id')} only in {name} ({examples(ids, rows)})"
-        for (ids, rows), name in zip(sides, names, strict=True)
-        if len(rows)
-    ]
-    how = " and ".join(only) or "ids repeat, and the order differs"
-    raise ReportError(
-        f"{names[0]} and {names[1]} do not hold the same rows: {how}. Evaluate both models on the same rows, "
-        "give --id none to match them by position, or give the baseline's JSON report for an unpaired comparison."
-    )
+_SAME_ROWS = (
+    "Evaluate both models on the same rows, give --common-rows to compare them on the ids that both have, give "
+    "--id none to match them by position, or give the baseline's JSON report for an unpaired comparison."
+)
 
 
 def _translation(own: Problem, theirs: Problem, names: tuple[str, str]) -> Array:
@@ -52,44 +39,53 @@ def _translation(own: Problem, theirs: Problem, names: tuple[str, str]) -> Array
     return np.array([keys[matches[key]] if key in matches else next(extra) for key in their_keys])
 
 
-def _not_the_same_data(
-    what: str, differ: Array, model: Model, names: tuple[str, str], matched_by_id: bool
-) -> ReportError:
-    rows = np.flatnonzero(differ)
-    shown = listing(quote(model.names.name(int(row))) for row in rows[:3])
-    order = "" if matched_by_id else ", in the same order or with an id column"
-    return ReportError(
-        f"The {what} differs between {names[0]} and {names[1]} on {counted(len(rows), 'row')}, such as "
-        f"{shown}. Both must be evaluated on the same data{order}."
-    )
+def _common_rows(ids: tuple[Column, Column], names: tuple[str, str]) -> tuple[Array, Array]:
+    """The rows of each model whose id the other has too, in the first one's order."""
+    for column, name in zip(ids, names, strict=True):
+        first = places_in(column, column)
+        if len(again := np.flatnonzero((first >= 0) & (first != np.arange(len(column))))):
+            raise ReportError(
+                f"--common-rows needs ids that identify rows, and {name} repeats {examples(column, again)}. "
+                "Name another column with --id."
+            )
+    places = places_in(*ids)
+    own = np.flatnonzero(places >= 0)
+    if not len(own):
+        shown = [examples(column, np.arange(min(len(column), 4))) for column in ids]
+        raise ReportError(
+            f"{names[0]} ({shown[0]}) and {names[1]} ({shown[1]}) have no id in common. Name a column of both with "
+            "--id, or give the baseline's JSON report for an unpaired comparison."
+        )
+    return own, places[own]
 
 
-def pair_up(model: Model, baseline: Model, names: tuple[str, str]) -> Pair:
+def _on_common_rows(model: Model, baseline: Model, ids: tuple[Column, Column], names: tuple[str, str]) -> Pair:
+    own, theirs = _common_rows(ids, names)
+    left_out = len(model.rows) - len(own), len(baseline.rows) - len(own)
+    if left_out[0]:
+        model = rows_of(model, own)
+        if model.clusters is not None:
+            check_enough_clusters(model.clusters, f"The rows that {names[0]} shares with {names[1]}")
+    return Pair(model, rows_of(baseline, theirs), _translation(model.problem, baseline.problem, names), left_out)
+
+
+def pair_up(model: Model, baseline: Model, names: tuple[str, str], common_rows: bool = False) -> Pair:
+    """With `common_rows`, the pair's model may have fewer rows than the one given."""
     own, theirs = model.problem, baseline.problem
     if own.task != theirs.task:
         raise ReportError(
             f"{names[0]} is {own.task} and {names[1]} is {theirs.task}, so their truths or classes differ. "
             "Evaluate both on the same rows; --positive makes both binary."
         )
-    sides = [
-        Side(name, len(m.rows), m.names.ids, m.names.index) for name, m in zip(names, (model, baseline), strict=True)
-    ]
-    ids = matching.match_columns(*sides)
-    if ids is None:
-        matching.check_lengths(*sides)
-    elif (order := _order(*ids, names)) is not None:
-        baseline = replace(baseline, rows=baseline.rows.take(order))
-    translation = _translation(own, theirs, names)
-    truth = baseline.rows.truth
-    if own.task == "multilabel":
-        differ = (truth[np.argsort(translation)] != model.rows.truth).any(axis=0)
+    baseline = replace(baseline, clusters=None)
+    ids = alignment.ids_of(model, baseline, names)
+    if common_rows and ids is not None and not ids[0].equals(ids[1]):
+        pair = _on_common_rows(model, baseline, ids, names)
     else:
-        differ = translation[truth] != model.rows.truth
-    if differ.any():
-        raise _not_the_same_data("truth", differ, model, names, matched_by_id=ids is not None)
-    if model.rows.weights is not None and (differ := model.rows.weights != baseline.rows.weights).any():
-        raise _not_the_same_data("weight", differ, model, names, matched_by_id=ids is not None)
-    return Pair(model, replace(baseline, clusters=model.clusters), translation)
+        baseline = alignment.in_order(baseline, ids, names, _SAME_ROWS)
+        pair = Pair(model, baseline, _translation(own, theirs, names))
+    alignment.check_same_data(pair, names, matched_by_id=ids is not None)
+    return replace(pair, baseline=replace(pair.baseline, clusters=pair.model.clusters))
 
 
 def fingerprint(model: Model) -> str:

@@ -6,21 +6,21 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pyarrow as pa
 
-from reportgen.errors import ReportError
+from reportgen.errors import NoTruth, ReportError
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.matching import Side, examples, places_in
 from reportgen.inputs.settle.abstentions import takes_missing
 from reportgen.inputs.settle.rows import decode_labels
 from reportgen.inputs.settle.screening import missing
-from reportgen.inputs.settle.selection import selected
-from reportgen.inputs.table.cells import as_text, identifiers
+from reportgen.inputs.settle.selection import chosen_rows
+from reportgen.inputs.table.cells import as_text, distinct, identifiers
 from reportgen.inputs.table.labels import are_names
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, Origin, Source, from_numpy, joined, take
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array
-from reportgen.wording import counted
+from reportgen.wording import counted, quote
 
 
 @dataclass
@@ -96,7 +96,7 @@ def _match_by_id(
     first = _check_repeats(truth, theirs, roles, part)
     places = places_in(own, theirs)
     if len(unmatched := np.flatnonzero((places < 0) & kept)) == np.count_nonzero(kept) > 0:
-        raise ReportError(
+        raise NoTruth(
             f"No id of {part.name} ({examples(own, unmatched)}) is in {truth.origin.file} "
             f"({examples(theirs, np.arange(len(theirs)))}). Name a column of both with --id."
         )
@@ -107,7 +107,7 @@ def _match_by_id(
     stacked = len(found) and np.bincount(found).max() > 1
     covered = np.zeros(len(truth), dtype=bool)
     covered[places[(places >= 0) & kept] if stacked else found] = True
-    wanted = selected(truth, [condition for condition in roles.where if condition[0].in_truth_file], options)
+    wanted = chosen_rows(truth, roles, options, in_truth_file=True)
     waiting = np.flatnonzero(~covered & wanted & (first == np.arange(len(truth))))
     _check_unpredicted(waiting, theirs, truth, roles, options, part)
     return places
@@ -124,10 +124,10 @@ def _check_unpredicted(
         return
     # An absent row has no weight or cluster, unless the truth file holds them.
     is_described = all(column.in_truth_file for column in (roles.weight, roles.cluster) if column)
-    may_abstain = is_described and roles.truth.form == "single"
+    may_abstain = is_described and roles.truth.form == "single" and roles.repeat is None
     if may_abstain and takes_missing(options):
         part.unanswered = waiting
-    elif options.time:
+    elif options.time or options.common_rows:
         # Over time, one file collects the labels of every period.
         part.beyond_predictions = len(waiting)
         more = counted(len(waiting), "more labelled row")
@@ -146,10 +146,24 @@ def _check_unpredicted(
     part.notes.append(f"There is no prediction for these ids of the truth file: {examples(theirs, waiting)}.")
 
 
+def _places_within_runs(runs: Column, kept: Array, source: str, truth: Side) -> Array:
+    """Without ids, each training run follows the truth file row by row."""
+    codes, labels = distinct(as_text(runs))
+    places = np.full(len(codes), -1)
+    for code in np.unique(codes[kept]).tolist():
+        rows = np.flatnonzero(codes == code)
+        if len(rows) != truth.rows:
+            rows = rows[kept[rows]]
+        run = f"{source}'s run {quote(labels[code].as_py() or '')}"
+        matching.check_lengths(Side(run, len(rows), None, None), truth)
+        places[rows] = np.arange(truth.rows)
+    return places
+
+
 def _without_answers(truth: Block, blocks: list[Block], kept: Array, roles: Roles) -> Block:
     """Empty predictions for these rows of the truth file. They belong to the model and split that were chosen."""
     first_kept = from_numpy(np.full(len(truth), kept.argmax()))
-    chosen_by = [*(column for column, _ in roles.where), *roles.stacking, *roles.parameters]
+    chosen_by = [*(column for column, _ in (*roles.where, *roles.excluded)), *roles.stacking, *roles.parameters]
     columns = {name: pa.nulls(len(truth), pa.string()) for name in blocks[0].columns}
     for column in chosen_by:
         if not column.in_truth_file:
@@ -165,10 +179,12 @@ def join_truth(source: Source, truth_source: Source, roles: Roles, options: Read
     truth = _truth_block(truth_source, roles.needed_names(in_truth_file=True))
     own = _side(source.name, blocks, roles.id, roles.index)
     theirs = _side(truth_source.name, [truth], roles.truth_id, roles.truth_index)
-    conditions = [condition for condition in roles.where if not condition[0].in_truth_file]
-    kept = np.concatenate([selected(block, conditions, options) for block in blocks])
+    kept = np.concatenate([chosen_rows(block, roles, options, in_truth_file=False) for block in blocks])
     part = JoinedPart(source.name)
-    if (ids := matching.match_columns(own, theirs)) is not None:
+    if roles.repeat and own.ids is None and theirs.ids is None:
+        runs = joined([block.columns[roles.repeat.name] for block in blocks])
+        ids, places = None, _places_within_runs(runs, kept, own.name, theirs)
+    elif (ids := matching.match_columns(own, theirs)) is not None:
         places = _match_by_id(ids, kept, truth, roles, options, part)
     elif own.rows == theirs.rows:
         places = np.arange(own.rows)

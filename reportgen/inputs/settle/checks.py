@@ -4,17 +4,13 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-import pyarrow.compute as pc
-
-from reportgen.errors import ReportError
+from reportgen.errors import NoTruth, ReportError
 from reportgen.inputs.detect.roles import LabelField, Roles, show
 from reportgen.inputs.settle.classes import declared_classes
 from reportgen.inputs.settle.screening import Gap
 from reportgen.inputs.settle.survey import EdgeRow, Survey
-from reportgen.inputs.table.cells import as_text
 from reportgen.inputs.table.labels import as_number, by_key, is_coded, is_fraction, label_key, match_keys, tidy
 from reportgen.inputs.table.names import ColumnRef, name_key
-from reportgen.inputs.table.table import joined
 from reportgen.options import ReadingOptions
 from reportgen.wording import counted, listing, quote, typed
 
@@ -45,7 +41,9 @@ def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOption
         if survey.no_truth or survey.unlabelled or survey.ignored or survey.no_prediction:
             remedy = " For adverse impact alone, give --truth none." if survey.unlabelled and roles.protected else ""
             truth = show(roles.truth.columns[0])
-            raise ReportError(f"{source} has no rows with both a true label ({truth}) and a prediction.{remedy}")
+            raise NoTruth(f"{source} has no rows with both a true label ({truth}) and a prediction.{remedy}")
+        if roles.excluded:
+            raise ReportError(f"--reference-where leaves no rows of {source} to evaluate. It must pick only some.")
         conditions = " ".join(typed("--where", condition) for condition in options.where)
         raise ReportError(f"{source} has no rows that match {conditions}. Check the value's spelling.")
     if roles.weight and not survey.weight:
@@ -54,8 +52,7 @@ def check_rows(survey: Survey, roles: Roles, source: str, options: ReadingOption
 
 def check_stacking(survey: Survey, roles: Roles, source: str, repeated_ids: int) -> None:
     for column in (*roles.stacking, *(roles.parameters if repeated_ids else ())):
-        texts = joined([as_text(values) for values, _ in survey.groups[column]])
-        values = sorted({tidy(text or "") for text in pc.unique(texts)[:1000].to_pylist()})
+        values = survey.values_of(column)
         if len(values) > 1:
             name = column.name
             raise ReportError(

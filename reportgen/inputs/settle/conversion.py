@@ -84,4 +84,6 @@ def convert(screened: Screened, roles: Roles, scheme: Scheme) -> Predictions:
     if problem.scores == "none":
         scores = None
     groups = tuple(_group_codes(rows, cutters) for cutters in scheme.cutters)
+    if scheme.runs:
+        groups += (_group_codes(rows, (scheme.runs,)),)  # join/runs.py takes it off again
     return Predictions(truth, predicted, scores, rows.numbers(roles.weight), groups)

@@ -37,7 +37,6 @@ _FEW_VALUES = 10  # so few numbers are codes, not measurements
 _DEFAULT_BINS = 4
 _CODES_AT_A_GLANCE = 100
 _COARSER = "Choose a coarser column."
-_NUMERIC = r"^\s*[-+−]?((0|[1-9]\d*)([.,]\d*)*|\.\d+)([eE][-+]?\d+)?\s*%?$"
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def by_periods(
     return Cutter(column, (*labels, MISSING), edges=edges, numbers_of=days_of, of_dates=True, note=note)
 
 
-def _by_dates(column: ColumnRef, values: Column, options: ReadingOptions) -> Cutter:
+def by_dates(column: ColumnRef, values: Column, options: ReadingOptions) -> Cutter:
     days, date_format = dates.read_days(values, column, options)
     unit = periods.readable_unit(days)
     starts = periods.starts_of(days, unit)
@@ -181,8 +180,8 @@ def cutter_for(column: ColumnRef, found: Values, options: ReadingOptions) -> Cut
         rows = cells.present_rows(text)
         present = take(text, rows)
         if len(rows) and dates.look_like_dates(present):
-            return _by_dates(column, present, options)
-        if not len(rows) or not cells.matches(present, _NUMERIC).all():
+            return by_dates(column, present, options)
+        if not len(rows) or not cells.matches(present, cells.NUMERIC).all():
             return by_values(column, values)
     numbers = _numbers(take(values, rows), column, options.decimal)
     known = ~np.isnan(numbers)

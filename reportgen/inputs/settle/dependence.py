@@ -10,7 +10,6 @@ from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import show
 from reportgen.inputs.table import cells
-from reportgen.inputs.table.labels import MISSING_WORDS
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.inputs.table.table import Block, Column, filled, from_numpy, joined, take, to_numpy
 from reportgen.predictions import Array
@@ -21,7 +20,6 @@ _LARGEST_CLUSTER = 0.25  # as a share of the rows
 # With fewer repeats than this share of the rows, even exact copies would widen an interval by under 5%.
 _REPEATS_THAT_MATTER = 0.05
 _STRAY_REPEATS = 2
-_LONGEST_MISSING_WORD = max(map(len, MISSING_WORDS))
 
 
 @dataclass(frozen=True)
@@ -73,6 +71,16 @@ def _check_cluster_sizes(sizes: Array, names: Column, column: ColumnRef, source:
         raise ReportError(
             f"{source}: the cluster {quote(str(names[int(sizes.argmax())].as_py()))} of {show(column)} holds "
             f"{share(largest)} of the rows, and honest intervals allow at most {share(_LARGEST_CLUSTER)}. {remedy}"
+        )
+
+
+def check_enough_clusters(clusters: Array, rows: str) -> None:
+    """For what is left once some rows are set aside."""
+    sizes = np.bincount(clusters)
+    if len(sizes) < _FEWEST_CLUSTERS or sizes.max() > _LARGEST_CLUSTER * len(clusters):
+        raise ReportError(
+            f"{rows} make {counted(len(sizes), 'cluster')}, the largest with {share(sizes.max() / len(clusters))} of "
+            f"them. Honest intervals need at least {_FEWEST_CLUSTERS}, and none with over {share(_LARGEST_CLUSTER)}."
         )
 
 
@@ -134,11 +142,8 @@ class Subjects:
     @classmethod
     def of(cls, values: Column) -> "Subjects":
         values = values.drop_null()
-        if cells.is_text(values):
-            short = np.flatnonzero(to_numpy(pc.binary_length(values)) <= _LONGEST_MISSING_WORD)
-            blank = short[cells.matches(take(values, short), cells.BLANK)]
-            if len(blank):
-                values = take(values, np.delete(np.arange(len(values)), blank))
+        if cells.is_text(values) and len(blank := cells.blank_rows(values)):
+            values = take(values, np.delete(np.arange(len(values)), blank))
         return cls(len(values), [values])
 
     def absorb(self, other: "Subjects") -> None:

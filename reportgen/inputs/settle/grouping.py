@@ -89,6 +89,14 @@ def _grade_cutter(column: ColumnRef, values: Column) -> Cutter:
     return by_values(column, values)
 
 
+def run_cutter(column: ColumnRef, survey: Survey, source: str) -> Cutter:
+    values = _values(survey.groups[column])
+    cutter = by_values(column, values, "--repeat takes the column that tells training runs apart, such as the seed.")
+    if _plain(cutter, values).unknown:
+        raise ReportError(f"{source}: some cells of {show(column)} are empty. With --repeat, every row needs its run.")
+    return cutter
+
+
 def _plain(cutter: Cutter, values: Column) -> Grouping:
     """Its labels are the values alone. The last is that of missing values only if there are any."""
     absent = len(cutter.labels) - 1

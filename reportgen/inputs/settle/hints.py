@@ -1,4 +1,4 @@
-"""Sentences on labels that are probably not meant as classes. They go in the report, or after a refusal."""
+"""Sentences on what was probably not meant: stray labels, and pooled rows. For the report, or after a refusal."""
 
 import re
 from collections import Counter
@@ -6,6 +6,7 @@ from collections import Counter
 from reportgen.inputs.detect.roles import LabelField, Roles, show
 from reportgen.inputs.settle.classes import declared_classes
 from reportgen.inputs.settle.survey import Survey
+from reportgen.inputs.table.cells import as_text
 from reportgen.inputs.table.labels import by_key, is_coded, label_key, lookalikes, match_keys
 from reportgen.options import ReadingOptions
 from reportgen.wording import counted, listing, quote, typed
@@ -61,3 +62,27 @@ def odd_spellings(survey: Survey, roles: Roles) -> list[str]:
     if roles.predicted:
         sentences += _odd_ones(survey.predicted, survey.first_in_predicted, roles.predicted)
     return sentences[:_MOST_NAMED]
+
+
+def seems_to_stack_runs(survey: Survey, roles: Roles, repeated_ids: int) -> bool:
+    """Whether a column such as `seed` has several values, each of which may be on the same rows."""
+    if roles.seed is None:
+        return False
+    rows: Counter[str | None] = Counter()
+    for values, counts in survey.groups[roles.seed]:
+        rows.update(dict(zip(as_text(values).to_pylist(), counts.tolist(), strict=True)))
+    if len(rows) < 2:
+        return False
+    if roles.id is not None:
+        return repeated_ids > 0
+    return len(set(rows.values())) == 1 and all(times % len(rows) == 0 for times in survey.truth.values())
+
+
+def pooled_datasets(survey: Survey, roles: Roles) -> list[str]:
+    if roles.dataset is None or len(values := survey.values_of(roles.dataset)) < 2:
+        return []
+    name = roles.dataset.name
+    return [
+        f"The data sets in {show(roles.dataset)} ({listing(map(quote, values), _MOST_NAMED)}) are pooled. For each "
+        f"one's figures, give {typed('--slice', name)}, or use `reportgen batch {typed('--dataset-column', name)}`."
+    ]

@@ -32,7 +32,7 @@ def _check_threshold(task: Task, choice: Choice) -> None:
         raise ReportError("--threshold needs scores, and there are only predicted labels. Name a column with --score.")
 
 
-def _check_uncut(task: Task, choice: Choice, roles: Roles, options: ReadingOptions) -> None:
+def _check_uncut(task: Task, choice: Choice, options: ReadingOptions) -> None:
     """For a risk model, and for an operating point, whose threshold is found once the scores are counted."""
     given = f"--threshold {options.threshold}"
     if task == "multilabel":
@@ -40,15 +40,13 @@ def _check_uncut(task: Task, choice: Choice, roles: Roles, options: ReadingOptio
     _check_threshold(task, choice)
     if options.abstain:
         raise ReportError(f"{given} sets the file's answers aside, so it cannot be used with --abstain. Drop one.")
-    if not roles.has_truth:
-        raise ReportError(f"{given} needs the truth. With --truth none, give the threshold as a number.")
 
 
 def labelling_of(
     found: ScoreSurvey, roles: Roles, classes: Classes, choice: Choice, task: Task, options: ReadingOptions
 ) -> Labelling:
     if isinstance(options.threshold, str):
-        _check_uncut(task, choice, roles, options)
+        _check_uncut(task, choice, options)
         return Labelling("nowhere")
     if options.cut is not None:
         _check_threshold(task, choice)

@@ -9,7 +9,7 @@ from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import Carried, LabelField, Roles, ScoreField
 from reportgen.inputs.settle.abstentions import FREE_TEXT, UNKNOWN
-from reportgen.inputs.settle.selection import selected
+from reportgen.inputs.settle.selection import chosen_rows
 from reportgen.inputs.table import cells, lists
 from reportgen.inputs.table.cells import Labels
 from reportgen.inputs.table.labels import label_key, without_prefix
@@ -25,7 +25,7 @@ class Rows:
     truth: Labels
     predicted: Labels | None
     scores: Array | None  # (columns, rows)
-    carried: dict[Carried, Column]  # see Roles.carried; the four methods below read it
+    carried: dict[Carried, Column]  # see Roles.carried
     filtered: int = 0  # rows that --where removed
 
     def __len__(self) -> int:
@@ -113,6 +113,8 @@ def _decode_carried(block: Block, carried: Carried, options: ReadingOptions) -> 
     block, name = block.side(carried.column), carried.column.name
     if carried.form == "numbers":
         return from_numpy(cells.numbers(block, name, options.decimal))
+    if carried.form == "measurements":
+        return from_numpy(cells.measurements(block, name, options.decimal))
     column = block.columns[name]
     cells.check_length(block, name, column, limits.CELL_CHARACTERS)
     if carried.form == "identifiers":
@@ -132,7 +134,7 @@ def _places(block: Block) -> Block:
 
 def decode(block: Block, roles: Roles, options: ReadingOptions) -> Rows:
     read = len(block)
-    if roles.where and not (kept := selected(block, roles.where, options)).all():
+    if (roles.where or roles.excluded) and not (kept := chosen_rows(block, roles, options)).all():
         block = block.take(np.flatnonzero(kept))
     prefix = roles.layout.label_prefix
     return Rows(

@@ -9,14 +9,14 @@ from reportgen.inputs.detect.roles import Roles, show_all
 from reportgen.inputs.settle import abstentions
 from reportgen.inputs.settle.classes import Classes, settle_classes
 from reportgen.inputs.settle.cutters import Cutter
-from reportgen.inputs.settle.grouping import settle_groups
+from reportgen.inputs.settle.grouping import run_cutter, settle_groups
 from reportgen.inputs.settle.labelling import Labelling, how_labelled, labelling_of, out_of_reach
 from reportgen.inputs.settle.positive import Choice, choose, choose_for_multilabel
 from reportgen.inputs.settle.screening import Screen
 from reportgen.inputs.settle.survey import Range, ScoreSurvey, Survey
 from reportgen.options import NO_THRESHOLD, ReadingOptions
 from reportgen.predictions import Problem, Task
-from reportgen.wording import counted, listing, quote, typed
+from reportgen.wording import counted, quote
 
 ScoreKind = Literal["none", "class", "top"]
 _FEW_ROWS = 0.02
@@ -32,6 +32,11 @@ class Scheme:
     cutters: tuple[tuple[Cutter, ...], ...]
     decisions: list[str]
     notes: list[str]
+    runs: Cutter | None = None  # with --repeat
+
+    @property
+    def run_labels(self) -> tuple[str, ...]:
+        return self.runs.labels[:-1] if self.runs else ()
 
 
 def _scores_sum_to_one(survey: Survey) -> bool:
@@ -132,15 +137,6 @@ def _why_no_scores(survey: Survey, roles: Roles, choice: Choice, labelling: Labe
     return f"No figure rests on the scores in {show_all(roles.score.columns)}, since {why}."
 
 
-def _check_favourable_class(task: Task, choice: Choice, classes: Classes, source: str) -> None:
-    """Without the truth, no class is the rarer one."""
-    if task == "multilabel":
-        raise ReportError(f"Adverse impact needs one decision a row, and {source} is multilabel.")
-    if task == "multiclass" or not choice.is_stated:
-        remedies = listing((typed("--positive", label) for label in classes.labels), last="or")
-        raise ReportError(f"{source}: nothing shows which decision is the favourable one. Say which with {remedies}.")
-
-
 def _needs_bins(rows: int, score_columns: int, weighted: bool, groupings: int) -> bool:
     """Whether there are too many scores for exact tables."""
     held = rows * (score_columns + weighted) * (1 + groupings)
@@ -157,13 +153,13 @@ def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: R
     else:
         choice = _choice(survey, roles, classes, source, options)
     task = _task(choice, multilabel)
-    if not roles.has_truth:
-        _check_favourable_class(task, choice, classes, source)
     labelling = labelling_of(survey.scores, roles, classes, choice, task, options)
     why_no_scores = _why_no_scores(survey, roles, choice, labelling, source)
     scores = "none" if why_no_scores else _score_kind(choice)
     groups = settle_groups(survey, roles, options)
 
+    runs = run_cutter(roles.repeat, survey, source) if roles.repeat else None
+    rows = survey.rows // (len(runs.labels) - 1) if runs else survey.rows
     has_scores, weighted = scores != "none", roles.weight is not None
     probabilities = has_scores and survey.scores.within_0_and_1 and not options.lower_is_positive
     score_columns = 1 if task == "binary" or scores == "top" else len(classes.keys)
@@ -177,17 +173,15 @@ def settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: R
         score_range=(0, 1) if probabilities else _score_range(survey.scores, choice),
         threshold=labelling.threshold if has_scores else None,
         weighted=weighted,
-        binned=has_scores and _needs_bins(survey.rows, score_columns, weighted, len(groups.groupings)),
+        binned=has_scores and _needs_bins(rows, score_columns, weighted, len(groups.groupings)),
         abstains=bool(options.abstain),
         lower_is_positive=has_scores and options.lower_is_positive,
         groupings=groups.groupings,
     )
-    if not (roles.has_truth or problem.has_labels):
-        raise ReportError(f"{source} has scores and no decisions. Say who is selected with --threshold T.")
     decisions = _decisions(problem, choice, labelling, roles, options)
     if has_scores and options.cut is not None:
         decisions += out_of_reach(options.cut, _score_range(survey.scores, choice), problem)
     notes = [*classes.notes, *choice.notes, *_nearly_one_hot(survey, roles), *groups.notes]
     if why_no_scores:
         notes.append(why_no_scores)
-    return Scheme(problem, screen, classes, choice, labelling, groups.cutters, decisions, notes)
+    return Scheme(problem, screen, classes, choice, labelling, groups.cutters, decisions, notes, runs)

@@ -10,8 +10,8 @@ from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.settle.abstentions import Abstentions
 from reportgen.inputs.settle.logits import Link, to_probabilities
 from reportgen.inputs.settle.rows import Rows
-from reportgen.inputs.table.cells import Labels
-from reportgen.inputs.table.labels import MISSING_WORDS, tidy, written
+from reportgen.inputs.table.cells import Labels, as_text
+from reportgen.inputs.table.labels import MISSING_WORDS, label_key, tidy, written
 from reportgen.predictions import Array
 from reportgen.wording import plain
 
@@ -26,6 +26,7 @@ class Screen:
     drops_ignored: bool = True  # rows whose true label is IGNORED
     abstentions: Abstentions | None = None
     logits: Link | None = None
+    run: str | None = None  # the key of one training run, to set the other runs' rows aside
     # Where a column has a name from --class-name already, the label that the name replaces.
     true_originals: dict[str, str] = field(default_factory=dict)
     predicted_originals: dict[str, str] = field(default_factory=dict)
@@ -132,6 +133,10 @@ def _abstained(rows: Rows, no_label: Array, abstentions: Abstentions | None) -> 
 
 
 def screen_rows(rows: Rows, roles: Roles, screen: Screen) -> Screened:
+    if roles.repeat and screen.run is not None:
+        codes, runs = rows.categories(roles.repeat)
+        is_chosen = [label_key(run or "") == screen.run for run in as_text(runs).to_pylist()]
+        rows = rows.keep(np.array(is_chosen, bool)[codes])
     rows = _translated(rows, screen)
     no_truth = missing(rows.truth, screen.words_are_missing)
     ignored = marked_ignored(rows.truth) if screen.drops_ignored else None

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen.errors import ReportError
+from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.settle import dates
 from reportgen.inputs.table import cells
 from reportgen.inputs.table.conditions import Requirement
@@ -124,4 +125,16 @@ def selected(block: Block, where: Iterable[tuple[ColumnRef, Requirement]], optio
                 side = block.side(column)
                 left = Block({column.name: side.columns[column.name]}, side.origin).take(rows)
                 kept[rows] = _within(left, column, requirement, options)
+    return kept
+
+
+def chosen_rows(block: Block, roles: Roles, options: ReadingOptions, in_truth_file: bool | None = None) -> Array:
+    """Those that --where keeps and that are not the reference's. With `in_truth_file`, as far as that file shows."""
+
+    def is_at_hand(condition: tuple[ColumnRef, Requirement]) -> bool:
+        return in_truth_file in (None, condition[0].in_truth_file)
+
+    kept = selected(block, filter(is_at_hand, roles.where), options)
+    if roles.excluded and all(map(is_at_hand, roles.excluded)):
+        kept &= ~selected(block, roles.excluded, options)
     return kept

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow.compute as pc
 
 from reportgen import limits
 from reportgen.errors import ReportError
@@ -13,10 +14,10 @@ from reportgen.inputs.settle.abstentions import FREE_TEXT, within_bounds
 from reportgen.inputs.settle.dependence import ClusterCells, Subjects, too_many_for_clusters
 from reportgen.inputs.settle.rows import Rows
 from reportgen.inputs.settle.screening import Gap, Screen, Screened, marked_ignored, screen_rows
-from reportgen.inputs.table.cells import Labels, too_many_classes
+from reportgen.inputs.table.cells import Labels, as_text, too_many_classes
 from reportgen.inputs.table.labels import MISSING_WORDS, are_names, tidy
 from reportgen.inputs.table.names import ColumnRef
-from reportgen.inputs.table.table import Column, take
+from reportgen.inputs.table.table import Column, joined, take
 from reportgen.predictions import Array
 
 Range = tuple[float, float]
@@ -100,6 +101,10 @@ class Survey:
     subjects: Subjects = field(default_factory=Subjects)
     edges: list[EdgeRow] = field(default_factory=list)
 
+    @property
+    def rows_read(self) -> int:
+        return self.rows + self.unlabelled + self.filtered + self.no_truth + self.ignored + self.no_prediction
+
     def absorb(self, other: "Survey", roles: Roles, source: str) -> None:
         """Add a later survey, and refuse at once what would outgrow memory."""
         self.rows += other.rows
@@ -132,6 +137,11 @@ class Survey:
         edges = self.edges + other.edges
         self.edges = edges[:1] + edges[-1:]
         self._check_size(roles, source)
+
+    def values_of(self, column: ColumnRef) -> list[str]:
+        """Up to a thousand of a grouped column's values, for a sentence."""
+        texts = joined([as_text(values) for values, _ in self.groups[column]])
+        return sorted({tidy(text or "") for text in pc.unique(texts)[:1000].to_pylist()})
 
     def _check_size(self, roles: Roles, source: str) -> None:
         if roles.cluster and self.rows > limits.ROWS_AT_ONCE:

@@ -20,6 +20,8 @@ from reportgen.wording import quote
 
 _FLOAT = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
 BLANK = r"^\s*(?i:|" + "|".join(re.escape(word) for word in sorted(MISSING_WORDS)) + r")\s*$"
+NUMERIC = r"^\s*[-+−]?((0|[1-9]\d*)([.,]\d*)*|\.\d+)([eE][-+]?\d+)?\s*%?$"  # a number, and no code such as 007
+_LONGEST_MISSING_WORD = max(map(len, MISSING_WORDS))
 _WRAPPING = " \t\n\u00a0\u202f'\""
 
 
@@ -53,6 +55,22 @@ def present_rows(text: Column) -> Array:
 def present_texts(column: Column) -> Column:
     text = as_text(column)
     return take(text, present_rows(text))
+
+
+def blank_rows(text: Column) -> Array:
+    """Where cells are empty, or a word such as NA with no space around it. Quicker than `present_rows`."""
+    short = np.flatnonzero(filled(pc.binary_length(text), 0) <= _LONGEST_MISSING_WORD)
+    encoded = take(text, short).dictionary_encode(null_encoding="encode")
+    return short[matches(encoded.dictionary, BLANK)[to_numpy(encoded.indices)]]
+
+
+def _emptied(text: Column, rows: Array) -> Column:
+    """With nulls in these rows."""
+    if not len(rows):
+        return text
+    chosen = np.zeros(len(text), np.uint8)
+    chosen[rows] = 1
+    return pc.if_else(from_numpy(chosen).cast(pa.bool_()), pa.nulls(len(text), text.type), text)
 
 
 def check_length(block: Block, name: str, column: Column, most: int) -> None:
@@ -143,6 +161,19 @@ def numbers(block: Block, name: str, decimal: str | None, column: Column = None,
     return filled(text.cast(pa.float64()), np.nan)
 
 
+def measurements(block: Block, name: str, decimal: str | None) -> Array:
+    """A feature's numbers. Nothing is reported of the feature itself, so a cell that is no number is just missing."""
+    column = block.columns[name]
+    if is_text(column):
+        column = _emptied(column, blank_rows(column))
+    try:
+        found = numbers(block, name, decimal, column)
+    except ReportError:
+        text = as_text(column)
+        found = numbers(block, name, decimal, _emptied(text, np.flatnonzero(~matches(text, NUMERIC))))
+    return np.where(np.isfinite(found), found, np.nan)
+
+
 def _with_decimal_points(text: Column, decimal: str | None, refuse: Callable[[int, str], ReportError]) -> Column:
     """Numbers without thousands separators, and with a point for a decimal comma."""
     commas, points = matches(text, ","), matches(text, r"\.")
@@ -176,10 +207,7 @@ def identifiers(column: Column) -> Column:
         column = pc.replace_substring_regex(column, r"^(-?\d+)\.0+$", r"\1")
         if (integers := _as_integers(column)) is not None:
             return integers
-    empty = filled(pc.binary_length(column), 1) == 0
-    if not empty.any():
-        return column
-    return pc.if_else(from_numpy(empty.view(np.uint8)).cast(pa.bool_()), pa.nulls(len(column), pa.string()), column)
+    return _emptied(column, np.flatnonzero(filled(pc.binary_length(column), 1) == 0))
 
 
 def _as_integers(text: Column) -> Column | None:

@@ -89,6 +89,8 @@ class Source:
     headless: "Source | None" = None
     location: str | None = None  # as the user gave it, for the commands that messages suggest
     lacks_truth: bool = False  # with --truth none. See detect/preparation.py.
+    run_column: str | None = None  # with --repeat, the column that tells the runs apart
+    set_aside: tuple[str, ...] = ()  # columns that hold a baseline's predictions
 
     @property
     def header(self) -> Sequence[str]:

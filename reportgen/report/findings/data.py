@@ -3,7 +3,7 @@
 from reportgen.report.findings.facts import names_of
 from reportgen.report.findings.rules import Observation, rule
 from reportgen.report.records import ClassResult, ReportData
-from reportgen.wording import counted, listing, quote, share
+from reportgen.wording import counted, listing, quote, share, typed
 
 
 def _examples(report: ReportData, judged: list[ClassResult]) -> list[tuple[int, ClassResult]]:
@@ -76,12 +76,17 @@ def lookalike_labels(report: ReportData) -> Observation | None:
 def repeated_ids(report: ReportData) -> Observation | None:
     if not report.reading.repeated_ids:
         return None
+    advice = (
+        "If an id's rows are one subject's, keep them and name the column with --cluster. If they are several runs, "
+        "name their column with --repeat, or pick one with --where. Delete only rows that were copied by mistake."
+    )
+    if seed := report.reading.stacked_runs:
+        advice = f"{quote(seed)} seems to tell training runs apart. If so, give {typed('--repeat', seed)}."
     return Observation(
         "Ids repeat",
         f"{counted(report.reading.repeated_ids, 'row has', 'rows have')} the id of an earlier row. "
         "Intervals take such rows to be independent, so they may be too narrow.",
-        "If an id's rows are one subject's, keep them and name the column with --cluster. If they are several runs, "
-        "pick one with --where. Delete only rows that were copied by mistake.",
+        advice,
     )
 
 

@@ -31,6 +31,11 @@ class Reading(Record):
     rows_dropped: dict[str, int] = {}
     rows_unlabelled: int = Field(default=0, description="Rows without a true label, whose predictions are still used.")
     rows_only_in_truth: int = Field(default=0, description="Labelled rows of a truth file that covers more than these.")
+    rows_of_other_runs: int = Field(default=0, description="With --repeat, the other counts are those of one run.")
+    stacked_runs: str | None = Field(
+        default=None, description="A column that seems to tell pooled training runs apart."
+    )
+    ids_digest: str | None = Field(default=None, description="Of the evaluated rows' ids, in any order.")
     lookalikes: list[list[str]] = []
     repeated_ids: int = 0
     rows_not_summing_to_one: int = 0

@@ -124,6 +124,16 @@ def given_row_columns(context: Context) -> Iterator[Claim]:
             yield _given(role, flag(role), sample.named(name, flag(role)))
     for given in options.protected:
         yield _given("protected", "--protected", *sample.intersected(given, "--protected"))
+    if sample.source.run_column is not None:
+        yield _given("repeat", "--repeat", ColumnRef(sample.source.run_column))
+
+
+def given_baseline(context: Context) -> Iterator[Claim]:
+    """A column that is not there is for the baseline's own reading to refuse."""
+    for given in context.sample.source.set_aside:
+        column = context.sample.find(given) or context.sample.find(given.rpartition("=")[2])
+        if column is not None:
+            yield Claim("baseline", (column,), "given to a --baseline option", given=True)
 
 
 def given_fold(context: Context) -> Iterator[Claim]:
@@ -152,4 +162,4 @@ def given_id(context: Context) -> Iterator[Claim]:
         yield _given("id", "--id", *columns)
 
 
-GIVEN = (given_row_columns, given_fold, given_id, given_truth, given_predicted, given_score)
+GIVEN = (given_row_columns, given_baseline, given_fold, given_id, given_truth, given_predicted, given_score)
