@@ -139,6 +139,8 @@ class Limits(Settings):
     oe_error: float = Field(0.1, ge=0)
     group_oe_ratio: float = Field(1.25, ge=1)
     impact_ratio: float = Field(0.8, ge=0, le=1)
+    psi: float = Field(0.1, ge=0)
+    drift_size: float = Field(1.1, ge=1)
 
 
 class CardIssue(Settings):
@@ -228,6 +230,7 @@ class ReadingOptions(Settings):
     protected: Texts = option(AUDITS, (), "COL[+COL]", "A slice that also gets the adverse-impact table.")
     scan: Texts = option(AUDITS, (), "COL", "Search this column for weak groups, or 'all'.")
 
+    reference_where: Texts = option(VALIDATION, (), "COL=VALUE", "The reference's rows; alone, in the same file.")
     grade: Text | None = option(VALIDATION, None, "COL", "Column of risk grades, which serve as the bands.")
     time: Text | None = option(VALIDATION, None, "COL", "Column of dates, for performance over time.")
     every: Annotated[Period | None, BeforeValidator(_lower)] = option(
@@ -285,7 +288,6 @@ class Options(StatisticsOptions, ReadingOptions):
     reference: Place = option(
         VALIDATION, None, "FILE", "Another sample scored by this model, such as development data."
     )
-    reference_where: Texts = option(VALIDATION, (), "COL=VALUE", "The reference's rows; alone, in the same file.")
 
     baseline: Place = option(CHECKS, None, "FILE", "Another model's predictions, an earlier report, or git:REV.")
     baseline_score: Texts = option(CHECKS, (), "[CLASS=]COL", "The baseline's score; alone, in the same file.")
