@@ -153,9 +153,7 @@ def metric_names(report: ReportData, averaged: bool) -> list[str]:
 
 def glossary_names(report: ReportData) -> list[str]:
     # Averaged over classes, prevalence and selection rate say nothing, so only binary reports show them.
-    hidden = [] if report.task == "binary" else ["prevalence", "selection_rate"]
-    if report.is_risk_model and not report.operating_points:
-        hidden = [name for name, info in report.glossary.items() if info.family == "labels" and name != "prevalence"]
+    hidden = () if report.task == "binary" else ("prevalence", "selection_rate")
     return [name for name in report.glossary if name not in hidden]
 
 

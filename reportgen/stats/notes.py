@@ -4,7 +4,7 @@ from reportgen import limits
 from reportgen.predictions import Problem
 from reportgen.report.records import ClassResult
 from reportgen.stats.tally.tally import Tally
-from reportgen.wording import count, counted, listing, quote
+from reportgen.wording import count, counted, listing, quote, significant
 
 
 def notes_on(tally: Tally, problem: Problem, classes: list[ClassResult], error_bound: float) -> list[str]:
@@ -24,11 +24,11 @@ def notes_on(tally: Tally, problem: Problem, classes: list[ClassResult], error_b
             f"The scores exceed the exact tables' size ({limits.ROWS_AT_ONCE:,} rows or "
             f"{limits.SCORES_AT_ONCE:,} scores), so ranking metrics, curves and the calibration fit use "
             f"{'log-odds' if problem.probabilities else 'narrow'} bins. That moves an overall ROC AUC by at most "
-            f"{error_bound:.1e}. Label metrics and losses are exact."
+            f"{significant(max(error_bound, 1e-9), 2)}. Label metrics and losses are exact."
         )
     if problem.scores == "class" and (clipped := sum(losses.clipped for losses in tally.losses)):
         notes.append(
-            f"Log loss clips probabilities at 2.2e-16. That touched {counted(clipped, 'prediction')} that gave "
+            f"Log loss keeps probabilities just above 0. That touched {counted(clipped, 'prediction')} that gave "
             "the truth no chance, and each adds about 36 to the sum. Scores of exactly 0 or 1 also sway "
             "the calibration slope."
         )
@@ -62,7 +62,7 @@ def not_computed(problem: Problem) -> list[str]:
         )
     elif not problem.probabilities:
         missing.append("No log loss, Brier score or calibration: the scores are not probabilities.")
-    if not problem.has_labels:
+    if not problem.has_labels and not problem.risk_model:
         missing.append(
             "No confusion matrix, precision, recall or accuracy for the model as it stands: the input has no "
             "predicted labels and the scores have no natural cut. Give one with --threshold."

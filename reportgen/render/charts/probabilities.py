@@ -1,16 +1,16 @@
 """Charts that take scores as probabilities: calibration and net benefit."""
 
-import math
+from collections.abc import Sequence
 from typing import Any
-
-from matplotlib.axes import Axes
 
 from reportgen.render import selection
 from reportgen.render.charts import canvas, marks
-from reportgen.render.charts.canvas import ACCENT, RARE, REFERENCE, Drawn, chart, series
-from reportgen.report.records import CalibrationBin, ReportData
+from reportgen.render.charts.canvas import RARE, REFERENCE, Drawn, chart, series
+from reportgen.render.charts.risks import draw_intervals, models_of
+from reportgen.report.records import DecisionCurve, ReportData
 
 _DOTTED: dict[str, Any] = {"marker": "o", "markersize": 3.5, "linewidth": 1.1}
+_NEGLIGIBLE = 0.02  # of the most that any model could gain
 
 
 @chart
@@ -37,31 +37,38 @@ def calibration(report: ReportData) -> Drawn:
         x = [max(point.predicted, floor) for point in bins]
         axes.plot(x, [max(point.observed, floor) for point in bins], **style, clip_on=False)
         if not several:
-            _draw_intervals(axes, bins, floor)
+            draw_intervals(
+                axes, x, [max(point.low, floor) for point in bins], [max(point.high, floor) for point in bins]
+            )
     return figure, "Calibration: observed rates against stated probabilities."
 
 
-def _draw_intervals(axes: Axes, bins: list[CalibrationBin], floor: float) -> None:
-    x: list[float] = []
-    y: list[float] = []
-    for point in bins:
-        x += [max(point.predicted, floor)] * 3
-        y += [max(point.low, floor), max(point.high, floor), math.nan]
-    axes.plot(x, y, color=ACCENT, linewidth=0.8)
+def _last_useful_risk(report: ReportData, curves: Sequence[DecisionCurve]) -> float:
+    """Where the axis ends: once no model gains anything, and past every risk that the report speaks of."""
+    least = _NEGLIGIBLE * report.classes[1].share
+    useful = [risk for curve in curves for risk, gain in zip(curve.threshold, curve.model, strict=True) if gain > least]
+    named = [row.risk for row in report.net_benefit]
+    last = 1.2 * max([*useful, *named, 2 * report.classes[1].share, 0.02])
+    return last if last < 0.8 else 1
 
 
 @chart
 def decision_curve(report: ReportData) -> Drawn:
-    curve, prevalence = report.curves.decision, report.classes[1].share
-    assert curve is not None
+    curves = {name: each.decision for name, each in models_of(report) if each.decision}
+    own, prevalence = report.curves.decision, report.classes[1].share
+    assert own is not None
+    last = _last_useful_risk(report, list(curves.values()))
     cut_legend, cut = marks.cut(report)
-    legend = [("Model", series(0)), ("Treat all", series(1)), ("Treat none", REFERENCE), *cut_legend]
+    shows_cut = cut is not None and 0 <= cut <= last
+    legend = [(name, series(index)) for index, name in enumerate(curves)]
+    legend += [("Treat all", series(2)), ("Treat none", REFERENCE), *(cut_legend if shows_cut else [])]
     figure, axes = canvas.plot_area("Risk at which you would act", "Net benefit per 1,000 rows", legend)
-    canvas.as_shares(axes, y=False)
-    axes.plot(curve.threshold, [1000 * value for value in curve.model], **series(0))
-    axes.plot(curve.threshold, [1000 * value for value in curve.treat_all], **series(1))
+    for index, curve in enumerate(curves.values()):
+        axes.plot(curve.threshold, [1000 * value for value in curve.model], **series(index))
+    axes.plot(own.threshold, [1000 * value for value in own.treat_all], **series(2))
     axes.axhline(0, **REFERENCE)
-    axes.set_ylim(-250 * prevalence, 1080 * prevalence)
-    if cut is not None and 0 <= cut <= 1:
+    axes.set(xlim=(-0.025 * last, 1.025 * last), ylim=(-250 * prevalence, 1080 * prevalence))
+    canvas.as_percent(axes.xaxis)
+    if shows_cut:
         axes.axvline(cut, **marks.LINE)
     return figure, "Decision curve: the model's net benefit against treating all rows and none."
