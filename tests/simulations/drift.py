@@ -106,12 +106,15 @@ def rates(test, setting, change, runs):
 
 
 def psi_coverage(population, change, runs):
+    if change is shifted and population.grades:
+        return ""  # a band is then empty, and the true PSI infinite
+
     def psi(population, seed):
         samples = _two_samples(sound(population, 2 * seed), change(population, 2 * seed + 1))
         return samples.yardstick.shift(samples.every_row[1]).psi
 
     true = 0 if change is sound else psi(replace(population, rows=300_000), 10**6).value
-    return np.mean([(found := psi(population, seed)).low <= true <= found.high for seed in range(runs)])
+    return f"{np.mean([(found := psi(population, seed)).low <= true <= found.high for seed in range(runs)]):.0%}"
 
 
 def _row(name, test, setting, population, runs):
@@ -124,7 +127,7 @@ def _row(name, test, setting, population, runs):
 
 def main(runs=500):
     for name, population in SAMPLES.items():
-        covered = [f"{psi_coverage(population, change, runs // 2):.0%}" for change in (sound, shifted)]
+        covered = [psi_coverage(population, change, runs // 2) for change in (sound, shifted)]
         print("|", " | ".join(_row(name, against_reference, population, population, runs) + covered), "|", flush=True)
     for name, timeline in TIMELINES.items():
         print("|", " | ".join(_row(name, over_time, timeline, timeline[0], runs)), "|", flush=True)

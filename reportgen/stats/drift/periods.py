@@ -82,7 +82,8 @@ def _drifts(calendar: Calendar, problem: Problem, tests: TimeTests, confidence: 
     tested = [(series, len(skills) * tests.chances) for series in skills]
     if problem.task == "binary" and problem.probabilities:
         calibration = calibration_series(dated, _mature(calendar))
-        tested += [(calibration, 1)] if len(calibration.defined) > 1 else []
+        if len(calibration.defined) > 1:
+            tested.append((calibration, 2))  # it is a fault in either direction
     drifts = (drift_over_time(series, calendar.labels, count, confidence) for series, count in tested)
     return [series.metric for series, _ in tested], [drift for drift in drifts if drift]
 

@@ -112,6 +112,21 @@ def _interval(base: Mix, current: Mix, psi: float, p_value: float, confidence: f
     return for_clusters(interval) if current.clustered else interval
 
 
+def _shift(banding: Banding, base: Mix, current: Mix, confidence: float) -> Shift:
+    parts = _contributions(base, current)
+    psi = float(parts.sum())
+    p_value = _p_value(base, current, psi)
+    bands = zip(banding.labels, base.shares, current.shares, parts, strict=True)
+    return Shift(
+        of=banding.of,
+        psi=estimate(psi, _interval(base, current, psi, p_value, confidence)),
+        p_value=p_value,
+        bands=[
+            BandShare(label=label, reference=before, share=now, contribution=part) for label, before, now, part in bands
+        ],
+    )
+
+
 @dataclass(frozen=True)
 class Yardstick:
     """The rows that others are measured against."""
@@ -122,21 +137,14 @@ class Yardstick:
 
     def shift(self, rows: Predictions, tests: int = 1) -> Shift:
         """In the banding that shows most. `tests` is the number of samples that are tested like this one."""
-        mixes = [mix_of(rows, banding) for banding in self.bandings]
-        values = [float(_contributions(*pair).sum()) for pair in zip(self.mixes, mixes, strict=True)]
-        largest = int(np.argmax(values))
-        banding, base, current, psi = self.bandings[largest], self.mixes[largest], mixes[largest], values[largest]
-        p_value = min(_p_value(base, current, psi) * len(mixes), 1)
-        bands = zip(banding.labels, base.shares, current.shares, _contributions(base, current), strict=True)
-        return Shift(
-            of=banding.of,
-            psi=estimate(psi, _interval(base, current, psi, p_value, self.confidence)),
-            p_value=min(p_value * tests, 1),
-            bands=[
-                BandShare(label=label, reference=before, share=now, contribution=part)
-                for label, before, now, part in bands
-            ],
-        )
+        shifts = [
+            _shift(banding, base, mix_of(rows, banding), self.confidence)
+            for banding, base in zip(self.bandings, self.mixes, strict=True)
+        ]
+        # By the lower limit, since noise inflates a banding with many bands more than one with few.
+        largest = max(shifts, key=lambda shift: (shift.psi.low, shift.psi.value))
+        psi = largest.psi.model_copy(update={"high": max(shift.psi.high or 0 for shift in shifts)})
+        return largest.model_copy(update={"psi": psi, "p_value": min(largest.p_value * len(shifts) * tests, 1)})
 
 
 def yardstick_of(base: Predictions, bandings: Sequence[Banding], confidence: float) -> Yardstick:
