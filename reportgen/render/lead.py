@@ -5,11 +5,12 @@ from typing import Literal
 
 from reportgen.errors import ReportError
 from reportgen.render import figures
-from reportgen.render.selection import failed_gates
+from reportgen.render.selection import direction, failed_gates
+from reportgen.report.findings.baseline import compared_metrics
 from reportgen.report.leaderboard import Entry, Leaderboard
-from reportgen.report.records import ReportData
+from reportgen.report.records import Comparison, ReportData
 from reportgen.report.verdict import against_baseline, lead_of
-from reportgen.wording import listing, quote, shorten
+from reportgen.wording import listing, quote, share, shorten
 
 Tone = Literal["sound", "caution", "unsound"]
 
@@ -20,7 +21,7 @@ class Lead:
 
     tone: Tone  # green, amber or red
     headline: str
-    displaced: list[str]  # what would have been the headline, had nothing come before it
+    displaced: list[str]  # what would have been the headline, had nothing come before it; and a regression's size
     summary: str
 
 
@@ -31,10 +32,42 @@ def report_lead(report: ReportData) -> Lead:
     displaced = []
     if report.comparison and not report.passed:
         displaced.append(f"{against_baseline(report, report.comparison)}.")
+    summary = verdict.summary
+    if report.comparison and report.comparison.worse:
+        displaced += _largest_changes(report, report.comparison)
+    elif report.comparison:
+        summary = " ".join([summary, *_largest_changes(report, report.comparison)])
     if verdict.judgement:
         displaced.append(f"{verdict.judgement}.")
     tone = verdict.level if report.passed else "unsound"
-    return Lead(tone, f"{verdict.headline}.", displaced, verdict.summary)
+    return Lead(tone, f"{verdict.headline}.", displaced, summary)
+
+
+def _change(report: ReportData, comparison: Comparison, name: str) -> str:
+    info, difference = report.info(name), comparison.differences[name]
+    before, now = comparison.baseline_metrics[name], compared_metrics(report)[name]
+    size = figures.change(difference, info)
+    if interval := figures.change_interval(difference, info):
+        size += f", {share(report.confidence)} interval {interval}"
+    return f"{info.spoken()}, from {figures.value_of(before, info)} to {figures.value_of(now, info)} ({size})"
+
+
+def _largest_changes(report: ReportData, comparison: Comparison) -> list[str]:
+    """Among the headline metrics. A larger gain must not hide the loss that the verdict rests on."""
+    moves = {
+        name: difference.value
+        for name in (*report.headline, *comparison.tested)
+        if (difference := comparison.differences.get(name)) and difference.value
+    }
+    # A loss such as log loss has no scale in common with the others, so it comes last.
+    by_size = sorted(moves, key=lambda name: (report.info(name).highest != 1, -round(abs(moves[name]), 12)))
+    if not by_size:
+        return []
+    sentences = [f"The largest change is in {_change(report, comparison, by_size[0])}."]
+    losses = [name for name in by_size if name in comparison.worse or direction(report, name) == "worse"]
+    if comparison.worse and losses and losses[0] != by_size[0]:
+        sentences.append(f"The largest clear loss is in {_change(report, comparison, losses[0])}.")
+    return sentences
 
 
 def leaderboard_lead(board: Leaderboard) -> Lead:

@@ -10,11 +10,12 @@ from reportgen.wording import printable
 
 
 def escaped(words: str) -> str:
-    """Text that cannot become a table cell's end, HTML, a link, a mention or emphasis."""
+    """Text that cannot become a table cell's end, HTML, a link, a mention, emphasis or mathematics."""
     # GitHub finds mentions, references, emoji and bare links after unescaping, so they are broken with a joiner.
     words = re.sub(r"(@|#|:(?=\S)|(?i:www|(?<![a-z])gh)(?=[.-]))", "\\1\u2060", printable(words))
     words = words.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"([\\`*\[\]|~$!]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", words)
+    words = re.sub(r"([\\`*\[\]|~!]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", words)
+    return words.replace("$", "<span>$</span>")  # GitHub looks for mathematics after unescaping, too
 
 
 def table_head(headings: Sequence[str]) -> Markup:

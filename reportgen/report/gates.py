@@ -10,7 +10,7 @@ from reportgen.errors import ReportError, suggestion
 from reportgen.options import Options, Severity, split_class_name
 from reportgen.report.findings import SEVERITIES
 from reportgen.report.records import AVERAGES, Estimate, Gate, ReportData, split_average
-from reportgen.wording import counted, listing, quote
+from reportgen.wording import counted, listing, quote, share
 
 _OPERATORS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge, "≥": operator.ge, "<=": operator.le, "≤": operator.le,
@@ -127,13 +127,32 @@ def _judge(check: Check, estimates: Mapping[str, Estimate]) -> tuple[bool, float
     return passed, value, next(text for text in texts if check.holds(float(text), check.limit) == passed)
 
 
+def _figure(check: Check, report: ReportData) -> str:
+    """Such as "the lower 95% limit of the recall of 'fraud'"."""
+    is_known = split_average(check.metric)[0] in report.glossary
+    name = report.info(check.metric).spoken() if is_known else check.metric
+    if report.repeats:
+        name = f"mean {name}"
+    if check.label is not None:
+        name += f" of {quote(_class_label(check, report))}"
+    figure = f"the change in {name}" if check.delta else f"the {name}"
+    if check.delta and report.comparison and report.comparison.common_rows:
+        figure += " on the common rows"
+    level = share(report.confidence)
+    parts = {
+        "low": f"the lower {level} limit of ",
+        "high": f"the upper {level} limit of ",
+        "p_value": "the p-value of ",
+    }
+    return parts.get(check.part, "") + figure
+
+
 def _gate(check: Check, report: ReportData) -> Gate:
     estimates = _estimates(check, report)
     if not check.every_group:
         passed, value, shown = _judge(check, estimates)
-        return Gate(
-            label=check.text, passed=passed, value=value, detail=shown if value is None else f"Measured {shown}."
-        )
+        detail = shown if value is None else f"Measured {shown}, {_figure(check, report)}."
+        return Gate(label=check.text, passed=passed, value=value, detail=detail)
     judged = {group.label: _judge(check, group.metrics) for group in report.slices}
     failing = [
         f"{quote(label)} ({'undefined' if value is None else shown})"
@@ -143,6 +162,7 @@ def _gate(check: Check, report: ReportData) -> Gate:
     detail = (
         f"Fails in {len(failing)} of {len(judged)}: {listing(failing)}." if failing else f"Holds in all {len(judged)}."
     )
+    detail += f" Measured {_figure(check, report)} in each group."
     return Gate(label=f"every group: {check.text}", passed=not failing, detail=detail)
 
 

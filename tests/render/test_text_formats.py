@@ -27,10 +27,12 @@ def test_a_label_cannot_break_markdown():
     text = Path("r.md").read_text()
     page = ElementTree.fromstring(f"<div>{MarkdownIt('commonmark').enable('table').render(text)}</div>")
     tags = {"div", "h2", "p", "strong", "ul", "li", "details", "summary", "table", "thead", "tbody", "tr", "th", "td"}
+    tags |= {"span"}
     assert {element.tag for element in page.iter()} <= tags
     cells = {"".join(cell.itertext()).replace("\u2060", "") for cell in page.iter("td")}
     assert set(labels) - cells == {"two\nlines"} and "two\\nlines" in cells
     assert not re.search(r"[@#]\w|www\.", text)
+    assert text.count("$") == text.count("<span>$</span>") > 0
 
 
 def test_markdown_always_fits_a_comment():
@@ -46,6 +48,12 @@ def test_junit_has_one_case_for_each_gate():
     suite = ElementTree.parse("r.xml").find("testsuite")
     assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
     assert {case.get("name"): case.find("failure") is None for case in suite} == {gates[0]: True, gates[1]: False}
+
+
+def test_junit_without_gates_still_holds_a_case():
+    reportgen.build(binary()).save("r.xml")
+    suite = ElementTree.parse("r.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures"), len(suite.findall("testcase"))) == ("1", "0", 1)
 
 
 def test_csv_is_unrounded_and_holds_no_formula():

@@ -36,6 +36,11 @@ class GroupChange(Record):
     better: list[str] = Field(default=[], description="Beyond chance, with Holm's correction over every group.")
     worse: list[str] = []
 
+    def direction(self, metric: str) -> Literal["better", "worse", ""]:
+        if metric in self.worse:
+            return "worse"
+        return "better" if metric in self.better else ""
+
 
 class CommonRows(Record):
     """Where the two hold different rows, the comparison is of those that both have."""
@@ -74,3 +79,7 @@ class Comparison(Record):
     baseline_runs: int | None = Field(default=None, description="Set when its figures are means over runs.")
     identical: bool = Field(default=False, description="Every prediction is the baseline's.")
     same_columns: bool = Field(default=False, description="Both were read from the same columns of one file.")
+
+    def groups_to_show(self, most: int) -> list[GroupChange]:
+        """Those that got worse come first, and then those that got better."""
+        return sorted(self.groups, key=lambda group: (not group.worse, not group.better))[:most]
