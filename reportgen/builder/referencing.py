@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from reportgen.builder.opening import Opened
-from reportgen.errors import ReportError
-from reportgen.inputs.dataset import Dataset, NoTruth, open_dataset
+from reportgen.errors import NoTruth, ReportError
+from reportgen.inputs.dataset import Dataset, open_dataset
 from reportgen.inputs.settle.scheme import Scheme
 from reportgen.inputs.table.conditions import parse_condition
 from reportgen.inputs.table.labels import label_key, match_keys
@@ -19,10 +19,10 @@ from reportgen.predictions import Array
 from reportgen.stats.drift.reference import ReferenceSample
 from reportgen.wording import counted, listing, quote
 
-# Only the reference's overall figures are needed.
+# Only the reference's overall figures are needed, and a truth file holds more ids than its own.
 _UNGROUPED: dict[str, Any] = {
     "slice": (), "protected": (), "scan": (), "show": (), "grade": None, "time": None, "every": None,
-    "fold": NO_COLUMN, "reference_where": (),
+    "fold": NO_COLUMN, "reference_where": (), "common_rows": True,
 }  # fmt: skip
 _WITHOUT = {"weight": "each row counts once", "cluster": "its rows count as independent"}
 
@@ -34,6 +34,7 @@ class _Request:
     source: Source
     truth: Source | None
     options: ReadingOptions
+    set_aside: Sequence[str]  # a baseline's columns
 
     def changed(self, **options: Any) -> "_Request":
         return replace(self, options=self.options.model_copy(update=options))
@@ -42,7 +43,7 @@ class _Request:
         return any(table.find(column) is not None for table in (self.source, self.truth) if table)
 
     def read(self) -> Dataset:
-        return open_dataset(self.source, self.truth, self.options)
+        return open_dataset(self.source, self.truth, self.options, purpose="reference", set_aside=self.set_aside)
 
 
 def has_reference(opened: Opened, options: Options) -> bool:
@@ -59,7 +60,10 @@ def _conditions(request: _Request, own: Sequence[str]) -> tuple[str, ...]:
 
 
 def _request(opened: Opened, options: Options) -> _Request:
-    request = _Request(opened.reference or opened.predictions, opened.truth, opened.options)
+    source = opened.reference or opened.predictions
+    of_baseline = (*(given.rpartition("=")[2] for given in options.baseline_score), options.baseline_predicted)
+    set_aside = [column for given in of_baseline if given and (column := source.find(given))]
+    request = _Request(source, opened.truth, opened.options, set_aside if opened.baseline is opened.predictions else [])
     absent = {
         name: None
         for name in ("id", *_WITHOUT)
@@ -68,11 +72,12 @@ def _request(opened: Opened, options: Options) -> _Request:
     return request.changed(**_UNGROUPED, **absent, where=_conditions(request, options.reference_where))
 
 
-def _read_with_any_truth(request: _Request, own: Scheme, is_same_file: bool) -> Dataset:
+def _read_with_any_truth(request: _Request, own: Dataset, is_same_file: bool) -> Dataset:
     """A file of its own has its own truth, or else ids that the truth file knows, or else none."""
     attempts = [request]
     if request.truth is not None and not is_same_file:
-        attempts = [replace(request, truth=None), request]
+        # If the truth file holds the evaluated rows alone, the reference's ids could match it only by accident.
+        attempts = [replace(request, truth=None), *([request] if own.reading.rows_only_in_truth else [])]
     for attempt in attempts:
         named = [given.rpartition("=")[2] for given in attempt.options.truths]
         if not all(map(attempt.has, named)):
@@ -84,7 +89,7 @@ def _read_with_any_truth(request: _Request, own: Scheme, is_same_file: bool) -> 
         is_joined_by_position = attempt.truth is not None and "id" not in dataset.reading.columns
         if is_same_file or not is_joined_by_position:
             return dataset
-    classes = request.options.classes or tuple(own.classes.labels)
+    classes = request.options.classes or tuple(own.scheme.classes.labels)
     return replace(request, truth=None).changed(truth=NO_COLUMN, classes=classes).read()
 
 
@@ -135,7 +140,7 @@ def read_reference(opened: Opened, own: Dataset, options: Options) -> Dataset:
     request, is_same_file = _request(opened, options), opened.reference is None
     positive = opened.options.positive or own.scheme.problem.positive
     try:
-        dataset = _read_with_any_truth(request.changed(positive=positive), own.scheme, is_same_file)
+        dataset = _read_with_any_truth(request.changed(positive=positive), own, is_same_file)
     except ReportError as error:
         try:  # another task's classes fail in ways that hide the cause
             as_it_stands = request.changed(positive=None, threshold=None).read()
