@@ -1,0 +1,156 @@
+"""Where a baseline's predictions are, and how their reading differs from the model's."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from reportgen.builder.opening import Inputs, Opened
+from reportgen.errors import ReportError
+from reportgen.inputs.dataset import Dataset, Progress, open_dataset
+from reportgen.inputs.table.table import Source
+from reportgen.options import NO_COLUMN, OWN_THRESHOLD, Options, ReadingOptions, flag
+from reportgen.predictions import Problem
+from reportgen.report.records import Reading
+from reportgen.wording import plain
+
+_OWN_READING = ("score", "predicted", "threshold")  # each has a twin, such as --baseline-score
+# A baseline's groups are the model's, so its file need not hold their columns.
+_OF_THE_MODEL_ALONE: dict[str, Any] = {
+    **dict.fromkeys(("slice", "show", "protected", "scan"), ()),
+    **dict.fromkeys(("grade", "time", "every")),
+    "fold": NO_COLUMN,
+}
+
+
+def _given(options: Options) -> list[str]:
+    return [name for name in _OWN_READING if getattr(options, f"baseline_{name}") not in (None, ())]
+
+
+def has_baseline(inputs: Inputs, options: Options) -> bool:
+    return inputs.baseline is not None or bool(_given(options))
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    opened: Opened
+    in_same_file: bool
+    options: Options
+
+    @property
+    def source(self) -> Source:
+        return self.opened.baseline or self.opened.predictions
+
+    @property
+    def file_names(self) -> tuple[str, str]:
+        """The model's and the baseline's, for messages."""
+        return self.opened.predictions.name, self.source.name
+
+    @property
+    def columns_to_pass_over(self) -> tuple[str, ...]:
+        """The baseline's own, which the model must not be given by detection."""
+        if not self.in_same_file:
+            return ()
+        given = filter(None, (*self.options.baseline_score, self.options.baseline_predicted))
+        return tuple(text if self.source.find(text) else text.partition("=")[2] or text for text in given)
+
+    def _reading_for(self, problem: Problem) -> ReadingOptions:
+        options = self.options
+        changes = _OF_THE_MODEL_ALONE | {"positive": problem.positive}
+        if options.cluster and self.source.find(options.cluster) is None:
+            changes["cluster"] = None  # pairing gives it the model's
+        if self.in_same_file and options.has_baseline_columns:
+            # Whatever else the file holds is the model's.
+            changes |= {"score": (NO_COLUMN,), "top_score": None, "predicted": NO_COLUMN}
+        if options.baseline_score:
+            changes |= {"score": options.baseline_score, "top_score": None}
+        if options.baseline_predicted:
+            changes["predicted"] = options.baseline_predicted
+        if self._keeps_its_labels:
+            changes["threshold"] = None
+        elif options.baseline_threshold is not None:
+            changes["threshold"] = options.baseline_threshold
+        return self.opened.baseline_options.model_copy(update=changes)
+
+    @property
+    def _keeps_its_labels(self) -> bool:
+        threshold, labels = self.options.baseline_threshold, self.options.baseline_predicted
+        return threshold == OWN_THRESHOLD or (threshold is None and labels not in (None, NO_COLUMN))
+
+    def _blamed(self, error: ReportError) -> ReportError:
+        """Reading knows the model's options only, and changing one of those would not mend the baseline."""
+
+        def twin(found: re.Match[str]) -> str:
+            was_inherited = found[1] is not None and found[2] not in _given(self.options)
+            if was_inherited:
+                return f"{found[0]}; --baseline-{found[2]} names the baseline's"
+            return f"{found[1] or ''}--baseline-{found[2]}"
+
+        return ReportError(re.sub(rf"(given to )?--({'|'.join(_OWN_READING)})\b", twin, str(error)))
+
+    def dataset(self, problem: Problem, progress: Progress) -> Dataset:
+        """Read for comparison with a model of this problem, whose positive class it gets."""
+        reading, truth = self._reading_for(problem), self.opened.truth
+        try:
+            found = open_dataset(self.source, truth, reading, compared=True, purpose="baseline", progress=progress)
+        except ReportError as error:
+            raise self._blamed(error) from None
+        if self.options.positive is None and found.scheme.choice.doubt:
+            raise self._blamed(ReportError(found.scheme.choice.doubt))
+        return found
+
+    def notes(self, theirs: Problem, reading: Reading) -> list[str]:
+        """On where its labels come from, if that may come as a surprise."""
+        if theirs.threshold is None:
+            return []
+        cut = plain(0 - theirs.threshold if theirs.lower_is_positive else theirs.threshold)
+        if reading.threshold_assumed:
+            if not self._keeps_its_labels:
+                return []
+            return [f"The baseline has no labels of its own, so its scores were cut at an assumed {cut}."]
+        if self.options.baseline_threshold is not None:
+            return [f"The baseline's scores were cut at {cut}."]
+        if "predicted" in reading.columns:
+            return [
+                f"--threshold also cut the baseline's scores at {cut}, in place of its own labels. To keep those, "
+                "give --baseline-threshold own."
+            ]
+        return [f"--threshold also cut the baseline's scores at {cut}. If it uses another, give --baseline-threshold."]
+
+
+def _is_same_input(first: Any, second: Any) -> bool:
+    if not all(isinstance(each, str | os.PathLike) for each in (first, second)):
+        return first is second
+    return os.path.samefile(first, second) if os.path.exists(first) and os.path.exists(second) else first == second
+
+
+def _name_in_same_file(options: Options) -> str:
+    scores = [given for given in options.baseline_score if given != NO_COLUMN]
+    if len(scores) == 1:
+        return scores[0]
+    if options.baseline_predicted not in (None, NO_COLUMN):
+        return options.baseline_predicted or ""
+    if scores or options.baseline_threshold is None:
+        return "baseline"
+    is_a_number = isinstance(options.baseline_threshold, float)
+    return f"cut at {plain(float(options.baseline_threshold))}" if is_a_number else "own labels"
+
+
+def baseline_of(inputs: Inputs, opened: Opened, options: Options) -> Baseline | None:
+    """None unless the baseline is predictions."""
+    given = [flag(f"baseline_{name}") for name in _given(options)]
+    if opened.stored_baseline is not None and (given or options.common_rows):
+        raise ReportError(
+            f"{given[0] if given else '--common-rows'} needs the baseline's predictions, and this baseline is a "
+            "stored report. Give its predictions to --baseline, or drop it."
+        )
+    if opened.baseline is None and not given:
+        if options.common_rows:
+            raise ReportError("--common-rows needs a baseline. Add --baseline FILE.")
+        return None
+    in_same_file = opened.baseline is None or _is_same_input(inputs.predictions, inputs.baseline)
+    name = opened.baseline_name
+    if in_same_file and given and inputs.baseline_name is None:
+        name = _name_in_same_file(options)
+    return Baseline(name, opened, in_same_file, options)
