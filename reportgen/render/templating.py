@@ -1,8 +1,9 @@
 """The Jinja environments: built-in templates, the user's overrides, and escaping for each format."""
 
+import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib import resources
@@ -10,11 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from reportgen import wording
 from reportgen.errors import ReportError
 from reportgen.render import helpers, markdown
+from reportgen.version import __version__
 
 
 def built_in_folder() -> Path:
@@ -48,10 +51,27 @@ def _as_markdown(value: Any) -> Any:
     return markdown.escaped(value) if _is_raw(value) else value
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """The built-in templates, kept compiled beside the package's .pyc files. Compiling takes a fifth of a small run."""
+
+    def __init__(self, is_markdown: bool) -> None:
+        kind = "markdown" if is_markdown else "html"
+        pattern = f"%s.{kind}-{__version__}.{sys.implementation.cache_tag}"
+        super().__init__(str(built_in_folder() / "__pycache__"), pattern)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        is_built_in = bucket.code is not None and Path(bucket.code.co_filename).is_relative_to(built_in_folder())
+        if is_built_in:
+            with suppress(OSError):  # a read-only installation compiles them in each run
+                Path(self.directory).mkdir(exist_ok=True)
+                super().dump_bytecode(bucket)
+
+
 @lru_cache(maxsize=8)
 def _environment(overrides: Path | None, is_markdown: bool, names: tuple[Path, ...]) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader([*filter(None, [overrides]), built_in_folder()], encoding="utf-8-sig"),
+        bytecode_cache=_CompiledTemplates(is_markdown),
         autoescape=not is_markdown,
         finalize=_as_markdown if is_markdown else _as_text,
         undefined=jinja2.StrictUndefined,
