@@ -91,9 +91,9 @@ class _Drawings:
         thresholds = Thresholds(ranking, self.labels, self.problem, self.options)
         self.points += thresholds.best_points()
         self.top_rows = thresholds.top_rows()
-        marked = [point.short_threshold for point in self.points if point.short_threshold is not None]
-        self.sweep = curves.sweep(ranking, self.problem, marked)
-        if self.points:
+        if self.points:  # a risk model has none, unless they were asked for
+            marked = [point.short_threshold for point in self.points if point.short_threshold is not None]
+            self.sweep = curves.sweep(ranking, self.problem, marked)
             self.frontier = frontier(ranking)
         if self.problem.probabilities:
             self.decision = curves.decision_curve(ranking)
@@ -165,8 +165,6 @@ def measure(tally: Tally, problem: Problem, options: StatisticsOptions) -> Measu
 
     used = [evaluation.metrics, *evaluation.classes[:2], *(point.metrics for point in drawn.points)]
     names = {split_average(name)[0] for metrics in used for name in metrics} | {gap.label for gap in gaps}
-    if drawn.sweep:  # a risk model has no operating point to name these, and users' templates ask for their titles
-        names |= {"recall", "precision", "specificity", "fpr", "f1"}
     results = Results(
         task=problem.task,
         positive=problem.positive,
