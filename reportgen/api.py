@@ -84,7 +84,9 @@ def build(data: Any, *, config: StrPath | None = None, **options: Any) -> Report
     Keyword arguments mirror the command line's options. `truth_file` and `baseline` may be tables too,
     and `baseline` a Report. Bad input raises ReportError; a failed gate only makes `passed` false.
     """
-    tables = {key: options.pop(key) for key in ("truth_file", "baseline") if not _is_path(options.get(key, ""))}
+    tables = {
+        key: options.pop(key) for key in ("truth_file", "baseline", "reference") if not _is_path(options.get(key, ""))
+    }
     resolved = resolve(Options, options, Path(config) if config else None)
     report = report_on(data, resolved, tables, config)
     report.save(*resolved.output)
@@ -112,8 +114,13 @@ def report_on(
     from reportgen.builder import build_report
     from reportgen.builder.opening import Inputs
 
-    inputs = Inputs(data, tables.get("truth_file", options.truth_file), tables.get("baseline", options.baseline))
-    named = (data, inputs.truth, inputs.baseline, config, options.card.logo, options.templates)
+    inputs = Inputs(
+        data,
+        tables.get("truth_file", options.truth_file),
+        tables.get("baseline", options.baseline),
+        reference=tables.get("reference", options.reference),
+    )
+    named = (data, inputs.truth, inputs.baseline, inputs.reference, config, options.card.logo, options.templates)
     paths = tuple(Path(path).absolute() for path in named if path is not None and _is_path(path))
     check_outputs(options.output, paths)
     if options.templates:

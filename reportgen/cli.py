@@ -115,6 +115,23 @@ def batch(paths: tuple[str, ...], config: Path | None, **flags: Any) -> None:
     sys.exit(0 if board.passed else GATE_FAILED)
 
 
+@app.command(cls=CommandWithFlags, flags_of="Options", only=("title", "templates", "paper"))
+@click.argument("stored", type=PATH, nargs=-1, required=True, metavar="REPORT...")
+@click.option("-o", "--output", type=PATH, multiple=True, metavar="PATH", help=_FORMATS.replace(" .xml", ""))
+@config_option
+def history(stored: tuple[Path, ...], output: tuple[Path, ...], config: Path | None, **flags: Any) -> None:
+    """Write a timeline of releases, each against the one before.
+
+    Each REPORT is a JSON or PDF report. The predictions are not needed.
+    """
+    from reportgen.history import write_history
+    from reportgen.options import Options, resolve
+
+    targets = output or (Path("history.html"),)
+    summary = write_history(stored, targets, resolve(Options, given(flags), config))
+    say(*summary.split("\n"), "", f"Wrote {', '.join(map(str, targets))}")
+
+
 @app.command(cls=CommandWithFlags, flags_of="Options", only=("templates", "paper"))
 @click.argument("stored", type=PATH, metavar="REPORT")
 @outputs_option

@@ -5,9 +5,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from reportgen.builder.comparing import compare_with_predictions, compare_with_report
+from reportgen.builder.cutting import choose_threshold, explained, with_threshold
 from reportgen.builder.judging import judge, parsed_gates
 from reportgen.builder.measuring import measure_dataset, measure_model
+from reportgen.builder.monitoring import monitored, with_choice
 from reportgen.builder.opening import Inputs, name_of, open_inputs
+from reportgen.builder.referencing import reference_sample
 from reportgen.builder.validating import needs_every_row, validated
 from reportgen.inputs.dataset import Progress, no_progress
 from reportgen.options import Options
@@ -37,8 +40,12 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
         compared = keep_rows or opened.baseline is not None
         dataset = opened.dataset(compared=compared, workers=workers, progress=progress)
         check_goals(dataset.scheme.problem, statistics)
+        if choice := choose_threshold(opened, dataset, options):
+            opened = with_threshold(opened, dataset, choice, options)
+            dataset = explained(opened.dataset(compared=compared, workers=workers, progress=progress), choice)
+        reference = reference_sample(opened, dataset, options)
 
-        model = dataset.whole() if compared or options.cluster or needs_every_row(options) else None
+        model = dataset.whole() if compared or options.cluster or reference or needs_every_row(options) else None
         if model is None:
             results = measure_dataset(dataset, statistics, workers, progress).results
         elif opened.baseline is None:
@@ -47,8 +54,11 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
             measuring = background.submit(measure_model, model, statistics)
             comparison = compare_with_predictions(opened, model, measuring.result, statistics, progress)
             results = measuring.result().results
+        if choice is not None:
+            results = with_choice(results, choice)
         if model is not None:
-            results = validated(results, model, options)
+            results = validated(results, model, options, reference.model if reference else None)
+            results = monitored(results, model, reference, dataset.reading, options)
         if opened.stored_baseline is not None:
             comparison = compare_with_report(opened, results)
         files = [record.result() for record in records]

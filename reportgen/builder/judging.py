@@ -9,16 +9,17 @@ from reportgen.report.gates import Check, gates_of, parse_gates
 from reportgen.report.records import ReportData
 from reportgen.report.verdict import headline_of, verdict_of
 from reportgen.stats.compare.comparison import decided_by
+from reportgen.stats.drift.psi import PSI
 from reportgen.stats.metrics.catalog import ModelMetric, metrics_of
 
 
 def parsed_gates(options: Options, has_baseline: bool) -> list[Check]:
     """Done before reading, so that a misspelt gate or finding costs no time."""
     check_codes(options.ignore)
-    return parse_gates(options, [metric.name for metric in metrics_of(ModelMetric)], has_baseline)
+    return parse_gates(options, [*(metric.name for metric in metrics_of(ModelMetric)), PSI.name], has_baseline)
 
 
-def _compared_by_scores(report: ReportData) -> ReportData:
+def compared_by_scores(report: ReportData) -> ReportData:
     """A cut that nobody chose, and that suits the model poorly, must not decide against it."""
     comparison = report.comparison
     if comparison is None or not cut_is_assumed_and_poor(report):
@@ -28,7 +29,7 @@ def _compared_by_scores(report: ReportData) -> ReportData:
 
 
 def judge(report: ReportData, gates: Sequence[Check], options: Options) -> ReportData:
-    report = _compared_by_scores(report)
+    report = compared_by_scores(report)
     report = report.model_copy(update={"findings": findings_of(report, options.ignore)})
     report = report.model_copy(update={"gates": gates_of(report, gates, options.fail_on)})
     return report.model_copy(update={"verdict": verdict_of(report), "headline": headline_of(report)})

@@ -41,6 +41,8 @@ class Opened:
     options: ReadingOptions
     baseline_options: ReadingOptions
     recorders: list[Callable[[], InputFile]]  # each hashes one input, which may take a while
+    reference: Source | None = None
+    reference_name: str = ""
 
     def dataset(self, *, compared: bool, workers: Workers | None = None, progress: Progress = no_progress) -> Dataset:
         return open_dataset(
@@ -75,6 +77,20 @@ def open_inputs(inputs: Inputs, options: ReadingOptions, cleanup: ExitStack) -> 
         recorders.append(partial(file_record, "baseline", path.name, (path,)))
     elif inputs.baseline is not None:
         baseline = source_of("baseline", inputs.baseline)
+    reference = None if inputs.reference is None else source_of("reference", inputs.reference)
+    if reference is not None:
+        options = options.model_copy(update={"reference_where": ()})  # no row here is the reference's
     baseline_name = inputs.baseline_name or name_of(inputs.baseline, "baseline")
     baseline_options = inputs.baseline_options or options
-    return Opened(predictions, truth, baseline, stored, baseline_name, options, baseline_options, recorders)
+    return Opened(
+        predictions,
+        truth,
+        baseline,
+        stored,
+        baseline_name,
+        options,
+        baseline_options,
+        recorders,
+        reference,
+        name_of(inputs.reference, "reference"),
+    )

@@ -7,10 +7,9 @@ from reportgen.stats.analyses.bands import with_bands
 
 
 def needs_every_row(options: Options) -> bool:
-    has_reference = options.reference is not None or bool(options.reference_where)
-    return has_reference or any((options.bands, options.grade, options.time, options.protected, options.scan))
+    return any((options.bands, options.grade, options.time, options.protected, options.scan))
 
 
-def validated(results: Results, model: Model, options: Options) -> Results:
+def validated(results: Results, model: Model, options: Options, reference: Model | None = None) -> Results:
     """The results, with what each of those analyses adds."""
-    return with_bands(results, model, options)
+    return with_bands(results, model, options, reference)

@@ -1,11 +1,13 @@
-"""What differs between the things that can be rendered: a report and a leaderboard."""
+"""What differs between the things that can be rendered: a report, a leaderboard and a history."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 
 from reportgen.render import tables, terminal
+from reportgen.render.history import history_lead, history_rows, history_summary
 from reportgen.render.lead import Lead, leaderboard_lead, report_lead
+from reportgen.report.history import History
 from reportgen.report.leaderboard import Leaderboard
 from reportgen.report.records import Finding, Record, ReportData
 from reportgen.report.stored import ATTACHMENT
@@ -54,4 +56,17 @@ def _leaderboard(board: Leaderboard) -> Document:
         lead=lambda: leaderboard_lead(board),
         csv=lambda: tables.to_csv(tables.leaderboard_rows(board)),
         summary=lambda: terminal.leaderboard_summary(board),
+    )
+
+
+@document_of.register
+def _history(history: History) -> Document:
+    return Document(
+        variable="history",
+        templates={".html": "history/history.html", ".md": "history/history.md"},
+        created=history.created,
+        attachment="history.json",
+        lead=lambda: history_lead(history),
+        csv=lambda: tables.to_csv(history_rows(history)),
+        summary=lambda: history_summary(history),
     )

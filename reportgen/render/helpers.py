@@ -5,7 +5,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from reportgen import wording
-from reportgen.render import columns, figures, markdown, phrases, risk_text, selection
+from reportgen.render import columns, figures, history, markdown, monitoring, phrases, risk_text, selection
 from reportgen.report.verdict import against_baseline
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -72,6 +72,16 @@ SELECT: dict[str, Any] = {
     "titles": selection.titles,
     "undefined_reasons": selection.undefined_reasons,
     "worst_classes": selection.worst_classes,
+    "error_metrics": monitoring.error_metrics,
+    "period_columns": monitoring.period_columns,
+    "reference_metrics": monitoring.reference_metrics,
+    "reference_sentences": monitoring.reference_sentences,
+    "time_sentences": monitoring.time_sentences,
+    "change_words": history.change_words,
+    "finding_changes": history.finding_changes,
+    "history_notes": history.history_notes,
+    "step_details": history.step_details,
+    "steps": history.steps,
 }
 
 GLOBALS: dict[str, Any] = {

@@ -8,7 +8,17 @@ from typing import Any
 import matplotlib
 
 # Importing these registers their charts.
-from reportgen.render.charts import classes, confusion, curves, groups, models, probabilities, scores  # noqa: F401
+from reportgen.render.charts import (  # noqa: F401
+    classes,
+    confusion,
+    curves,
+    groups,
+    models,
+    monitoring,
+    probabilities,
+    releases,
+    scores,
+)
 from reportgen.render.charts.canvas import CHARTS, STYLE
 from reportgen.render.charts.svg import Chart, chart_of
 

@@ -15,6 +15,7 @@ from reportgen.report.records.reading import Reading
 from reportgen.report.records.risk import Band, Inversion, NetBenefit
 from reportgen.report.records.runs import Repeat
 from reportgen.report.records.scan import Scan, WeakGroup
+from reportgen.report.records.stability import OverTime, Period, Reference, ThresholdChoice
 from reportgen.report.records.statements import Finding, Gate, ModelCard, Provenance, Verdict
 
 FORMAT = 1
@@ -52,6 +53,10 @@ class Results(Record):
     adverse_impact: list[ImpactTable] = []
     scan: Scan | None = None
     weak_groups: list[WeakGroup] = []
+    threshold_choice: ThresholdChoice | None = None
+    reference: Reference | None = None
+    periods: list[Period] = []
+    over_time: OverTime | None = None
     mistakes: list[Mistake] = []
     auc_error_bound: float | None = Field(default=None, description="Set when scores were binned.")
     notes: list[str] = []
