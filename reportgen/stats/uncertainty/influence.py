@@ -187,21 +187,26 @@ def _noise_of_piece(models: Sequence[ScoredRows], clusters: Clusters | None) -> 
     return found
 
 
-def _pieces(models: Sequence[ScoredRows]) -> Iterator[list[ScoredRows]]:
+def _pieces(blocks: Sequence[Predictions]) -> Iterator[slice]:
     """Runs of blocks: long enough to keep the steps few, and short enough to keep the arrays small."""
-    blocks, start, rows = models[0].blocks, 0, 0
+    start, rows = 0, 0
     for end, block in enumerate(blocks, 1):
         rows += len(block)
         if rows >= _ROWS_AT_ONCE // 2 or end == len(blocks):
-            yield [replace(model, blocks=model.blocks[start:end]) for model in models]
+            yield slice(start, end)
             start, rows = end, 0
 
 
 def row_noise(models: Sequence[ScoredRows], clusters: Clusters | None) -> dict[Key, Noise]:
     """For one model, or for its difference from a second whose blocks hold the same rows."""
-    pieces = [list(models)] if clusters else list(_pieces(models))
+
+    def noise_of(piece: slice) -> dict[Key, Noise]:
+        # A piece caches several arrays for each row, so it must not outlive its turn.
+        return _noise_of_piece([replace(model, blocks=model.blocks[piece]) for model in models], clusters)
+
+    pieces = [slice(None)] if clusters else list(_pieces(models[0].blocks))
     if len(pieces) == 1:
-        return _noise_of_piece(pieces[0], clusters)
+        return noise_of(pieces[0])
     with ThreadPoolExecutor(2) as pool:
-        parts = list(pool.map(lambda piece: _noise_of_piece(piece, None), pieces))
+        parts = list(pool.map(noise_of, pieces))
     return {key: Noise(reduce(add, (part[key].moments for part in parts))) for key in (parts[0] if parts else ())}
