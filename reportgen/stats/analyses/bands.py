@@ -53,7 +53,8 @@ def _counted(label: str, places: Array, rows: Predictions, clusters: Clusters | 
     events, others = float(of_events.sum()), float(of_others.sum())
     if not events + others:
         return _Counted(label, len(places), 0.0)
-    lowest, highest = float(scores.min()), float(scores.max())
+    weighed = scores if rows.weights is None else scores[weights > 0]
+    lowest, highest = float(weighed.min()), float(weighed.max())
     mean = float(np.clip(scores @ weights / (events + others), lowest, highest))
     even_rows = uneven_size(*np.array([events, others, of_events @ of_events, of_others @ of_others]))
     effect = clusters.effect_among(places, happened - events / (events + others)) if clusters else INDEPENDENT
