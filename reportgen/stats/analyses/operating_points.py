@@ -185,6 +185,8 @@ class Thresholds:
         """A risk model gets only those that were asked for. A prevalence asks for some to apply it to."""
         sides = self.ranking.positives.total, self.ranking.negatives.total
         stated = _stated_goals(*sides, self.options)
+        if self.problem.risk_model and (stated or self.options.prevalence is None):
+            return stated
         return _usual_goals(*sides) + stated
 
     def best_points(self) -> list[OperatingPoint]:
@@ -202,7 +204,7 @@ class Thresholds:
     def top_rows(self) -> list[OperatingPoint]:
         """Figures for reviewing only the highest-scoring rows. Ties at the edge are taken whole."""
         points = []
-        for top in TOP_SHARES:
+        for top in () if self.problem.risk_model else TOP_SHARES:
             if top * self.labels.tally.rows >= 1:
                 threshold = _threshold_reaching(self.ranking, top * self.ranking.total * (1 - _SLACK))
                 points.append(self._point_at(f"top-{plain(top * 100)}%", f"Top {share(top)}", threshold))
