@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from reportgen.builder.opening import Inputs, Opened
@@ -74,6 +75,10 @@ class Baseline:
         return self.opened.baseline_options.model_copy(update=changes)
 
     @property
+    def shares_the_threshold(self) -> bool:
+        return self.options.baseline_threshold is None and not self._keeps_its_labels
+
+    @property
     def _keeps_its_labels(self) -> bool:
         threshold, labels = self.options.baseline_threshold, self.options.baseline_predicted
         return threshold == OWN_THRESHOLD or (threshold is None and labels not in (None, NO_COLUMN))
@@ -122,7 +127,10 @@ class Baseline:
 def _is_same_input(first: Any, second: Any) -> bool:
     if not all(isinstance(each, str | os.PathLike) for each in (first, second)):
         return first is second
-    return os.path.samefile(first, second) if os.path.exists(first) and os.path.exists(second) else first == second
+    try:
+        return Path(first).samefile(second)
+    except OSError:  # an address, or a pattern
+        return str(first) == str(second)
 
 
 def _name_in_same_file(options: Options) -> str:

@@ -10,6 +10,7 @@ from reportgen.errors import ReportError, suggestion
 from reportgen.options import Options, Severity, split_class_name
 from reportgen.report.findings import SEVERITIES
 from reportgen.report.records import AVERAGES, Estimate, Gate, ReportData, split_average
+from reportgen.report.risk_figures import GATED_FIGURES, gated_parts
 from reportgen.wording import counted, listing, quote, share
 
 _OPERATORS: dict[str, Callable[[float, float], bool]] = {
@@ -54,7 +55,7 @@ def _parse(text: str, metrics: Collection[str], every_group: bool, has_baseline:
             "the part are optional: 'recall >= 0.8', or 'recall[fraud].low >= 0.7'."
         )
     metric, part = found["metric"].lower(), found["part"].removeprefix(".").lower() or "value"
-    check_metric(metric, metrics, f"in the gate {quote(text)}")
+    check_metric(metric, [*metrics, *GATED_FIGURES], f"in the gate {quote(text)}")
     limit = float(found["limit"]) / (100 if found["percent"] else 1)
     check = Check(
         text=text,
@@ -123,47 +124,56 @@ def _judge(check: Check, estimates: Mapping[str, Estimate]) -> tuple[bool, float
     exact = check.limit if math.isclose(value, check.limit, rel_tol=1e-13, abs_tol=1e-15) else value
     passed = check.holds(exact, check.limit)
     # Enough digits that the figure shown agrees with the outcome.
-    texts = (f"{exact:.{digits}g}" for digits in range(4, 18))
+    texts = (f"{each:.{digits}g}" for each in (round(exact, 12) + 0.0, exact) for digits in range(4, 18))
     return passed, value, next(text for text in texts if check.holds(float(text), check.limit) == passed)
 
 
-def _figure(check: Check, report: ReportData) -> str:
+def _figure(check: Check, report: ReportData, whose: str = "") -> str:
     """Such as "the lower 95% limit of the recall of 'fraud'"."""
     is_known = split_average(check.metric)[0] in report.glossary
-    name = report.info(check.metric).spoken() if is_known else check.metric
+    name = report.info(check.metric).spoken() if is_known else check.metric.replace("p_", "p-").replace("_", " ")
     if report.repeats:
         name = f"mean {name}"
-    if check.label is not None:
-        name += f" of {quote(_class_label(check, report))}"
-    figure = f"the change in {name}" if check.delta else f"the {name}"
+    figure = f"the change in {name}{whose}" if check.delta else f"the {name}{whose}"
     if check.delta and report.comparison and report.comparison.common_rows:
         figure += " on the common rows"
     level = share(report.confidence)
-    parts = {
-        "low": f"the lower {level} limit of ",
-        "high": f"the upper {level} limit of ",
-        "p_value": "the p-value of ",
-    }
-    return parts.get(check.part, "") + figure
+    parts = {"low": f"the lower {level} limit", "high": f"the upper {level} limit", "p_value": "the p-value"}
+    return f"{parts[check.part]} of {figure}" if check.part in parts else figure
+
+
+def _gate_on_one(check: Check, estimates: Mapping[str, Estimate], figure: str) -> Gate:
+    passed, value, shown = _judge(check, estimates)
+    detail = shown if value is None else f"Measured {shown}, {figure}."
+    return Gate(label=check.text, passed=passed, value=value, detail=detail)
+
+
+def _gate_on_each(check: Check, label: str, parts: Mapping[str, Mapping[str, Estimate]], figure: str) -> Gate:
+    judged = {name: _judge(check, estimates) for name, estimates in parts.items()}
+    failing = [
+        f"{quote(name)} ({'undefined' if value is None else shown})"
+        for name, (passed, value, shown) in judged.items()
+        if not passed
+    ]
+    outcome = (
+        f"Fails in {len(failing)} of {len(judged)}: {listing(failing)}" if failing else f"Holds in all {len(judged)}"
+    )
+    return Gate(label=label, passed=not failing, detail=f"{outcome}. Measured {figure}.")
 
 
 def _gate(check: Check, report: ReportData) -> Gate:
+    if parts := gated_parts(report, check.text, check.metric, check.label, check.delta):
+        where = "in band" if "=" in (check.label or "") else "at risk"
+        if len(parts) > 1:
+            return _gate_on_each(check, check.text, parts, f"{_figure(check, report)} {where.replace(' ', ' each ')}")
+        ((name, estimates),) = parts.items()
+        return _gate_on_one(check, estimates, _figure(check, report, f" {where} {quote(name)}"))
     estimates = _estimates(check, report)
-    if not check.every_group:
-        passed, value, shown = _judge(check, estimates)
-        detail = shown if value is None else f"Measured {shown}, {_figure(check, report)}."
-        return Gate(label=check.text, passed=passed, value=value, detail=detail)
-    judged = {group.label: _judge(check, group.metrics) for group in report.slices}
-    failing = [
-        f"{quote(label)} ({'undefined' if value is None else shown})"
-        for label, (passed, value, shown) in judged.items()
-        if not passed
-    ]
-    detail = (
-        f"Fails in {len(failing)} of {len(judged)}: {listing(failing)}." if failing else f"Holds in all {len(judged)}."
-    )
-    detail += f" Measured {_figure(check, report)} in each group."
-    return Gate(label=f"every group: {check.text}", passed=not failing, detail=detail)
+    if check.every_group:
+        groups = {group.label: group.metrics for group in report.slices}
+        return _gate_on_each(check, f"every group: {check.text}", groups, f"{_figure(check, report)} in each group")
+    whose = "" if check.label is None else f" of {quote(_class_label(check, report))}"
+    return _gate_on_one(check, estimates, _figure(check, report, whose))
 
 
 def gates_of(report: ReportData, checks: Sequence[Check], fail_on: Severity | None) -> list[Gate]:

@@ -25,16 +25,22 @@ def _training(own: Values, theirs: Values) -> list[TrainingNoise]:
     return [replace(noises[0], variance=noises[0].variance * (len(own) + len(theirs)))]
 
 
-def _luck(rows: RowVariance, own: int, theirs: int) -> float:
-    """The part of the difference's variance over the rows that the runs' spread holds as well."""
+def _luck(rows: RowVariance, own: int, theirs: int) -> list[float]:
+    """For each term of `_training`, the part that is the runs' luck on these rows."""
     if min(own, theirs) == 1:
-        return sum(rows.luck) * (1 / own + 1 / theirs)
-    return rows.luck[0] / own + rows.luck[1] / theirs
+        return [sum(rows.luck) * (1 / own + 1 / theirs)]
+    return [rows.luck[0] / own, rows.luck[1] / theirs]
+
+
+def _credible(noise: TrainingNoise, luck: float) -> TrainingNoise:
+    """Two runs often agree by chance. Their noise would then pass for small, and for well known too."""
+    return replace(noise, variance=max(noise.variance, luck)) if noise.degrees == 1 else noise
 
 
 def _paired(own: Values, theirs: Values, rows: RowVariance, confidence: float) -> Uncertainty:
-    training = _training(own, theirs)
-    of_rows = max(rows.of_mean.error**2 - _luck(rows, len(own), len(theirs)), 0)
+    luck = _luck(rows, len(own), len(theirs))
+    training = list(map(_credible, _training(own, theirs), luck))
+    of_rows = max(rows.of_mean.error**2 - sum(luck), 0)
     variance = sum(noise.variance for noise in training) + of_rows + rows.one_more_row
     parts = [*((noise.variance, noise.degrees) for noise in training), (of_rows, rows.of_mean.effect.degrees)]
     value, error, degrees = minus(mean(own), mean(theirs)), math.sqrt(variance), degrees_of(variance, parts)

@@ -113,7 +113,7 @@ def _at_common_thresholds(
     if in_use is not None:
         marked.append(-in_use if problem.lower_is_positive else in_use)
     drawn = {
-        "sweep": _mean_sweep(curves.sweep(pooled.ranking, problem, marked), runs),
+        "sweep": typical.curves.sweep and _mean_sweep(curves.sweep(pooled.ranking, problem, marked), runs),
         "frontier": frontier(pooled.ranking, len(runs)) if typical.curves.frontier else None,
         "histogram": curves.histogram(pooled.ranking, problem),
         "decision": curves.decision_curve(pooled.ranking) if typical.curves.decision else None,
@@ -133,7 +133,7 @@ def mean_thresholds(
 ) -> dict[str, Any]:
     """The fields of the results that follow a threshold."""
     in_use = _point_in_use(each, means.metrics)
-    if means.curves.sweep is None:
+    if problem.task != "binary" or means.classes[1].roc is None:
         return {"operating_points": in_use}
     found = _at_common_thresholds(means, in_use[0].short_threshold if in_use else None, tallies, problem, options)
     return {"curves": found.curves, "operating_points": in_use + found.operating_points, "top_rows": found.top_rows}
