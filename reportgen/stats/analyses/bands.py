@@ -134,8 +134,7 @@ def _inversions(bands: Sequence[_Counted], confidence: float) -> list[Inversion]
     reversed_pairs = [(safer, riskier) for safer, riskier in pairs if safer.rate > riskier.rate]
 
     def counts(band: _Counted) -> tuple[int, int]:
-        # The tests are judged this far out in the tail, where few clusters matter most.
-        size = max(round(band.size(1 - (1 - confidence) / len(pairs))), 1)
+        size = max(round(band.size(confidence)), 1)
         return round(band.rate * size), size
 
     p_values = holm([fisher_p(*counts(safer), *counts(riskier)) for safer, riskier in reversed_pairs], len(pairs))
