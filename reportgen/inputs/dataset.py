@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import pyarrow as pa
+
 from reportgen.errors import ReportError
 from reportgen.inputs.account import Settled, account_of
 from reportgen.inputs.detect.detect import detect
@@ -57,6 +59,7 @@ class Dataset:
         """Each training run's rows, all in one order. Without --repeat there is one run."""
         self._check_size()
         labelled, unlabelled = gather(self.readers, self.scheme)
+        pa.default_memory_pool().release_unused()  # or the blocks' memory is of no use to NumPy
         models = [replace(run, clusters=self.clusters) for run in self._by_run(labelled)]
         for index, run in enumerate(self._by_run(unlabelled) if unlabelled else ()):
             models[index] = replace(models[index], unlabelled=replace(run.rows, clusters=self.unlabelled_clusters))

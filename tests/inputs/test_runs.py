@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from helpers import binary, codes, read, saved
 
@@ -11,6 +12,7 @@ import reportgen
 from reportgen import ReportError
 from reportgen.inputs.dataset import open_dataset
 from reportgen.inputs.formats.files import open_input
+from reportgen.inputs.join import matching
 from reportgen.inputs.join.pairing import pair_up
 from reportgen.options import Options, resolve
 
@@ -141,3 +143,11 @@ def test_the_digest_of_ids_ignores_order_and_format(ids):
     digest = read(frame)[1].ids_digest
     assert digest == read(saved(frame[::-1], "p.csv"))[1].ids_digest
     assert digest not in (None, read(frame[1:])[1].ids_digest)
+
+
+def test_many_ids_are_looked_up_in_shares(monkeypatch):
+    random = np.random.default_rng(0)
+    own, theirs = ([None, *random.integers(-300, 300, 500).tolist()] for _ in range(2))
+    monkeypatch.setattr(matching, "_HASHED_AT_ONCE", 0)
+    expected = [theirs.index(each) if each in theirs[1:] else -1 for each in own]
+    assert matching.places_in(pa.array(own), pa.array(theirs)).tolist() == expected

@@ -99,3 +99,10 @@ def test_what_cannot_be_judged_without_truth_is_refused(decisions, options, word
     path = saved({"sex": ["F", "F", "M", "M"], "decision": decisions * 2}, "p.csv")
     with pytest.raises(ReportError, match=words):
         read(path, truth="none", predicted="decision", **options)
+
+
+def test_the_references_rows_are_set_aside():
+    model, reading = read(monthly(), reference_where=["month=2025-01", "sex=F"])
+    assert (len(model.rows), reading.rows_filtered) == (100, 20)
+    with pytest.raises(ReportError, match="leaves no rows"):
+        read(monthly(), reference_where="month>=2025-01")

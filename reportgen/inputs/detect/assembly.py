@@ -154,6 +154,7 @@ def roles_of(resolution: Resolution, compared: bool = False) -> Roles:
         time=_column(context, "time"),
         repeat=_column(context, "repeat"),
         where=where,
+        excluded=tuple(_condition(sample, given, "--reference-where") for given in options.reference_where),
         seed=None if options.repeat else pooled.pooled_column(context, pooled.SEEDS, settled),
         dataset=pooled.pooled_column(context, pooled.DATASETS, settled),
         shown=tuple(sample.named(name, "--show") for name in options.show),

@@ -102,7 +102,7 @@ class ColumnSample:
     def numbers(self) -> Array:
         """NaN where a cell is no number."""
         try:
-            return filled(self.column.cast(pa.float64(), safe=False), np.nan)
+            return filled(cells.without_blanks(self.column).cast(pa.float64(), safe=False), np.nan)
         except pa.ArrowException:
             if pa.types.is_nested(self.column.type):
                 return np.full(len(self), np.nan)

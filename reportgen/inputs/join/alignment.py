@@ -1,5 +1,7 @@
 """Putting one model's rows in another's order, and refusing when they are not the same rows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reportgen.errors import ReportError
@@ -25,15 +27,16 @@ def ids_of(first: Model, second: Model, names: Names) -> tuple[Column, Column] |
     return ids
 
 
-def in_order(second: Model, ids: tuple[Column, Column] | None, names: Names, remedy: str) -> Model:
-    """The second model, with its rows in the order of the first's ids."""
+def in_order(first: Model, second: Model, ids: tuple[Column, Column] | None, names: Names, remedy: str) -> Model:
+    """The second model, with its rows in the first one's order and under its names."""
     if ids is None or ids[0].equals(ids[1]):
-        return second
+        return replace(second, names=first.names)
     own, theirs = ids
     places = places_in(own, theirs)
-    used = np.bincount(places[places >= 0], minlength=len(theirs))
-    if len(own) == len(theirs) and (used == 1).all():
-        return rows_of(second, places)
+    used = np.zeros(len(theirs) + 1, bool)  # the last is for the ids that have no place
+    used[places] = True
+    if len(own) == len(theirs) and used[:-1].all():
+        return rows_of(second, places, first.names)
     sides = ((own, np.flatnonzero(places < 0)), (theirs, np.flatnonzero(places_in(theirs, own) < 0)))
     only = [
         f"{counted(len(rows), 'id')} only in {name} ({examples(column, rows)})"

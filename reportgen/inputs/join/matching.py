@@ -3,14 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.table.cells import as_text
-from reportgen.inputs.table.table import Column, filled, from_numpy, take
+from reportgen.inputs.table.digests import mixed
+from reportgen.inputs.table.table import Column, filled, from_numpy, take, to_numpy
 from reportgen.predictions import Array
 from reportgen.wording import listing, quote
+
+_HASHED_AT_ONCE = 1_000_000
+_SHARE_BITS = 5
 
 
 @dataclass(frozen=True)
@@ -30,11 +35,29 @@ def check_size(rows: int, cells: int, name: str) -> None:
         )
 
 
+def _looked_up(ids: Column, others: Column) -> Array:
+    return filled(pc.index_in(ids, value_set=others, skip_nulls=True), -1)
+
+
+def _shares(ids: Column) -> Array:
+    """A small number for each id, which spreads them evenly whatever their pattern."""
+    numbers = to_numpy(ids).view(np.uint64)
+    pieces = np.array_split(numbers, 1 + len(numbers) // (1 << 16))
+    return np.concatenate([(mixed(piece) >> np.uint64(64 - _SHARE_BITS)).astype(np.uint8) for piece in pieces])
+
+
 def places_in(ids: Column, others: Column) -> Array:
     """Where each id first stands among the others; -1 where it does not."""
     if ids.type != others.type:
         ids, others = as_text(ids), as_text(others)
-    return filled(pc.index_in(ids, value_set=others, skip_nulls=True), -1)
+    if len(others) < _HASHED_AT_ONCE or not pa.types.is_int64(ids.type):
+        return _looked_up(ids, others)
+    # One hash table of ten million ids takes 700 MB, and is slower than several small ones.
+    places, own_shares, their_shares = np.full(len(ids), -1, np.int32), _shares(ids), _shares(others)
+    for share in range(1 << _SHARE_BITS):
+        own, theirs = np.flatnonzero(own_shares == share), np.flatnonzero(their_shares == share)
+        places[own] = np.append(theirs, -1)[_looked_up(take(ids, own), take(others, theirs))]
+    return places
 
 
 def examples(ids: Column, rows: Array) -> str:

@@ -66,7 +66,9 @@ def _on_common_rows(model: Model, baseline: Model, ids: tuple[Column, Column], n
         model = rows_of(model, own)
         if model.clusters is not None:
             check_enough_clusters(model.clusters, f"The rows that {names[0]} shares with {names[1]}")
-    return Pair(model, rows_of(baseline, theirs), _translation(model.problem, baseline.problem, names), left_out)
+    return Pair(
+        model, rows_of(baseline, theirs, model.names), _translation(model.problem, baseline.problem, names), left_out
+    )
 
 
 def pair_up(model: Model, baseline: Model, names: tuple[str, str], common_rows: bool = False) -> Pair:
@@ -82,7 +84,7 @@ def pair_up(model: Model, baseline: Model, names: tuple[str, str], common_rows: 
     if common_rows and ids is not None and not ids[0].equals(ids[1]):
         pair = _on_common_rows(model, baseline, ids, names)
     else:
-        baseline = alignment.in_order(baseline, ids, names, _SAME_ROWS)
+        baseline = alignment.in_order(model, baseline, ids, names, _SAME_ROWS)
         pair = Pair(model, baseline, _translation(own, theirs, names))
     alignment.check_same_data(pair, names, matched_by_id=ids is not None)
     return replace(pair, baseline=replace(pair.baseline, clusters=pair.model.clusters))

@@ -35,10 +35,10 @@ def _aligned(first: Model, other: Model, names: tuple[str, str]) -> Model:
     if first.names.index is not None and (places_in(other.names.index, first.names.index) < 0).all():
         first, other = _without_index(first), _without_index(other)  # it counts on through the stacked runs
     ids = alignment.ids_of(first, other, names)
-    other = alignment.in_order(other, ids, names, _SAME_ROWS)
+    other = alignment.in_order(first, other, ids, names, _SAME_ROWS)
     same_classes = np.arange(len(first.problem.classes))
     alignment.check_same_data(Pair(first, other, same_classes), names, matched_by_id=ids is not None)
-    return replace(other, names=first.names, features=first.features)
+    return replace(other, features=first.features)
 
 
 def split_runs(stacked: Model, labels: Sequence[str], source: str) -> list[Model]:

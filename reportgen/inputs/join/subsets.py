@@ -27,11 +27,12 @@ def _with_clusters_renumbered(model: Model) -> Model:
     return replace(model, clusters=clusters, unlabelled=unlabelled)
 
 
-def rows_of(model: Model, rows: Array) -> Model:
+def rows_of(model: Model, rows: Array, names: RowNames | None = None) -> Model:
+    """`names` saves a copy where another model has these rows already."""
     chosen = replace(
         model,
         rows=replace(model.rows.take(rows), groups=tuple(codes[rows] for codes in model.rows.groups)),
-        names=_names_of(model.names, rows),
+        names=names or _names_of(model.names, rows),
         clusters=None if model.clusters is None else model.clusters[rows],
         features=tuple(replace(feature, values=feature.values[rows]) for feature in model.features),
     )

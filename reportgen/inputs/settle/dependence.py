@@ -112,7 +112,8 @@ def _different(values: Column) -> int:
     numbers = to_numpy(values)
     if (numbers[1:] > numbers[:-1]).all():
         return len(numbers)
-    return 1 + int(np.count_nonzero(np.diff(np.sort(numbers))))
+    numbers = np.sort(numbers)
+    return 1 + int(np.count_nonzero(numbers[1:] != numbers[:-1]))
 
 
 def repeated_ids(blocks: list[Column]) -> int:

@@ -73,6 +73,11 @@ def _emptied(text: Column, rows: Array) -> Column:
     return pc.if_else(from_numpy(chosen).cast(pa.bool_()), pa.nulls(len(text), text.type), text)
 
 
+def without_blanks(column: Column) -> Column:
+    """With nulls for empty cells and for words such as NA, so that Arrow can cast the rest."""
+    return _emptied(column, blank_rows(column)) if is_text(column) else column
+
+
 def check_length(block: Block, name: str, column: Column, most: int) -> None:
     if is_text(column) and (lengths := filled(pc.binary_length(column), 0)).max(initial=0) > most:
         lengths = filled(pc.utf8_length(column), 0)
@@ -163,9 +168,7 @@ def numbers(block: Block, name: str, decimal: str | None, column: Column = None,
 
 def measurements(block: Block, name: str, decimal: str | None) -> Array:
     """A feature's numbers. Nothing is reported of the feature itself, so a cell that is no number is just missing."""
-    column = block.columns[name]
-    if is_text(column):
-        column = _emptied(column, blank_rows(column))
+    column = without_blanks(block.columns[name])
     try:
         found = numbers(block, name, decimal, column)
     except ReportError:

@@ -12,7 +12,7 @@ from reportgen.predictions import Array
 _MOST_TEXT_BYTES = 20_000_000
 
 
-def _mixed(numbers: Array) -> Array:
+def mixed(numbers: Array) -> Array:
     """The last step of SplitMix64."""
     numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -28,7 +28,7 @@ def _text_numbers(text: Column) -> Array:
     for length in np.flatnonzero(np.bincount(lengths)).tolist():
         rows = np.flatnonzero(lengths == length)
         cells = np.lib.stride_tricks.sliding_window_view(data, length)[starts[rows]]
-        sums[rows] = np.einsum("ij,j->i", cells, _mixed(np.arange(1, length + 1, dtype=np.uint64)))
+        sums[rows] = np.einsum("ij,j->i", cells, mixed(np.arange(1, length + 1, dtype=np.uint64)))
     return sums
 
 
@@ -42,4 +42,4 @@ def ids_digest(blocks: Sequence[Column]) -> str | None:
         numbers = (_text_numbers(block) for block in blocks)
     else:
         return None
-    return f"{sum(int(_mixed(each).sum()) for each in numbers) % 2**64:016x}"
+    return f"{sum(int(mixed(each).sum()) for each in numbers) % 2**64:016x}"
