@@ -13,7 +13,8 @@ from reportgen.inputs.table.table import Source
 from reportgen.options import NO_COLUMN, OWN_THRESHOLD, Options, ReadingOptions, flag
 from reportgen.predictions import Problem
 from reportgen.report.records import Reading
-from reportgen.wording import plain
+from reportgen.report.records.stability import ThresholdChoice
+from reportgen.wording import plain, quote
 
 _OWN_READING = ("score", "predicted", "threshold")  # each has a twin, such as --baseline-score
 # A baseline's groups are the model's, so its file need not hold their columns.
@@ -38,6 +39,7 @@ class Baseline:
     opened: Opened
     in_same_file: bool
     options: Options
+    chosen_cut: ThresholdChoice | None = None  # where --threshold names an operating point
 
     @property
     def source(self) -> Source:
@@ -72,6 +74,8 @@ class Baseline:
             changes["threshold"] = None
         elif options.baseline_threshold is not None:
             changes["threshold"] = options.baseline_threshold
+        elif self.chosen_cut is not None:
+            changes["threshold"] = self.chosen_cut.threshold
         return self.opened.baseline_options.model_copy(update=changes)
 
     @property
@@ -109,6 +113,10 @@ class Baseline:
         """On where its labels come from, if that may come as a surprise."""
         if theirs.threshold is None:
             return []
+        if chosen := self.chosen_cut:
+            return [
+                f"The baseline's scores were cut at its own {quote(chosen.label)} point, {plain(chosen.short_threshold)}."
+            ]
         cut = plain(0 - theirs.threshold if theirs.lower_is_positive else theirs.threshold)
         if reading.threshold_assumed:
             if not self._keeps_its_labels:
