@@ -25,3 +25,4 @@ class Scan(Record):
     searched_rows: int
     held_out_rows: int
     candidates: int = Field(description="The groups that the search put forward to be tested.")
+    hard_groups: list[WeakGroup] = Field(default=[], description="Confirmed, but a sound model might do as badly.")

@@ -1,0 +1,1 @@
+"""Adverse impact: how often each protected group gets the favourable decision."""
