@@ -114,9 +114,7 @@ class Baseline:
         if theirs.threshold is None:
             return []
         if chosen := self.chosen_cut:
-            return [
-                f"The baseline's scores were cut at its own {quote(chosen.label)} point, {plain(chosen.short_threshold)}."
-            ]
+            return [f"The baseline was cut at its own {quote(chosen.label)} point, {plain(chosen.short_threshold)}."]
         cut = plain(0 - theirs.threshold if theirs.lower_is_positive else theirs.threshold)
         if reading.threshold_assumed:
             if not self._keeps_its_labels:

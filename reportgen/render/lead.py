@@ -49,7 +49,12 @@ def _change(report: ReportData, comparison: Comparison, name: str) -> str:
     size = figures.change(difference, info)
     if interval := figures.change_interval(difference, info):
         size += f", {share(report.confidence)} interval {interval}"
-    return f"{info.spoken()}, from {figures.value_of(before, info)} to {figures.value_of(now, info)} ({size})"
+    subject = info.spoken()
+    if info.family == "labels" and report.reading.threshold_assumed:
+        subject += " at the assumed cut"
+    if comparison.common_rows:
+        subject += " on the common rows"
+    return f"{subject}, from {figures.value_of(before, info)} to {figures.value_of(now, info)} ({size})"
 
 
 def _largest_changes(report: ReportData, comparison: Comparison) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
-from reportgen.report.records import Line, Metrics, OperatingPoint, Results, Sweep
+from reportgen.report.records import Curves, Line, Metrics, OperatingPoint, Results, Sweep
 from reportgen.stats.analyses import curves
 from reportgen.stats.analyses.frontier import frontier
 from reportgen.stats.analyses.operating_points import Thresholds
@@ -50,6 +50,15 @@ def mean_precision_recall(runs: Sequence[Line | None]) -> Line | None:
     grid = _grid(lines)
     heights = [np.take(line.y, np.searchsorted(line.x, grid), mode="clip") for line in lines]
     return Line(x=grid.tolist(), y=np.mean(heights, axis=0).tolist())
+
+
+def with_mean_distances(typical: Curves, each: Sequence[Results]) -> Curves:
+    """The smooth calibration curve stays one run's, but E50 and E90 are printed beside the mean ICI."""
+    smooth = [curve for results in each if (curve := results.curves.smooth_calibration)]
+    if typical.smooth_calibration is None:
+        return typical
+    distances = {"e50": mean(curve.e50 for curve in smooth), "e90": mean(curve.e90 for curve in smooth)}
+    return typical.model_copy(update={"smooth_calibration": typical.smooth_calibration.model_copy(update=distances)})
 
 
 def _mean_point(point: OperatingPoint, runs: Sequence[OperatingPoint], confidence: float) -> OperatingPoint:

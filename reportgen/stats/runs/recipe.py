@@ -90,6 +90,7 @@ def _means(
             "metrics": mean_metrics([results.metrics for results in each], confidence, rows[None]),
             "classes": [_mean_class(same, confidence, rows[index]) for index, same in by_class],
             "confusion": _mean_confusion(each),
+            "curves": curves.with_mean_distances(each[typical].curves, each),
             "net_benefit": [_mean_net_benefit(same, confidence) for same in by_risk],
             "folds": folds,
             "fold_spread": spread(folds),
