@@ -7,7 +7,7 @@ from pathlib import Path
 from reportgen.api import check_outputs
 from reportgen.errors import ReportError, ReportWarning
 from reportgen.history.naming import Stored, in_order
-from reportgen.history.releases import release_of
+from reportgen.history.releases import better_earlier_release, release_of
 from reportgen.options import Options
 from reportgen.provenance import now
 from reportgen.render.formats import Renderer, save_documents
@@ -15,6 +15,8 @@ from reportgen.report.history import History
 from reportgen.report.records import ReportData
 from reportgen.report.stored import blaming_stored, load_report
 from reportgen.version import __version__
+
+_COLUMNS = 6
 
 
 def _load(paths: Sequence[Path]) -> list[Stored]:
@@ -35,6 +37,13 @@ def _load(paths: Sequence[Path]) -> list[Stored]:
     return [first, *others]
 
 
+def _columns(latest: ReportData) -> list[str]:
+    """From its headline, leaving room for the metrics of the scores."""
+    of_scores = [name for name in latest.headline if latest.info(name).family != "labels"]
+    of_labels = [name for name in latest.headline if name not in of_scores][: max(_COLUMNS - len(of_scores), 3)]
+    return [name for name in latest.headline if name in of_labels or name in of_scores][:_COLUMNS]
+
+
 def history_of(paths: Sequence[Path], options: Options) -> History:
     ordered, ordered_by = in_order(_load(paths))
     releases, glossary, before = [], {}, None
@@ -44,6 +53,8 @@ def history_of(paths: Sequence[Path], options: Options) -> History:
         glossary |= stored.report.glossary
         before = stored.report
     assert before is not None
+    behind = better_earlier_release({label: stored.report for label, stored in ordered.items()}, releases)
+    releases[-1] = releases[-1].model_copy(update={"behind": behind})
     return History(
         title=options.title or "Model history",
         created=now(),
@@ -53,7 +64,7 @@ def history_of(paths: Sequence[Path], options: Options) -> History:
         positive=before.positive,
         confidence=before.confidence,
         ordered_by=ordered_by,
-        columns=before.headline,
+        columns=_columns(before),
         releases=releases,
         glossary=glossary,
     )

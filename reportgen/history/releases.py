@@ -1,6 +1,7 @@
 """A stored report as a release, beside the one before it."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from reportgen.builder.judging import compared_by_scores
@@ -13,6 +14,8 @@ from reportgen.report.verdict import lead_of
 from reportgen.stats.compare.comparison import compare_unpaired
 from reportgen.stats.metrics.catalog import METRICS
 from reportgen.wording import plain
+
+_OVERALL = ("roc_auc", "roc_auc_macro", "balanced_accuracy", "f1_macro")
 
 
 def _paired_already(before: ReportData, now: ReportData) -> Comparison | None:
@@ -77,6 +80,21 @@ def _against(before: ReportData, now: ReportData) -> dict[str, Any]:
         "worse": comparison.worse,
         "differences": comparison.differences,
     }
+
+
+def better_earlier_release(reports: Mapping[str, ReportData], releases: Sequence[Release]) -> str | None:
+    """Small losses add up, and a bad release makes the next look fine. So the latest also meets the best before it."""
+    *earlier, latest = reports.values()
+    start = max((place for place, each in enumerate(releases) if each.change == "not-comparable"), default=0)
+    candidates = [release.label for release in releases[start:-1]]
+    metric = next((name for name in _OVERALL if latest.value(name) is not None), None)
+    if len(candidates) < 2 or metric is None:
+        return None
+    best = max(reversed(candidates), key=lambda label: reports[label].value(metric) or 0)
+    if reports[best] is earlier[-1]:
+        return None
+    against = _against(reports[best], latest)
+    return best if against["change"] == "worse" and not against["slight"] else None
 
 
 def release_of(label: str, stored: Stored, before: ReportData | None) -> Release:

@@ -105,7 +105,7 @@ def _tone(release: Release) -> Tone:
     if _failure(release) or (release.change == "worse" and not release.slight):
         return "unsound"
     is_open = release.change == "not-comparable" or (release.change == "mixed" and not release.slight)
-    return "caution" if is_open or release.verdict.level != "sound" else "sound"
+    return "caution" if is_open or release.behind or release.verdict.level != "sound" else "sound"
 
 
 def history_lead(history: History) -> Lead:
@@ -116,6 +116,8 @@ def history_lead(history: History) -> Lead:
     else:
         comparison, details = _comparison(*history.releases[-2:]), step_details(history, *history.releases[-2:])
     headline, *displaced = [*_failure(latest), comparison]
+    if latest.behind:
+        displaced.append(f"It is worse than {quote(latest.behind)}, the best release on this test data.")
     if warnings := [finding for finding in latest.findings if finding.severity == "warning"]:
         details.append(f"Its report has {counted(len(warnings), 'warning')}.")
     return Lead(_tone(latest), headline, displaced, " ".join(details))

@@ -34,6 +34,10 @@ class Release(Record):
     )
     data_changes: list[str] = Field(default=[], description="What shows that the test data changed.")
     notes: list[str] = []
+    behind: str | None = Field(
+        default=None,
+        description="Of the latest release: an earlier one, on the same test data, that is clearly better.",
+    )
     new_findings: list[str] = []
     gone_findings: list[str] = []
 

@@ -97,23 +97,29 @@ def period_scores(report: ReportData) -> Drawn:
     return _over_time(report, "Score", [course], False)[0], "The mean score in each period."
 
 
+def _level_to_beat(report: ReportData, metric: str) -> tuple[str, float | None]:
+    if metric == "oe_ratio":
+        return "Ideal", 1
+    return "Reference", report.reference.metrics.get(metric, Estimate()).value if report.reference else None
+
+
 @chart
 def period_metrics(report: ReportData, names: Sequence[str]) -> Drawn:
-    """The first has its interval, the change that was found in it, and the reference's figure."""
+    """The first has its interval, and the change that was found in it."""
     assert report.over_time is not None
     first, info = names[0], report.info(names[0])
     drift = next((drift for drift in report.over_time.drifts if drift.metric == first), None)
-    reference = report.reference.metrics.get(first, Estimate()).value if report.reference else None
     legend = [("Before and after", _LEVEL)] if drift else []
-    if reference is not None and len(names) == 1:
-        legend.append(("Reference", REFERENCE))
+    name, level = _level_to_beat(report, first) if len(names) == 1 else ("", None)
+    if level is not None:
+        legend.append((name, REFERENCE))
     courses = [_course(report, name, banded=name == first) for name in names]
     figure, axes = _over_time(report, info.title if len(names) == 1 else "Value", courses, info.percent, legend)
     if drift and drift.first and drift.last:
         start, end = _labels(report).index(drift.first) - 0.5, _labels(report).index(drift.last) + 0.5
         axes.plot([-0.5, start, np.nan, start, end], [drift.before] * 3 + [drift.after] * 2, **_LEVEL)
-    if reference is not None and len(names) == 1:
-        axes.axhline(reference, **REFERENCE)
+    if level is not None:
+        axes.axhline(level, **REFERENCE)
     return figure, f"{listing(course.name for course in courses)} in each period."
 
 

@@ -17,7 +17,7 @@ def by_release(history: History, metric: str) -> Drawn:
     releases, info = history.releases, history.info(metric)
     breaks = [place for place, release in enumerate(releases) if release.test_data == "changed"]
     legend = [("Test data changed", _BREAK)] if breaks else []
-    figure, axes = timeline_area([release.label for release in releases], "Release", info.title, legend, rows=0)
+    figure, axes = timeline_area([release.label for release in releases], "Release", info.title, legend)
     for start, end in pairwise([0, *breaks, len(releases)]):
         course = Course(info.title, [release.metrics.get(metric) for release in releases[start:end]])
         draw_course(axes, course, course_style(0, len(releases)), start)

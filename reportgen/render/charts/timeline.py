@@ -27,11 +27,9 @@ class Course:
     banded: bool = True
 
 
-def timeline_area(
-    labels: Sequence[str], x_title: str, y_title: str, legend: Legend, rows: int = 2
-) -> tuple[Figure, Axes]:
+def timeline_area(labels: Sequence[str], x_title: str, y_title: str, legend: Legend) -> tuple[Figure, Axes]:
     """Its places are 0, 1, 2 and so on, and as many of them are named as fit."""
-    figure, axes = canvas.plot_area(canvas.fitted(x_title, _INCHES, 8), canvas.fitted(y_title, 2, 8), legend, rows)
+    figure, axes = canvas.plot_area(canvas.fitted(x_title, _INCHES, 8), canvas.fitted(y_title, 2, 8), legend)
     slot = _INCHES / len(labels)
     width = min(max(map(canvas.text_width, labels)), 0.8)
     step = math.ceil((width + 0.06) / slot)

@@ -99,16 +99,16 @@ def _p_value(base: Mix, current: Mix, psi: float) -> float:
 
 
 def _interval(base: Mix, current: Mix, psi: float, p_value: float, confidence: float) -> Interval:
-    """The root of PSI is a distance, whose error is nearly normal once the noise across it is taken off."""
+    """The root of PSI is a distance, whose error is nearly normal. Noise in the other directions only adds to it."""
     variance = 0.0
     for own, other in ((base, current), (current, base)):
         slopes = np.log(own.smoothed / other.smoothed) - other.smoothed / own.smoothed
         variance += float(own.smoothed @ (slopes - own.smoothed @ slopes) ** 2) * own.noise / own.spread
     noise = base.noise + current.noise
     reach = z_value(confidence) * math.sqrt(variance / (4 * psi) if psi > 1e-12 else noise)
-    distance = math.sqrt(max(psi - noise * max(len(base.shares) - 2, 0), 0))
-    low = max(distance - reach, 0) ** 2 if p_value < 1 - confidence else 0
-    interval = Interval(low, (distance + reach) ** 2, "root-psi")
+    across = noise * max(len(base.shares) - 2, 0)
+    low = max(max(math.sqrt(psi) - reach, 0) ** 2 - across, 0) if p_value < 1 - confidence else 0
+    interval = Interval(low, max((math.sqrt(psi) + reach) ** 2 - across, reach**2), "root-psi")
     return for_clusters(interval) if current.clustered else interval
 
 

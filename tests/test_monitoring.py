@@ -1,0 +1,201 @@
+"""--reference, --time and thresholds that are chosen, from a table to the report."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import HOSTILE, KINDS, binary, codes, from_counts, multiclass, same, saved, values
+from scipy.special import expit, logit
+from sklearn.metrics import recall_score, roc_auc_score, roc_curve
+
+import reportgen
+from reportgen.verify import verify
+
+DRIFT = {"score-drift", "performance-drift", "calibration-drift"}
+OLD, NEW = binary(1500, seed=1), binary(1200, seed=2)
+
+
+def moved(frame, log_odds=1):
+    return frame.assign(y_score=expit(logit(frame.y_score) + log_odds))
+
+
+def finding(report, code):
+    return next(found for found in report.findings if found.code == code)
+
+
+def months(*frames):
+    return pd.concat([frame.assign(day=f"2025-{month:02}-15") for month, frame in enumerate(frames, 1)])
+
+
+def refused(message, data, **options):
+    with pytest.raises(reportgen.ReportError, match=message):
+        reportgen.build(data, **options)
+
+
+def test_psi_by_the_textbook_and_both_samples_side_by_side():
+    report = reportgen.build(moved(NEW), reference=OLD, gate="psi < 0.1")
+    edges = np.quantile(OLD.y_score, np.arange(1, 10) / 10)
+    before, now = (np.bincount(np.digitize(each.y_score, edges), minlength=10) + 0.5 for each in (OLD, moved(NEW)))
+    parts = (now / now.sum() - before / before.sum()) * np.log(now / now.sum() / (before / before.sum()))
+    assert [band.contribution for band in report.reference.shift.bands] == pytest.approx(parts)
+    psi = report.metrics["psi"]
+    assert 0.1 < psi.low < psi.value == pytest.approx(parts.sum()) and not report.passed
+    assert values(report.reference.metrics) == same(reportgen.build(OLD).metrics)
+    assert codes(report) & DRIFT == {"score-drift"}
+    assert {"reference", "reference_difference", "psi_band"} <= set(report.to_frame().scope)
+
+
+def test_a_weaker_model_has_drifted_and_a_higher_event_rate_has_not():
+    assert "performance-drift" in codes(reportgen.build(binary(1200, separation=1, seed=2), reference=OLD))
+    assert "performance-drift" not in codes(reportgen.build(OLD, reference=binary(1200, separation=1, seed=2)))
+    assert "performance-drift" not in codes(reportgen.build(binary(1200, 0.08, seed=2), reference=OLD))
+
+
+def test_labels_that_collapse_are_found_though_the_ranking_holds():
+    now, before = NEW.assign(y_pred=(NEW.y_score > 0.85) * 1), OLD.assign(y_pred=(OLD.y_score > 0.3) * 1)
+    assert finding(reportgen.build(now, reference=before), "performance-drift").message.startswith("Balanced accuracy")
+    assert reportgen.build(now, reference=OLD).reference.tested == ["roc_auc"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_threshold_is_chosen_on_the_reference(sign):
+    fpr, tpr, cuts = roc_curve(OLD.y_true, OLD.y_score)
+    cut = cuts[np.argmax(tpr - fpr)]
+    now, before = (each.assign(y_score=600 + sign * 100 * each.y_score) for each in (NEW, OLD))
+    report = reportgen.build(now, reference=before, threshold="youden", lower_is_positive=sign < 0)
+    assert report.point("in-use").threshold == pytest.approx(600 + sign * 100 * cut)
+    assert report.value("recall") == pytest.approx(recall_score(NEW.y_true, NEW.y_score >= cut))
+    assert report.reference.metrics["recall"].value == pytest.approx(tpr[np.argmax(tpr - fpr)])
+    assert "optimistic-threshold" not in codes(report) and report.reference.tested == ["roc_auc"]
+    assert 500 < min(report.reference.distributions.edges) < max(report.reference.distributions.edges) < 700
+    short = reportgen.build(now, threshold=report.point("in-use").short_threshold, lower_is_positive=sign < 0)
+    assert short.confusion == report.confusion
+
+
+def test_a_threshold_that_is_chosen_here_is_optimistic_and_the_baseline_gets_its_own():
+    report = reportgen.build(NEW, threshold="best-f1", baseline=moved(NEW, 2))
+    assert report.value("f1") == reportgen.build(NEW).point("best-f1").metrics["f1"].value
+    assert "optimistic-threshold" in codes(report) and report.comparison.differences["f1"].value == 0
+    refused("--baseline-threshold", NEW, threshold="youden", baseline=moved(NEW), reference=OLD)
+
+
+def test_thresholds_that_cannot_be_chosen():
+    refused("Add --min-recall", NEW, threshold="min-recall")
+    refused("needs true labels", NEW, threshold="youden", reference=OLD[["y_score"]])
+    refused("positive class", multiclass(), threshold="youden")
+    refused("needs scores", from_counts(5, 5, 5, 5), threshold="youden")
+
+
+def test_reference_rows_are_taken_out_of_the_same_file():
+    apart = reportgen.build(NEW[::2], reference=OLD[::2])
+    both = pd.concat([OLD.assign(split="train"), NEW.assign(split="test")])
+    both["region"] = np.where(both.index % 2, "south", "north")
+    for where in (["region=north"], ["region=north", "split=test"]):
+        report = reportgen.build(both, reference_where="split=train", where=where)
+        assert values(report.metrics) == same(apart.metrics) and report.reference.rows == 750
+    refused("Cannot read the reference", both, reference_where="split=trian", pool=True)
+
+
+def test_a_reference_finds_its_truth_in_the_truth_file_or_has_none():
+    old, new = OLD.assign(id=OLD.index + 5000), NEW.assign(id=NEW.index)
+    predictions, auc = new[["id", "y_score"]], roc_auc_score(OLD.y_true, OLD.y_score)
+    truth = pd.concat([old, new])[["id", "y_true"]]
+    for reference in (old, old[["id", "y_score"]]):
+        report = reportgen.build(predictions, truth_file=truth, reference=reference, common_rows=True)
+        assert report.reference.metrics["roc_auc"].value == pytest.approx(auc)
+    # Its row numbers are in the truth file, and mean other rows.
+    numbered = OLD.assign(id=OLD.index)[["id", "y_score"]]
+    without = reportgen.build(predictions, truth_file=new[["id", "y_true"]], reference=numbered)
+    assert without.reference.metrics == {} and without.value("psi") == report.value("psi")
+
+
+@pytest.mark.parametrize(
+    ("data", "reference", "message"),
+    [
+        (NEW, multiclass(), "another task"),
+        (NEW, {"y_true": [0, 1, 2] * 9, "y_pred": [0, 1, 2] * 9}, "another task"),
+        (NEW, from_counts(5, 5, 5, 5), "another task"),
+        (multiclass(), NEW, "another task"),
+        (multiclass(), multiclass(classes=("x", "y", "z")), "another task"),
+        (NEW, from_counts(5, 5, 5, 5, (1, 0)), "different kinds of prediction"),
+    ],
+)
+def test_a_reference_of_another_kind_is_refused(data, reference, message):
+    refused(message, data, reference=reference)
+
+
+def test_classes_are_matched_by_name():
+    def answers(*classes):
+        return {"y_true": [*classes] * 100, "y_pred": [*classes] * 90 + [classes[-1]] * 10 * len(classes)}
+
+    report = reportgen.build(answers("b", "c", "d"), reference=answers("a", "b", "c", "d"))
+    shares = {band.label: band.reference for band in report.reference.shift.bands}
+    assert shares == pytest.approx({"b": 0.225, "c": 0.225, "d": 0.325, "other classes": 0.225})
+    assert codes(report) & DRIFT == {"score-drift"}
+
+
+def test_periods_hold_their_own_figures_and_rows_without_labels():
+    frames = [binary(300, seed=seed) for seed in range(4)]
+    data = months(*frames[:2], NEW[:0], frames[2], frames[3].assign(y_true=None))
+    report = reportgen.build(data, time="day", every="month")
+    assert [(period.rows, period.unlabelled) for period in report.periods] == [
+        (300, 0), (300, 0), (0, 0), (300, 0), (300, 300),
+    ]  # fmt: skip
+    assert report.periods[3].metrics["roc_auc"].value == pytest.approx(roc_auc_score(*frames[2].T.values))
+    assert report.periods[4].mean_score == pytest.approx(frames[3].y_score.mean())
+    assert report.metrics["psi"] == report.periods[4].metrics["psi"] and not codes(report) & DRIFT
+
+
+@pytest.mark.parametrize(
+    ("separations", "title"),
+    [
+        ([2] * 5 + [1] * 3, "Performance has fallen since 2025-06"),
+        ([2, 2, 2, 0.7, 2, 2, 2, 2], "Performance varies between periods"),
+        ([2, 1] * 4, "Performance varies between periods"),
+        ([1] * 4 + [2] * 4, None),
+    ],
+)
+def test_the_finding_says_what_changed_and_since_when(separations, title):
+    data = months(*(binary(500, separation=each, seed=seed) for seed, each in enumerate(separations)))
+    found = [each for each in reportgen.build(data, time="day").findings if each.code == "performance-drift"]
+    assert [each.title for each in found] == ([title] if title else [])
+
+
+@pytest.mark.parametrize(
+    ("shifts", "when"), [([0] * 4 + [1] * 3, "since 2025-05"), ([0, 0, 0, 0, 3, 0, 0], "in 1 period")]
+)
+def test_a_shift_of_the_scores_is_dated_without_labels(shifts, when):
+    frames = [moved(binary(400, seed=seed), each) for seed, each in enumerate(shifts)]
+    report = reportgen.build(months(*frames[:3], *(each.assign(y_true=None) for each in frames[3:])), time="day")
+    assert finding(report, "score-drift").title.endswith(when) and codes(report) & DRIFT == {"score-drift"}
+
+
+def test_more_events_at_the_same_scores_are_a_matter_of_calibration_unless_labels_are_still_arriving():
+    frames = [binary(600, 0.15, seed=seed) for seed in range(7)]
+    riskier = [pd.concat([each, each[each.y_true == 1]]) for each in frames[4:]]
+    report = reportgen.build(months(*frames[:4], *riskier), time="day")
+    assert codes(report) & DRIFT == {"calibration-drift"}
+    assert finding(report, "calibration-drift").title == "The probabilities are too low since 2025-05"
+    early = [each.assign(y_true=each.y_true.where((each.y_true == 1) | (each.index < 200))) for each in frames[4:]]
+    assert not codes(reportgen.build(months(*frames[:4], *early), time="day")) & DRIFT
+
+
+def _labels_only(**arguments):
+    frame = multiclass(**arguments)
+    answers = frame.iloc[:, 1:].idxmax(axis=1).str.removeprefix("p_")
+    return pd.DataFrame({"y_true": frame.y_true, "y_pred": answers}).replace("ant", HOSTILE[0])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [*KINDS.values(), _labels_only])
+def test_every_task_is_drawn_and_verified(kind):
+    data = months(*(kind(rows=300, separation=each, seed=seed) for seed, each in enumerate([2, 2, 2, 0.6, 0.6])))
+    extras = {"w": lambda frame: 1 + frame.index % 3, "unit": lambda frame: np.arange(len(frame)) // 4}
+    now, before = saved(data.assign(**extras), "now.csv"), saved(kind(separation=2, seed=9).assign(**extras), "dev.csv")
+    options = {"weight": "w", "cluster": "unit", "output": ["r.html", "r.json", "r.md", "r.csv"]}
+    assert "performance-drift" in codes(reportgen.build(now, reference=before, time="day", **options))
+    page = Path("r.html").read_text()
+    assert re.search("Against the reference</h2>.*Over time</h2>", page, re.DOTALL) and HOSTILE[0] not in page
+    assert verify(Path("r.json"), now, None, None, before).differences == []
