@@ -31,3 +31,8 @@ def table_row(lines: str) -> str:
     """A row with one cell for each line, so that a template need not write it as one long line."""
     cells = [line.strip() for line in lines.removesuffix("\n").split("\n")]
     return f"| {' | '.join(cells)} |\n"
+
+
+def list_item(lines: str) -> str:
+    """An item on one line, since a comment shows every line break."""
+    return f"- {' '.join(lines.split())}\n"
