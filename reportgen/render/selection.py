@@ -161,6 +161,10 @@ def glossary_shown(report: ReportData) -> list[MetricInfo]:
     return [report.glossary[name] for name in glossary_names(report)]
 
 
+def _as_typed(value: object) -> str:
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
 def stated_options(report: ReportData) -> list[tuple[str, str]]:
     """The recorded options that have a value, and the limits that differ from their defaults."""
     values = dict(report.provenance.options)
@@ -171,7 +175,7 @@ def stated_options(report: ReportData) -> list[tuple[str, str]]:
         is_unset = value is None or value is False or value == []
         if is_unset or name in _STATED_ELSEWHERE:
             continue
-        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value).removesuffix(".0")
+        text = ", ".join(map(_as_typed, value if isinstance(value, list) else [value]))
         stated.append((name.replace("_", "-"), text))
     return stated
 
