@@ -9,6 +9,7 @@ from decimal import ROUND_FLOOR, Decimal
 # Control characters, and those that reorder the text around them or are illegal in XML.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _DUST = 1e-12
+_HUGE = 10**9
 
 
 def printable(text: str) -> str:
@@ -40,9 +41,9 @@ def listing(items: Iterable[str], most: int = 5, last: str = "and") -> str:
 
 
 def significant(value: float, digits: int = 4) -> str:
-    """A score in any unit: 590, 0.0125, 12,500. What lies far below its digits' reach is 0."""
+    """A score in any unit: 590, 0.0125, 12,500. Under a trillionth it is 0."""
     if abs(value) >= 10**digits:
-        return number(value)
+        return f"{value:,.0f}".replace("-", "−") if abs(value) < 1e15 else f"{value:.{digits}g}"
     rounded = Decimal(f"{round(value, 12) + 0.0:.{digits}g}")
     return f"{rounded:f}".replace("-", "−")
 
@@ -85,8 +86,10 @@ def _beside_0_or_1(value: float) -> str:
 
 def number(value: float) -> str:
     decimals = _decimals(value, 3)
-    if abs(value) >= 100:
-        text = f"{value:,.0f}" if abs(value) < 1e9 else f"{value:.1e}"
+    if abs(value) > _HUGE:
+        text = f">{_HUGE:,}" if value > 0 else f"<−{_HUGE:,}"
+    elif abs(value) >= 100:
+        text = f"{value:,.0f}"
     elif abs(value) >= 10:
         text = f"{value:.1f}"
     elif decimals > 6:

@@ -19,6 +19,7 @@ from reportgen.wording import count, number, significant
         (number, 3e-7, "<0.00001"),
         (number, 1 - 3e-7, ">0.99999"),
         (number, 1 - 2e-16, "1.000"),
+        (number, 8.3e69, ">1,000,000,000"),
         (count, 0.00001234, "0.00001234"),
         (significant, 12500.0, "12,500"),
         (significant, -0.0125, "−0.0125"),

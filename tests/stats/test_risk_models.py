@@ -120,6 +120,7 @@ def test_copies_of_a_row_in_one_cluster_narrow_nothing():
     assert clustered.bands[1].p_value == pytest.approx(once.bands[1].p_value, abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_risk_model_is_judged_by_no_cut_unless_one_is_asked_for():
     frame = binary(20_000, prevalence=0.01, separation=2.2)
     report = reportgen.build(frame, threshold="none")
@@ -129,7 +130,8 @@ def test_a_risk_model_is_judged_by_no_cut_unless_one_is_asked_for():
     text = text_of(report)
     assert "Expected by the model" in text and "How the risks are spread" in text and "Operating points" not in text
     asked = reportgen.build(frame, threshold="none", min_recall=0.9)
-    assert [point.label for point in asked.operating_points] == ["min-recall"]
+    assert [point.label for point in asked.operating_points] == ["best-f1", "youden", "min-recall"]
+    assert "Operating points" in text_of(asked)
 
 
 @pytest.mark.slow

@@ -182,11 +182,12 @@ class Thresholds:
         return _with_threshold(point, threshold, shortest_cut(threshold, self.ranking.next_below(threshold)))
 
     def _goals(self) -> list[Goal]:
-        """A risk model gets only those that were asked for. A prevalence asks for some to apply it to."""
+        """A risk model gets none, unless an option asks about thresholds."""
         sides = self.ranking.positives.total, self.ranking.negatives.total
         stated = _stated_goals(*sides, self.options)
-        if self.problem.risk_model and (stated or self.options.prevalence is None):
-            return stated
+        is_asked = bool(stated) or self.options.prevalence is not None
+        if self.problem.risk_model and not is_asked:
+            return []
         return _usual_goals(*sides) + stated
 
     def best_points(self) -> list[OperatingPoint]:
