@@ -2,15 +2,17 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from reportgen.builder.baseline import baseline_of, has_baseline
 from reportgen.builder.comparing import compare_with_predictions, compare_with_report
 from reportgen.builder.cutting import choose_threshold, explained, with_threshold
 from reportgen.builder.judging import judge, parsed_gates
-from reportgen.builder.measuring import measure_dataset, measure_model
+from reportgen.builder.measuring import measure_dataset
 from reportgen.builder.monitoring import monitored, with_choice
 from reportgen.builder.opening import Inputs, name_of, open_inputs
 from reportgen.builder.referencing import reference_sample
+from reportgen.builder.repeating import check_repeats
 from reportgen.builder.validating import needs_every_row, validated
 from reportgen.inputs.dataset import Progress, no_progress
 from reportgen.options import Options
@@ -18,26 +20,30 @@ from reportgen.predictions import Model
 from reportgen.provenance import card_of, provenance_of
 from reportgen.report.records import ReportData
 from reportgen.stats.analyses.operating_points import check_goals
+from reportgen.stats.runs.recipe import measure_runs
 from reportgen.workers import open_workers
 
 
 @dataclass(frozen=True)
 class Built:
     report: ReportData
-    model: Model | None  # the rows, if they were needed or asked for
+    model: Model | None  # the rows (of the first run), if they were needed or asked for
     doubt: str | None  # why the scores may be the other class's, if nothing showed whose they are
 
 
 def build_report(inputs: Inputs, options: Options, progress: Progress = no_progress, keep_rows: bool = False) -> Built:
-    gates, card = parsed_gates(options, inputs.baseline is not None), card_of(options.card)
-    statistics, comparison = options.for_statistics(), None
+    gates, card = parsed_gates(options, has_baseline(inputs, options)), card_of(options.card)
+    check_repeats(options)
+    statistics, against = options.for_statistics(), None
     with ExitStack() as cleanup:
         background = ThreadPoolExecutor(2)
         cleanup.callback(background.shutdown, wait=False, cancel_futures=True)
         opened = open_inputs(inputs, options.for_reading(), cleanup)
         records = [background.submit(record) for record in opened.recorders]
         workers = cleanup.enter_context(open_workers(options.scheduler)) if options.scheduler else None
-        compared = keep_rows or opened.baseline is not None
+        if baseline := baseline_of(inputs, opened, options):
+            opened = replace(opened, set_aside=baseline.columns_to_pass_over)
+        compared = keep_rows or baseline is not None
         dataset = opened.dataset(compared=compared, workers=workers, progress=progress)
         check_goals(dataset.scheme.problem, statistics)
         if choice := choose_threshold(opened, dataset, options):
@@ -45,14 +51,15 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
             dataset = explained(opened.dataset(compared=compared, workers=workers, progress=progress), choice)
         reference = reference_sample(opened, dataset, options)
 
-        model = dataset.whole() if compared or options.cluster or reference or needs_every_row(options) else None
+        runs = dataset.runs() if compared or reference or needs_every_row(options) else {}
+        model = next(iter(runs.values()), None)
         if model is None:
             results = measure_dataset(dataset, statistics, workers, progress).results
-        elif opened.baseline is None:
-            results = measure_model(model, statistics).results
+        elif baseline is None:
+            results = measure_runs(runs, statistics).results
         else:
-            measuring = background.submit(measure_model, model, statistics)
-            comparison = compare_with_predictions(opened, model, measuring.result, statistics, progress)
+            measuring = background.submit(measure_runs, runs, statistics)
+            against = compare_with_predictions(baseline, runs, dataset.reading, measuring.result, statistics, progress)
             results = measuring.result().results
         if choice is not None:
             results = with_choice(results, choice)
@@ -60,7 +67,7 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
             results = validated(results, model, options, reference.model if reference else None)
             results = monitored(results, model, reference, dataset.reading, options)
         if opened.stored_baseline is not None:
-            comparison = compare_with_report(opened, results)
+            against = compare_with_report(opened, results)
         files = [record.result() for record in records]
 
     name = options.name or card.name or name_of(inputs.predictions, "model")
@@ -70,10 +77,11 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
         name=name,
         audit=options.audit,
         paper=options.paper,
-        comparison=comparison,
+        comparison=against.comparison if against else None,
         reading=dataset.reading,
         limits=options.limits,
         card=card,
         provenance=provenance_of(files, options.model_copy(update={"name": name})),
     )
-    return Built(judge(report, gates, options), model, dataset.scheme.choice.doubt)
+    report = judge(report, gates, options)
+    return Built(against.with_finding_changes(report) if against else report, model, dataset.scheme.choice.doubt)

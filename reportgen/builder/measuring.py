@@ -5,9 +5,8 @@ from functools import partial
 from reportgen.inputs.dataset import Dataset, PartReader, Progress
 from reportgen.inputs.settle.scheme import Scheme
 from reportgen.options import StatisticsOptions
-from reportgen.predictions import Model
 from reportgen.stats.results import Measurement, measure
-from reportgen.stats.tally.tally import Tally, either, tally_block, tally_model
+from reportgen.stats.tally.tally import Tally, either, tally_block
 from reportgen.workers import Workers
 
 
@@ -30,7 +29,3 @@ def measure_dataset(
         progress("Counting", done / len(dataset.readers))
     assert tally is not None
     return measure(tally, dataset.scheme.problem, options)
-
-
-def measure_model(model: Model, options: StatisticsOptions) -> Measurement:
-    return measure(tally_model(model, options), model.problem, options)

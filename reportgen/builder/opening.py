@@ -43,10 +43,12 @@ class Opened:
     recorders: list[Callable[[], InputFile]]  # each hashes one input, which may take a while
     reference: Source | None = None
     reference_name: str = ""
+    set_aside: tuple[str, ...] = ()  # the baseline's columns in the model's file
 
     def dataset(self, *, compared: bool, workers: Workers | None = None, progress: Progress = no_progress) -> Dataset:
+        tables = self.predictions, self.truth
         return open_dataset(
-            self.predictions, self.truth, self.options, compared=compared, workers=workers, progress=progress
+            *tables, self.options, compared=compared, set_aside=self.set_aside, workers=workers, progress=progress
         )
 
 

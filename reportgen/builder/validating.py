@@ -7,7 +7,8 @@ from reportgen.stats.analyses.bands import with_bands
 
 
 def needs_every_row(options: Options) -> bool:
-    return any((options.bands, options.grade, options.time, options.protected, options.scan))
+    analyses = (options.bands, options.grade, options.time, options.protected, options.scan)
+    return any((options.cluster, options.repeat, *analyses))
 
 
 def validated(results: Results, model: Model, options: Options, reference: Model | None = None) -> Results:

@@ -28,6 +28,8 @@ def sample(report: ReportData) -> str:
         words += f" in {counted(report.clusters, 'cluster')}"
     if report.independent_rows is not None:
         words += f", worth about {counted(round(report.independent_rows), 'independent row')}"
+    if report.repeats:
+        words += f", as the mean of {len(report.repeats):,} runs"
     return words
 
 

@@ -22,6 +22,7 @@ def _scopes(report: ReportData) -> Iterator[tuple[str, str | None, Mapping[str, 
         "class": report.classes,
         "fold": report.folds,
         "slice": report.slices,
+        "repeat": report.repeats,
         "operating_point": [*report.operating_points, *report.top_rows],
     }
     for scope, items in lists.items():
@@ -33,6 +34,9 @@ def _scopes(report: ReportData) -> Iterator[tuple[str, str | None, Mapping[str, 
         yield "baseline", None, report.comparison.baseline_metrics
         yield "difference", None, report.comparison.differences
         yield from (("class_difference", change.label, change.differences) for change in report.comparison.classes)
+        yield from (("slice_difference", change.label, change.differences) for change in report.comparison.groups)
+        if report.comparison.common_rows:
+            yield "common_rows", None, report.comparison.common_rows.metrics
 
 
 def metric_rows(report: ReportData) -> list[dict[str, Any]]:

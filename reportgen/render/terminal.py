@@ -47,8 +47,8 @@ def report_summary(report: ReportData) -> list[str]:
     failed_first = sorted(report.gates, key=lambda gate: gate.passed)
     gates = [line for gate in failed_first for line in _gate(gate)]
     metrics = _headline_metrics(report)
-    if report.comparison and not report.comparison.paired:
-        metrics += wrapped("The comparison with the baseline is unpaired.")
+    for note in report.comparison.notes if report.comparison else ():
+        metrics += wrapped(note)
     return paragraphs(
         lead_lines(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, gates
     )

@@ -87,6 +87,8 @@ def summary_of(report: ReportData) -> str:
     if "accuracy" not in report.metrics or (has_auc and cut_is_assumed_and_poor(report)):
         return _of_scores(report)
     it = "It" if report.effective_rows is None else "By weight, it"
+    if report.repeats:
+        it = f"On average over {len(report.repeats):,} runs, {it[0].lower()}{it[1:]}"
     text = _of_two_classes(report, it) if report.task == "binary" else _of_many_classes(report, it)
     coverage = report.value("coverage")
     if coverage is not None and coverage < 1:

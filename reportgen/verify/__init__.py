@@ -24,7 +24,8 @@ _FLAGS: dict[Role, str] = {"truth": "--truth-file", "baseline": "--baseline", "r
 
 def _check_files_given(report: ReportData, paths: Mapping[Role, Path | None]) -> None:
     recorded: dict[str, str] = {file.role: file.name for file in report.provenance.inputs}
-    in_same_file = any(report.provenance.options.get(name) for name in ("baseline_score", "baseline_predicted"))
+    twins = (report.provenance.options.get(f"baseline_{name}") for name in ("score", "predicted", "threshold"))
+    in_same_file = any(given not in (None, []) for given in twins)
     if report.comparison and not in_same_file:
         recorded.setdefault("baseline", report.comparison.baseline)
     for role, flag in _FLAGS.items():
