@@ -4,7 +4,8 @@ REPORTGEN := $(BIN)/reportgen
 OTHER_PYTHON ?= python3.13
 PYTEST_FLAGS ?= -q -n auto
 
-.PHONY: demo pull-request audit batch examples test lint wheel-check cross-check lowest-check bench coverage
+.PHONY: demo pull-request audit credit clinical batch datasets history examples
+.PHONY: test quick lint wheel-check cross-check lowest-check bench coverage
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -35,16 +36,36 @@ audit: .venv/has-demo out/fraud.csv
 	$(REPORTGEN) build out/fraud.csv --config examples/audit/audit.toml -o out/audit.pdf
 	$(REPORTGEN) verify out/audit.pdf out/fraud.csv
 
+out/credit.csv out/credit-development.csv out/clinic.csv: examples/validation_data.py | .venv/has-demo
+	$(BIN)/python examples/validation_data.py out
+
+# The model fails its gate on calibration, as the validator's conclusion says, and that is exit status 1.
+credit: .venv/has-demo out/credit.csv
+	$(REPORTGEN) build out/credit.csv --config examples/credit/validation.toml \
+		-o out/credit.pdf -o out/credit.html || [ $$? -eq 1 ]
+	$(REPORTGEN) verify out/credit.pdf out/credit.csv --reference out/credit-development.csv
+
+clinical: .venv/has-demo out/clinic.csv
+	$(REPORTGEN) build out/clinic.csv --config examples/clinical/validation.toml -o out/clinical.pdf -o out/clinical.html
+	$(REPORTGEN) verify out/clinical.pdf out/clinic.csv
+
+history: .venv/has-demo
+	$(BIN)/python examples/releases.py out/releases
+	$(REPORTGEN) history out/releases/*.json -o out/history.html -o out/history.pdf
+
 batch: .venv/has-examples
 	$(BIN)/python examples/many_models.py out
 	$(REPORTGEN) batch --manifest out/four-models/manifest.csv -o out/four-models-site --pdf
 	$(REPORTGEN) batch out/knn --positive 8 --sweep k -o out/knn-site
 
-examples: demo pull-request audit batch
+examples: demo pull-request audit credit clinical batch datasets history
 	$(BIN)/python examples/real_models.py out
 
 test: .venv/has-test
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+quick: .venv/has-test
+	$(BIN)/python -m pytest $(PYTEST_FLAGS) -m 'not slow'
 
 lint: .venv/has-lint .venv/has-test
 	$(BIN)/ruff check .
