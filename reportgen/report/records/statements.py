@@ -38,6 +38,8 @@ class InputFile(Record):
     name: str
     size: int | None = None
     sha256: str | None = None
+    address: str | None = Field(default=None, description="If it came from a store: without credentials or query.")
+    commit: str | None = Field(default=None, description="If it was read from git.")
 
 
 class Provenance(Record):
@@ -46,6 +48,8 @@ class Provenance(Record):
     options: dict[str, Any]
     versions: dict[str, str]
     seed: int
+    commit: str | None = Field(default=None, description="The commit that the working folder was at.")
+    dirty: bool | None = Field(default=None, description="Whether tracked files differed from that commit.")
 
 
 class OpenIssue(Record):
