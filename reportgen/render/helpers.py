@@ -6,6 +6,8 @@ from typing import Any
 
 from reportgen import wording
 from reportgen.render import columns, figures, history, markdown, monitoring, phrases, risk_text, selection
+from reportgen.render.finishing import finished
+from reportgen.render.slider import packed_frontier
 from reportgen.report.verdict import against_baseline
 
 FILTERS: dict[str, Callable[..., Any]] = {
@@ -34,6 +36,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "group_name": selection.group_name,
     "as_text": columns.text,
     "whole_flags": phrases.whole_flags,
+    "finished": finished,
+    "packed_frontier": packed_frontier,
     "table_head": markdown.table_head,
     "table_row": markdown.table_row,
 }
