@@ -22,14 +22,54 @@ def binary_blocks(rows, model=0, groups=0):
         yield pa.table(columns | ({"group": shared.integers(0, groups, size)} if groups else {}))
 
 
-def multiclass_blocks(rows, classes):
+def multiclass_blocks(rows, classes, groups=0):
     for start in range(0, rows, 10_000):
         size, random = min(10_000, rows - start), np.random.default_rng(start)
         truth, logits = random.integers(0, classes, size), random.standard_normal((classes, size), dtype="f4")
         logits[truth, np.arange(size)] += 4
         scores = np.exp(3 * logits)
         scores /= scores.sum(axis=0)
-        yield pa.table({"y_true": truth} | {f"p_{index}": column for index, column in enumerate(scores)})
+        columns = {"y_true": truth} | {f"p_{index}": column for index, column in enumerate(scores)}
+        yield pa.table(columns | ({"group": random.integers(0, groups, size)} if groups else {}))
+
+
+def label_blocks(rows, classes, groups):
+    random = np.random.default_rng(0)
+    truth, guess = random.integers(0, classes, (2, rows))
+    predicted = np.where(random.random(rows) < 0.75, truth, guess)
+    yield pa.table({"y_true": truth, "y_pred": predicted, "group": random.integers(0, groups, rows)})
+
+
+def _risks(rows, seed=0):
+    """About one row in eight is positive. Every seed has the same truth."""
+    shared = np.random.default_rng(0)
+    log_odds = 1.5 * shared.standard_normal(rows) - 2.6
+    truth = shared.random(rows) < 1 / (1 + np.exp(-log_odds))
+    seen = log_odds + 0.3 * np.random.default_rng(seed + 1).standard_normal(rows)
+    return {"id": np.arange(rows), "y_true": truth.astype("i1"), "y_score": (1 / (1 + np.exp(-seen))).round(6)}
+
+
+def loan_blocks(rows):
+    random, columns = np.random.default_rng(9), _risks(rows)
+    columns |= {
+        "champion": _risks(rows, seed=1)["y_score"],
+        "grade": np.array(list("ABCDE"))[np.searchsorted([0.02, 0.05, 0.1, 0.3], columns["y_score"])],
+        "day": np.datetime64("2024-01-01") + random.integers(0, 730, rows),
+        "sex": random.choice(["F", "M"], rows),
+        "income": random.lognormal(10, 0.5, rows).round(),
+        "group": random.integers(0, 2000, rows),
+    }
+    yield pa.table(columns)
+
+
+def feature_blocks(rows, features):
+    values = np.random.default_rng(9).standard_normal((features, rows)).round(4)
+    yield pa.table(_risks(rows) | {f"x{index}": column for index, column in enumerate(values)})
+
+
+def run_blocks(rows, runs):
+    for seed in range(runs):
+        yield pa.table(_risks(rows, seed) | {"seed": np.full(rows, seed)})
 
 
 def write(path, blocks):
@@ -42,8 +82,17 @@ def write(path, blocks):
     staged.rename(path)
 
 
+KINDS = {
+    "binary": binary_blocks,
+    "multiclass": multiclass_blocks,
+    "labels": label_blocks,
+    "loans": loan_blocks,
+    "features": feature_blocks,
+    "runs": run_blocks,
+}
+
 if __name__ == "__main__":
-    # A file's name is its recipe: binary-ROWS-MODEL-GROUPS or multiclass-ROWS-CLASSES.
+    # A file's name is its recipe: the kind, then its function's arguments, such as binary-1000-0-20.csv.
     for path in map(Path, sys.argv[1:]):
         kind, *numbers = path.stem.split("-")
-        write(path, {"binary": binary_blocks, "multiclass": multiclass_blocks}[kind](*map(int, numbers)))
+        write(path, KINDS[kind](*map(int, numbers)))

@@ -1,91 +1,17 @@
-"""Time whole processes side by side, with their peak memory: `make bench`, or `make bench BENCH='small batch'`.
-
-Data and the peers' environments are kept in .tools/. Nothing large is imported here, because a child's peak
-memory starts from its parent's.
-"""
+"""The benchmarks and their targets: `make bench`, or `make bench BENCH='small batch'`."""
 
 import os
 import shutil
-import statistics
-import subprocess
 import sys
-import time
-from dataclasses import dataclass
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-TOOLS = HERE.parents[1] / ".tools"
-WORK = TOOLS / "bench"
-REPORTGEN = Path(sys.executable).with_name("reportgen")
-PEERS = {"skore": ["skore==0.28.0", "pyarrow"], "evidently": ["evidently==0.7.23", "pandas<3"]}
-ENVIRONMENT = os.environ | {"DO_NOT_TRACK": "1", "EVIDENTLY_DISABLE_TELEMETRY": "1", "MPLBACKEND": "agg"}
+from timing import REPORTGEN, WORK, build, data, floor, in_release, measure, peer, target
+
 SMALL, LARGE = 284_807, 10_000_000
+BY_GROUP = ("--slice", "group", "--slice-bins", "0")
 
 
-@dataclass
-class Cost:
-    seconds: float
-    megabytes: float
-
-
-def data(*names):
-    if missing := [WORK / name for name in names if not (WORK / name).exists()]:
-        subprocess.run([sys.executable, HERE / "data.py", *missing], check=True)
-    return WORK / names[0]
-
-
-def run_once(command):
-    started = time.perf_counter()
-    with (WORK / "log.txt").open("w") as log:
-        process = subprocess.Popen(command, cwd=WORK, env=ENVIRONMENT, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{command} failed:\n{(WORK / 'log.txt').read_text()}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
-
-
-def measure(commands, runs):
-    """Median costs. The commands take turns, so that a busy spell on the machine slows them alike."""
-    found = {name: [] for name in commands}
-    for _ in range(runs):
-        for name, command in commands.items():
-            if not found[name] or found[name][0].seconds < 60:
-                found[name].append(run_once(command))
-    costs = [
-        Cost(statistics.median(c.seconds for c in each), max(c.megabytes for c in each)) for each in found.values()
-    ]
-    for name, cost in zip(commands, costs, strict=True):
-        print(f"  {name:<52}{cost.seconds:8.2f} s {cost.megabytes:7,.0f} MB", flush=True)
-    return costs
-
-
-def target(what, value, *, most=None, least=None):
-    met = value <= most if least is None else value >= least
-    limit = f"at most {most}" if least is None else f"at least {least}"
-    print(f"  {'met   ' if met else 'MISSED'} {what}: {value:,.2f} ({limit})", flush=True)
-
-
-def build(source, *options, output="report.html"):
-    return [REPORTGEN, "build", source, *options, "-o", output]
-
-
-def floor(source, output):
-    return [sys.executable, HERE / "floor.py", source, output]
-
-
-def peer(name, source):
-    python = TOOLS / name / "bin" / "python"
-    if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", TOOLS / name], check=True)
-    subprocess.run([python, "-m", "pip", "install", "-q", "--disable-pip-version-check", *PEERS[name]], check=True)
-    return [python, HERE / f"peer_{name}.py", source, f"{name}.html"]
-
-
-def with_peers(rows, runs):
-    source = data(f"binary-{rows}.csv")
-    commands = {"reportgen": build(source), "floor": floor(source, "floor.html")}
-    commands |= {name: peer(name, source) for name in PEERS}
-    return measure({f"{rows:,} rows to HTML: {name}": command for name, command in commands.items()}, runs)
+def beside_release(name, command):
+    return {name: command, f"{name}: release": in_release(command)}
 
 
 def start():
@@ -93,42 +19,87 @@ def start():
         target("seconds", cost.seconds, most=0.3)
 
 
+def with_peers(rows, runs):
+    source, job = data(f"binary-{rows}.csv"), f"{rows:,} rows to HTML"
+    commands = beside_release(job, build(source)) | {f"{job}: floor": floor(source, "floor.html")}
+    return measure(commands | {f"{job}: {name}": peer(name, source) for name in ("skore", "evidently")}, runs)
+
+
 def small():
-    own, _, skore, _ = with_peers(SMALL, 5)
-    target("times skore's speed", skore.seconds / own.seconds, least=2)
+    own, _, _, skore, _ = with_peers(SMALL, 5)
+    target("times skore's speed", skore.seconds / own.seconds, least=3)
 
 
 def pdf():
     source = data(f"binary-{SMALL}.csv")
-    commands = {"reportgen": build(source, output="report.pdf"), "floor": floor(source, "floor.pdf")}
-    own, least = measure({f"{SMALL:,} rows to PDF: {name}": command for name, command in commands.items()}, 5)
-    target("times the floor", own.seconds / least.seconds, most=2)
+    own, release = measure(beside_release(f"{SMALL:,} rows to PDF", build(source, output="report.pdf")), 5)
+    target("times the release's speed", release.seconds / own.seconds, least=1.3)
 
 
 def large():
-    own, least, skore, _ = with_peers(LARGE, 3)
+    own, _, least, skore, _ = with_peers(LARGE, 3)
     target("times skore's speed", skore.seconds / own.seconds, least=10)
     target("times the floor", own.seconds / least.seconds, most=2)
     target("MB", own.megabytes, most=800)
 
 
-def extras():
-    source, other = data(f"binary-{LARGE}.csv"), data(f"binary-{LARGE}-1.csv")
-    sliced = ("--slice", "group", "--slice-bins", "0")
-    tenth, single, paired, twenty, more = measure(
-        {
-            "1,000,000 rows": build(data(f"binary-{LARGE // 10}.csv")),
-            "10,000,000 rows": build(source),
-            "10,000,000 rows, paired with a baseline": build(source, "--baseline", other),
-            "10,000,000 rows, 20 slices": build(data(f"binary-{LARGE}-0-20.csv"), *sliced),
-            "10,000,000 rows, 200 slices": build(data(f"binary-{LARGE}-0-200.csv"), *sliced),
-        },
-        3,
-    )
-    target("paired, times a single report", paired.seconds / single.seconds, most=3)
+def paired():
+    command = build(data(f"binary-{LARGE}.csv"), "--baseline", data(f"binary-{LARGE}-1.csv"))
+    own, release = measure(beside_release("10,000,000 rows, paired with a baseline", command), 3)
+    target("MB", own.megabytes, most=1200)
+    target("times the release's speed", release.seconds / own.seconds, least=1)
+
+
+def slices():
+    commands = {"10,000,000 rows": build(data(f"binary-{LARGE}.csv"))}
+    commands |= {f"in {count} slices": build(data(f"binary-{LARGE}-0-{count}.csv"), *BY_GROUP) for count in (20, 200)}
+    single, twenty, more = measure(commands, 3)
     target("20 slices, times a single report", twenty.seconds / single.seconds, most=2)
-    target("ten times the rows", single.seconds / tenth.seconds, most=12)
     target("ten times the slices", more.seconds / twenty.seconds, most=12)
+
+
+def groups():
+    jobs = {
+        "200,000 rows": ("loans-200000.csv", "in 2,000 groups", 4),
+        "50,000 rows by 1,000 classes": ("multiclass-50000-1000-100.parquet", "in 100 groups", 5),
+        "100,000 labels of 1,000 classes": ("labels-100000-1000-100.csv", "in 100 groups", 5),
+    }
+    for job, (name, grouped, most) in jobs.items():
+        source = data(name)
+        plain, own, _ = measure({job: build(source)} | beside_release(grouped, build(source, *BY_GROUP)), 3)
+        target("times the plain report", own.seconds / plain.seconds, most=most)
+
+
+def scan():
+    source = data("features-100000-50.csv")
+    plain, own = measure({"100,000 rows": build(source), "scanning 50 columns": build(source, "--scan", "all")}, 5)
+    target("times the plain report", own.seconds / plain.seconds, most=2)
+
+
+def options():
+    """To JSON, so that the charts' fixed cost hides no growth."""
+    sizes = (100_000, 1_000_000)
+    for flags in (
+        "--threshold none --net-benefit 0.05,0.1",
+        "--bands 10",
+        "--grade grade",
+        "--reference {} --threshold youden",
+        "--time day --every month",
+        "--protected sex --protected sex+grade",
+        "--scan all",
+        "--baseline-score champion",
+        "--baseline {} --common-rows",
+    ):
+        sources = [data(f"loans-{rows}.csv") for rows in sizes]
+        commands = [build(path, *flags.format(path).split(), output="report.json") for path in sources]
+        growth(flags.replace("{}", "FILE"), sizes, commands)
+    commands = [build(data(f"runs-{rows}-3.csv"), "--repeat", "seed", output="report.json") for rows in sizes]
+    growth("--repeat seed", sizes, commands)
+
+
+def growth(job, sizes, commands):
+    tenth, whole = measure({f"{rows:,}: {job}": each for rows, each in zip(sizes, commands, strict=True)}, 1)
+    target("ten times the rows", whole.seconds / tenth.seconds, most=12)
 
 
 def clusters():
@@ -154,20 +125,53 @@ def huge():
     target("ten times the rows", whole.seconds / tenth.seconds, most=12)
 
 
+def linked(name, sources, count):
+    """A folder of many files that takes the room of a few."""
+    folder = WORK / name
+    folder.mkdir(exist_ok=True)
+    for index in range(count):
+        source = sources[index % len(sources)]
+        if not (link := folder / f"{index:04d}{source.suffix}").exists():
+            os.link(source, link)
+    return folder
+
+
+def billion():
+    part, sizes = data(f"binary-{LARGE}.parquet"), (10 * LARGE, 100 * LARGE)
+    folders = [linked(f"parts-{rows}", [part], rows // LARGE) for rows in sizes]
+    small, large = (build(folder, "--scheduler", "local") for folder in folders)
+    commands = beside_release("100,000,000 rows on Dask", small) | {"1,000,000,000 rows on Dask": large}
+    tenth, _, whole = measure(commands, 1)
+    target("MB in the largest process", whole.megabytes, most=2000)
+    target("ten times the rows", whole.seconds / tenth.seconds, most=12)
+
+
 def batch():
     (WORK / "runs").mkdir(exist_ok=True)
-    data(*(f"runs/binary-20000-{model}.csv" for model in range(100)))
-    shutil.rmtree(WORK / "site", ignore_errors=True)
-    command = [REPORTGEN, "batch", "runs", "-o", "site"]
-    loop = ["sh", "-ec", 'for file in runs/*.csv; do "$0" build "$file" -o loop.html -o loop.json; done', REPORTGEN]
-    names = (f"100 models of 20,000 rows: {name}" for name in ("shell loop", "batch", "unchanged rerun"))
-    looped, first, again = measure(dict(zip(names, (loop, command, command), strict=True)), 1)
-    target("times the loop's speed", looped.seconds / first.seconds, least=3)
-    target("rerun, times the first run's speed", first.seconds / again.seconds, least=5)
+    names = [f"runs/binary-20000-{model}.csv" for model in range(1000)]
+    data(*names)
+    hundred = linked("hundred-runs", [WORK / name for name in names], 100)
+    for site in ("site", "release-site", "large-site"):
+        shutil.rmtree(WORK / site, ignore_errors=True)
+    command = [REPORTGEN, "batch", hundred, "-o"]
+    own, again, release, thousand = measure(
+        {
+            "100 models of 20,000 rows": [*command, "site"],
+            "100 models of 20,000 rows: unchanged rerun": [*command, "site"],
+            "100 models of 20,000 rows: release": in_release([*command, "release-site"]),
+            "1,000 models of 20,000 rows": [REPORTGEN, "batch", "runs", "-o", "large-site"],
+        },
+        1,
+    )
+    target("times the release's speed", release.seconds / own.seconds, least=1.6)
+    target("rerun, times the first run's speed", own.seconds / again.seconds, least=5)
+    target("seconds for 1,000 models", thousand.seconds, most=300)
 
+
+SUITES = (start, small, pdf, large, paired, slices, groups, scan, options, clusters, classes, huge, billion, batch)
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in (start, small, pdf, large, extras, clusters, classes, huge, batch)}
+    suites = {suite.__name__: suite for suite in SUITES}
     if unknown := set(sys.argv[1:]) - suites.keys():
         sys.exit(f"There is no suite {unknown.pop()}. The suites are {', '.join(suites)}.")
     WORK.mkdir(parents=True, exist_ok=True)

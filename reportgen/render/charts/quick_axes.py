@@ -98,6 +98,8 @@ class QuickAxes(Axes):
     def __init__(self, figure: Figure, box: tuple[float, float, float, float]) -> None:
         super().__init__(figure, box)
         self._is_made = True
+        for side in ("left", "bottom"):
+            self.spines[side].set_position(("outward", 0))  # making the first tick would have done this
 
     def tick_params(self, axis: Any = "both", **style: Any) -> None:
         # New axes style their ticks, and would make them to do so.
