@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from reportgen.builder.baseline import baseline_of, has_baseline
 from reportgen.builder.comparing import compare_with_predictions, compare_with_report
-from reportgen.builder.cutting import choose_threshold, explained, with_threshold
+from reportgen.builder.cutting import choose_threshold, explained, with_its_own_cut
 from reportgen.builder.judging import judge, parsed_gates
 from reportgen.builder.measuring import measure_dataset
 from reportgen.builder.monitoring import monitored, with_choice
@@ -47,7 +47,8 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
         dataset = opened.dataset(compared=compared, workers=workers, progress=progress)
         check_goals(dataset.scheme.problem, statistics)
         if choice := choose_threshold(opened, dataset, options):
-            opened = with_threshold(opened, dataset, choice, options)
+            opened = replace(opened, options=opened.options.model_copy(update={"threshold": choice.threshold}))
+            baseline = baseline and with_its_own_cut(baseline, dataset, choice, options)
             dataset = explained(opened.dataset(compared=compared, workers=workers, progress=progress), choice)
         reference = reference_sample(opened, dataset, options)
 

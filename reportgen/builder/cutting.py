@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.builder.baseline import Baseline
 from reportgen.builder.opening import Opened
 from reportgen.builder.referencing import has_reference, read_reference
 from reportgen.errors import ReportError
-from reportgen.inputs.dataset import Dataset, open_dataset
+from reportgen.inputs.dataset import Dataset, no_progress
 from reportgen.options import OPERATING_POINTS, Options, StatisticsOptions
 from reportgen.predictions import Model
 from reportgen.report.records import OperatingPoint
@@ -78,35 +79,24 @@ def choose_threshold(opened: Opened, uncut: Dataset, options: Options) -> Thresh
     label = options.threshold
     if not isinstance(label, str) or label not in OPERATING_POINTS:
         return None
-    if options.repeat:
-        raise ReportError(f"--threshold {label} is one fitted model's, and --repeat gives several. Give a number.")
     _check_can_be_cut(uncut, label)
     chosen_on = read_reference(opened, uncut, options) if has_reference(opened, options) else uncut
     return _choice(uncut, chosen_on, label, options.for_statistics())
 
 
-def _baseline_cut(opened: Opened, uncut: Dataset, choice: ThresholdChoice, options: Options) -> float:
+def with_its_own_cut(baseline: Baseline, uncut: Dataset, choice: ThresholdChoice, options: Options) -> Baseline:
     """A threshold that was fitted to one model would handicap the other, so the baseline gets its own."""
-    assert opened.baseline is not None
+    if not baseline.shares_the_threshold:
+        return baseline
     remedy = "Give --baseline-threshold T, or 'own' to keep its labels."
     if choice.on_reference:
         raise ReportError(
             f"--threshold {choice.label} is chosen for this model, and may not suit the baseline. {remedy}"
         )
-    ungrouped = {"slice": (), "protected": (), "scan": (), "show": (), "grade": None, "time": None, "cluster": None}
-    reading = opened.baseline_options.model_copy(update={"positive": uncut.scheme.problem.positive, **ungrouped})
-    baseline = open_dataset(opened.baseline, opened.truth, reading, compared=True)
-    if baseline.scheme.problem.scores != "class":
+    theirs = baseline.dataset(uncut.scheme.problem, no_progress)
+    if theirs.scheme.problem.scores != "class":
         raise ReportError(f"--threshold {choice.label} needs scores, and the baseline has none. {remedy}")
-    return _choice(baseline, baseline, choice.label, options.for_statistics()).threshold
-
-
-def with_threshold(opened: Opened, uncut: Dataset, choice: ThresholdChoice, options: Options) -> Opened:
-    of_baseline = opened.baseline_options
-    if opened.baseline is not None and of_baseline.threshold == choice.label:
-        of_baseline = of_baseline.model_copy(update={"threshold": _baseline_cut(opened, uncut, choice, options)})
-    own = opened.options.model_copy(update={"threshold": choice.threshold})
-    return replace(opened, options=own, baseline_options=of_baseline)
+    return replace(baseline, chosen_cut=_choice(theirs, theirs, choice.label, options.for_statistics()))
 
 
 def explained(dataset: Dataset, choice: ThresholdChoice) -> Dataset:
