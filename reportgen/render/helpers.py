@@ -40,6 +40,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "packed_frontier": packed_frontier,
     "table_head": markdown.table_head,
     "table_row": markdown.table_row,
+    "list_item": markdown.list_item,
 }
 
 SELECT: dict[str, Any] = {
