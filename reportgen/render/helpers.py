@@ -49,6 +49,7 @@ SELECT: dict[str, Any] = {
     "MATRIX_CLASSES": selection.MATRIX_CLASSES,
     "available": selection.available,
     "board_columns": selection.board_columns,
+    "brief_tables": risk_text.brief_tables,
     "changed_classes": selection.changed_classes,
     "class_columns": selection.class_columns,
     "compared": selection.compared,

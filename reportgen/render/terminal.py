@@ -2,7 +2,7 @@
 
 import textwrap
 
-from reportgen.render import figures, phrases, selection
+from reportgen.render import figures, phrases, risk_text, selection
 from reportgen.render.lead import Lead, leaderboard_lead, report_lead
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import Finding, Gate, ReportData
@@ -49,8 +49,9 @@ def report_summary(report: ReportData) -> list[str]:
     metrics = _headline_metrics(report)
     for note in report.comparison.notes if report.comparison else ():
         metrics += wrapped(note)
+    tables = map(aligned, risk_text.brief_tables(report).values())
     return paragraphs(
-        lead_lines(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, gates
+        lead_lines(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, *tables, gates
     )
 
 

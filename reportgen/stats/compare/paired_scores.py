@@ -55,6 +55,9 @@ def score_uncertainty(
         value = minus(first, second)
         if hangs_on_heavy_rows(name, results):
             found[name] = combined_limits(own[name], theirs[name], confidence, confidence)
+        elif metric.interval == "smooth" and 0 in (own[name].low, theirs[name].low):
+            # Noise then decides on which side of the diagonal that curve lies, and its influence takes that as known.
+            found[name] = combined_limits(own[name], theirs[name], confidence, confidence)
         elif metric.mean_of_rows and average != "weighted" and noise.error > 0 and size > 1:
             found[name] = _paired_t(value, noise, size, confidence)
         else:
