@@ -29,6 +29,7 @@ FIRING = {
     "barely-better-than-chance": (from_counts(5200, 4800, 4800, 5200), {}),
     "assumed-threshold": (binary(4000, 0.03, 1.2), {}),
     "slice-miscalibrated": (SOUND.assign(g=SOUND.y_true.where(SOUND.index < 1200, SOUND.index % 2)), {"slice": "g"}),
+    "bands-out-of-order": (SOUND.assign(y_true=SOUND.y_true * (SOUND.y_score < 0.9)), {"bands": 5}),
     "dependent-rows": (SOUND.assign(patient_id=SOUND.index // 20), {}),
     "regression": (binary(2000, 0.5, 1), {"baseline": SOUND}),
 }
