@@ -100,8 +100,6 @@ class QuickAxes(Axes):
         self._is_made = True
         for side in ("left", "bottom"):
             self.spines[side].set_position(("outward", 0))  # making the first tick would have done this
-        for spine in self.spines.values():
-            spine.get_spine_transform()  # which pins it to the plot's edge; making the ticks used to
 
     def tick_params(self, axis: Any = "both", **style: Any) -> None:
         # New axes style their ticks, and would make them to do so.
