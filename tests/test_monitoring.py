@@ -199,3 +199,14 @@ def test_every_task_is_drawn_and_verified(kind):
     page = Path("r.html").read_text()
     assert re.search("Against the reference</h2>.*Over time</h2>", page, re.DOTALL) and HOSTILE[0] not in page
     assert verify(Path("r.json"), now, None, None, before).differences == []
+
+
+@pytest.mark.slow
+def test_many_periods_are_pooled_for_the_reader_and_tested_alone():
+    data = binary(9100, separation=2).assign(day=np.datetime64("2025-01-01") + np.arange(9100) // 100)
+    data.loc[5000:5099, "y_score"] = 1 - data.y_score
+    report = reportgen.build(data, time="day", every="day", threshold="none", output="r.html")
+    spans = report.over_time.spans
+    assert len(report.periods) == 91 and [span.periods for span in spans] == [3] + [4] * 22
+    assert spans[-1].metrics["roc_auc"].value == pytest.approx(roc_auc_score(data.y_true[-400:], data.y_score[-400:]))
+    assert "in 2025-02-20" in finding(report, "performance-drift").message

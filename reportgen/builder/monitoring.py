@@ -6,9 +6,10 @@ from reportgen.options import Options
 from reportgen.predictions import Model
 from reportgen.report.records import Reading, Results
 from reportgen.report.records.stability import ThresholdChoice
-from reportgen.stats.drift.periods import TimeTests, over_time
+from reportgen.stats.drift.periods import over_time
 from reportgen.stats.drift.psi import PSI
 from reportgen.stats.drift.reference import ReferenceSample, TwoSamples, against_reference
+from reportgen.stats.drift.time_tests import TimeTests
 from reportgen.stats.metrics.catalog import glossary
 
 

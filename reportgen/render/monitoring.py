@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from reportgen.report.findings.drift import drift_sentence, shift_from_reference, shift_over_time
 from reportgen.report.records import Estimate, ReportData
-from reportgen.report.records.stability import OverTime, Reference
+from reportgen.report.records.stability import OverTime, Period, Reference
 from reportgen.wording import listing
 
 
@@ -21,6 +21,11 @@ def reference_metrics(report: ReportData) -> list[str]:
     of_two_classes = ["prevalence", "selection_rate"] if report.task == "binary" else []
     names = [*of_two_classes, *report.reference.tested, *report.headline, "oe_ratio", "calibration_slope"]
     return [name for name in dict.fromkeys(names) if name in report.reference.differences]
+
+
+def shown_periods(report: ReportData) -> list[Period]:
+    assert report.over_time is not None
+    return report.over_time.spans or report.periods
 
 
 def error_metrics(report: ReportData) -> list[str]:

@@ -15,8 +15,8 @@ from simulations.populations import FOUR, Population
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Grouping, Model, concatenate
 from reportgen.stats.drift.calendar import calendar_of
-from reportgen.stats.drift.periods import TimeTests, changes_over_time
 from reportgen.stats.drift.reference import ReferenceSample, TwoSamples, reference_drifts
+from reportgen.stats.drift.time_tests import TimeTests, changes_over_time
 
 OPTIONS = StatisticsOptions()
 COMMON = Population(1000, (0.3,))
@@ -97,7 +97,7 @@ def over_time(timeline, change, seed):
         places = np.clip(places + np.random.default_rng(seed).uniform(-1, 1, len(rows)), 0, periods - 1)
     problem = replace(population.problem, groupings=(Grouping("day", tuple(map(str, range(periods))), "period"),))
     model = Model(problem, replace(rows, groups=(places.astype(int),)), early.names, clusters)
-    found, _ = changes_over_time(calendar_of(model), problem, TimeTests(by_labels=True), OPTIONS)
+    found, *_ = changes_over_time(calendar_of(model), problem, TimeTests(by_labels=True), OPTIONS)
     return bool(found.shifted), _has_fallen(found.drifts), any(drift.metric == "oe_ratio" for drift in found.drifts)
 
 

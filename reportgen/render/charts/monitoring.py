@@ -11,6 +11,7 @@ from matplotlib.ticker import FixedLocator
 from reportgen.render.charts import canvas, marks
 from reportgen.render.charts.canvas import ACCENT, INK, MUTED, REFERENCE, Drawn, Legend, chart, series
 from reportgen.render.charts.timeline import Course, timeline, timeline_area
+from reportgen.render.monitoring import shown_periods
 from reportgen.report.records import Estimate, ReportData
 from reportgen.wording import listing
 
@@ -45,11 +46,24 @@ def both_samples(report: ReportData) -> Drawn:
 
 
 def _labels(report: ReportData) -> list[str]:
-    return [period.label for period in report.periods]
+    return [period.label for period in shown_periods(report)]
+
+
+def _x_title(report: ReportData) -> str:
+    pooled = shown_periods(report)[-1].periods
+    return "Period" if pooled == 1 else f"Start of each span of {pooled} periods"
+
+
+def _edges(report: ReportData, first: str, last: str) -> tuple[float, float]:
+    """Where on the axis one period begins, and another ends."""
+    labels = [period.label for period in report.periods]
+    starts = np.cumsum([0, *(period.periods for period in shown_periods(report))])
+    start, end = np.interp([labels.index(first), labels.index(last) + 1], starts, np.arange(len(starts)) - 0.5)
+    return start, end
 
 
 def _course(report: ReportData, metric: str, banded: bool = True) -> Course:
-    return Course(report.info(metric).title, [period.metrics.get(metric) for period in report.periods], banded)
+    return Course(report.info(metric).title, [period.metrics.get(metric) for period in shown_periods(report)], banded)
 
 
 def _plain_course(name: str, values: Sequence[float | None]) -> Course:
@@ -59,18 +73,18 @@ def _plain_course(name: str, values: Sequence[float | None]) -> Course:
 def _over_time(
     report: ReportData, y_title: str, courses: Sequence[Course], percent: bool, marks: Legend = ()
 ) -> tuple[Figure, Axes]:
-    return timeline(_labels(report), ("Period", y_title), courses, percent, marks)
+    return timeline(_labels(report), (_x_title(report), y_title), courses, percent, marks)
 
 
 @chart
 def period_volume(report: ReportData) -> Drawn:
-    rows = np.array([period.rows for period in report.periods])
-    labelled = rows - [period.unlabelled for period in report.periods]
+    rows = np.array([period.rows / period.periods for period in shown_periods(report)])
+    labelled = rows - [period.unlabelled / period.periods for period in shown_periods(report)]
     legend = [("All rows", series(0)), ("With a true label", series(1))][: 1 + bool((labelled < rows).any())]
-    figure, axes = timeline_area(_labels(report), "Period", "Rows", legend)
+    figure, axes = timeline_area(_labels(report), _x_title(report), "Rows in a period", legend)
     edges = np.repeat(np.arange(len(rows) + 1) - 0.5, 2)[1:-1]
     for heights, (_, style) in zip((rows, labelled), legend, strict=False):
-        axes.plot(edges, np.repeat(heights, 2), linewidth=1.3 if len(rows) <= 100 else 0.6, **style)
+        axes.plot(edges, np.repeat(heights, 2), linewidth=1.3, **style)
     axes.fill_between(edges, np.repeat(labelled, 2), color=ACCENT, alpha=0.12, linewidth=0)
     axes.set_ylim(0, rows.max() * 1.1)
     return figure, "The number of rows in each period."
@@ -82,9 +96,9 @@ def period_rates(report: ReportData) -> Drawn:
     courses = [Course("Observed", _course(report, observed).estimates)]
     if report.reading.probabilities:
         name = "Mean probability" if report.task == "binary" else "Mean top probability"
-        courses.append(_plain_course(name, [period.mean_score for period in report.periods]))
-    elif any(period.flagged is not None for period in report.periods):
-        courses.append(_plain_course("Predicted positive", [period.flagged for period in report.periods]))
+        courses.append(_plain_course(name, [period.mean_score for period in shown_periods(report)]))
+    elif any(period.flagged is not None for period in shown_periods(report)):
+        courses.append(_plain_course("Predicted positive", [period.flagged for period in shown_periods(report)]))
     figure, axes = _over_time(report, "Share positive" if report.task == "binary" else "Share right", courses, True)
     if report.task == "binary":
         axes.set_ylim(bottom=0)
@@ -93,7 +107,7 @@ def period_rates(report: ReportData) -> Drawn:
 
 @chart
 def period_scores(report: ReportData) -> Drawn:
-    course = _plain_course("Mean score", [period.mean_score for period in report.periods])
+    course = _plain_course("Mean score", [period.mean_score for period in shown_periods(report)])
     return _over_time(report, "Score", [course], False)[0], "The mean score in each period."
 
 
@@ -116,7 +130,7 @@ def period_metrics(report: ReportData, names: Sequence[str]) -> Drawn:
     courses = [_course(report, name, banded=name == first) for name in names]
     figure, axes = _over_time(report, info.title if len(names) == 1 else "Value", courses, info.percent, legend)
     if drift and drift.first and drift.last:
-        start, end = _labels(report).index(drift.first) - 0.5, _labels(report).index(drift.last) + 0.5
+        start, end = _edges(report, drift.first, drift.last)
         axes.plot([-0.5, start, np.nan, start, end], [drift.before] * 3 + [drift.after] * 2, **_LEVEL)
     if level is not None:
         axes.axhline(level, **REFERENCE)
@@ -129,8 +143,8 @@ def period_psi(report: ReportData) -> Drawn:
     limit, course = report.limits.psi, Course("PSI", _course(report, "psi").estimates)
     figure, axes = _over_time(report, "PSI", [course], False, [(f"Limit: {limit:g}", REFERENCE)])
     axes.axhline(limit, **REFERENCE)
-    if report.over_time.base:
-        axes.axvspan(-0.5, _labels(report).index(report.over_time.base[-1]) + 0.5, color=MUTED, alpha=0.14, linewidth=0)
+    if base := report.over_time.base:
+        axes.axvspan(*_edges(report, base[0], base[-1]), color=MUTED, alpha=0.14, linewidth=0)
     highest = max(estimate.value or 0 for estimate in course.estimates if estimate)
     axes.set_ylim(0, 1.4 * max(highest, limit) or 1)
     return figure, "The population stability index of each period."

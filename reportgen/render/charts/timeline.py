@@ -17,7 +17,6 @@ from reportgen.report.records import Estimate
 _INCHES = HALF - 0.76  # of the axis
 _OVERHANG = 0.16  # how far a tick's label may reach past its right end
 _FEW = 30  # so many points can each have a marker
-_MANY = 100
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def timeline_area(labels: Sequence[str], x_title: str, y_title: str, legend: Leg
 def course_style(index: int, points: int) -> dict[str, Any]:
     if points <= _FEW:
         return series(index) | {"linewidth": 1.3, "marker": "osD"[index % 3], "markersize": 3}
-    return series(index) | {"linewidth": 1.1 if points <= _MANY else 0.6}
+    return series(index) | {"linewidth": 1.1}
 
 
 def draw_course(axes: Axes, course: Course, style: dict[str, Any], start: int = 0) -> None:

@@ -97,7 +97,8 @@ def _is_large(fall: Drift, report: ReportData) -> bool:
 
 def _title(falls: Sequence[Drift]) -> str:
     if lasting := [fall for fall in falls if fall.course]:
-        return f"Performance has fallen since {lasting[0].first}"
+        is_gradual = lasting[0].course == "trend"
+        return "Performance has fallen over time" if is_gradual else f"Performance has fallen since {lasting[0].first}"
     if any(fall.first is None for fall in falls):
         return "Performance is worse than on the reference"
     return "Performance varies between periods"

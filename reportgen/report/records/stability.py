@@ -65,6 +65,7 @@ class Reference(Record):
 
 class Period(Record):
     label: str
+    periods: int = Field(default=1, description="A span pools so many, and has the label of the first.")
     rows: int = Field(description="With or without a true label.")
     unlabelled: int = 0
     mean_score: float | None = Field(default=None, description="Of all its rows.")
@@ -90,6 +91,9 @@ class OverTime(Record):
     column: str
     base: list[str] = Field(description="The earliest periods, which PSI starts from. Empty with a reference.")
     undated: int = 0
+    spans: list[Period] = Field(
+        default=[], description="Neighbouring periods pooled, where there are too many to draw."
+    )
     shifted: ShiftedPeriods | None = None
     tested: list[str] = Field(description="The metrics that were tested for drift.")
     drifts: list[Drift] = []

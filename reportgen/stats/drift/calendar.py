@@ -31,8 +31,8 @@ class Calendar:
     def between(self, first: int, last: int) -> Predictions:
         return self.rows.view(slice(self.starts[first], self.starts[last + 1]))
 
-    def labelled_in(self, index: int) -> Predictions:
-        start, end = self.starts[index : index + 2]
+    def labelled_between(self, first: int, last: int) -> Predictions:
+        start, end = self.starts[first], self.starts[last + 1]
         return self.rows.take(start + np.flatnonzero(self.labelled[start:end]))
 
 

@@ -1,120 +1,82 @@
-"""Performance over time: each period's figures, and what changed and since when."""
+"""The figures of each period."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.errors import ReportError
 from reportgen.options import StatisticsOptions
-from reportgen.predictions import Array, Model, Problem
-from reportgen.report.records.stability import Drift, OverTime, Period, Shift
-from reportgen.stats.arithmetic import ratio_or
-from reportgen.stats.drift.banding import bandings, shown_scores
+from reportgen.predictions import Model, Predictions, Problem
+from reportgen.report.records import Metrics, split_average
+from reportgen.report.records.stability import OverTime, Period, Shift
+from reportgen.stats.drift.banding import shown_scores
 from reportgen.stats.drift.calendar import Calendar, calendar_of
-from reportgen.stats.drift.changes import drift_over_time
-from reportgen.stats.drift.psi import Yardstick, yardstick_of
-from reportgen.stats.drift.series import DatedRows, calibration_series, skill_series
-from reportgen.stats.drift.shifted_periods import shifted_periods
+from reportgen.stats.drift.psi import Yardstick
+from reportgen.stats.drift.time_tests import TimeTests, changes_over_time
 from reportgen.stats.evaluation import evaluate
 from reportgen.stats.tally.tally import tally_rows
 from reportgen.stats.uncertainty.label_estimates import LabelTally
 
-# Without a reference, PSI starts from the earliest periods that hold this many rows, within these shares of all.
-_BASE_ROWS, _LEAST_BASE, _MOST_BASE = 1000, 0.1, 1 / 3
-# Of the usual share labelled. The first labels to arrive are often the events', which says nothing of calibration.
-_MATURE = 0.9
-
-
-def _base_periods(calendar: Calendar) -> list[int]:
-    """Never all of them."""
-    total = len(calendar.rows)
-    enough = np.clip(_BASE_ROWS, _LEAST_BASE * total, _MOST_BASE * total)
-    earlier = [index for index in calendar.with_weight[:-1] if calendar.starts[index] < enough]
-    return earlier or calendar.with_weight[:1]
-
-
-def _period(
-    calendar: Calendar, index: int, shift: Shift | None, problem: Problem, options: StatisticsOptions
-) -> Period:
-    rows, labelled = calendar.between(index, index), calendar.labelled_in(index)
-    period = Period(label=calendar.labels[index], rows=len(rows), unlabelled=len(rows) - len(labelled), metrics={})
-    if shift is None:
-        return period
-    metrics, mean_score, flagged = {}, None, None
-    if len(labelled):
-        tally = tally_rows(labelled, problem, options, siblings=len(calendar.labels))
-        metrics = evaluate(LabelTally(tally), problem, options).metrics
-    if rows.scores is not None and problem.task != "multilabel":
-        mean_score = float(np.average(shown_scores(rows, problem), weights=rows.weights))
-    if rows.predicted is not None and problem.task == "binary":
-        flagged = float(np.average(rows.predicted == 1, weights=rows.weights))
-    figures = {"metrics": metrics | {"psi": shift.psi}, "mean_score": mean_score, "flagged": flagged}
-    return period.model_copy(update=figures)
-
-
-def _mature(calendar: Calendar) -> Array:
-    """Which periods have about as many of their labels as the well-labelled ones."""
-    labelled = np.bincount(calendar.period, calendar.labelled, len(calendar.labels))
-    shares = ratio_or(labelled, np.diff(calendar.starts), 0)
-    return shares >= _MATURE * np.quantile(shares[shares > 0], 0.75)
+# A chart of more periods shows only their noise, so neighbours are then pooled as well, into so many spans.
+_READABLE_PERIODS, _SPANS = 60, 30
 
 
 @dataclass(frozen=True)
-class TimeTests:
-    """What the rest of the report decides about the tests over time."""
+class _Measurer:
+    calendar: Calendar
+    problem: Problem
+    options: StatisticsOptions
 
-    by_labels: bool  # whether the labels are the model's own doing, so that they may be judged
-    yardstick: Yardstick | None = None  # the reference's
+    def _metrics(self, rows: Predictions) -> Metrics:
+        if not len(rows):
+            return {}
+        tally = tally_rows(rows, self.problem, self.options, siblings=len(self.calendar.labels))
+        metrics = evaluate(LabelTally(tally), self.problem, self.options).metrics
+        if self.problem.task != "binary":
+            return metrics
+        return {name: result for name, result in metrics.items() if split_average(name)[1] is None}
 
-    @property
-    def chances(self) -> int:
-        """A reference can raise the same findings, so the two share the room for false alarms."""
-        return 1 if self.yardstick is None else 2
+    def period(self, first: int, last: int, shift: Shift | None) -> Period:
+        """`shift` is None where no row has any weight."""
+        rows, labelled = self.calendar.between(first, last), self.calendar.labelled_between(first, last)
+        metrics, mean_score, flagged = {}, None, None
+        if shift is not None:
+            metrics = self._metrics(labelled) | {"psi": shift.psi}
+            if rows.scores is not None and self.problem.task != "multilabel":
+                mean_score = float(np.average(shown_scores(rows, self.problem), weights=rows.weights))
+            if rows.predicted is not None and self.problem.task == "binary":
+                flagged = float(np.average(rows.predicted == 1, weights=rows.weights))
+        return Period(
+            label=self.calendar.labels[first],
+            periods=last - first + 1,
+            rows=len(rows),
+            unlabelled=len(rows) - len(labelled),
+            mean_score=mean_score,
+            flagged=flagged,
+            metrics=metrics,
+        )
 
-
-def _drifts(calendar: Calendar, problem: Problem, tests: TimeTests, confidence: float) -> tuple[list[str], list[Drift]]:
-    """The metrics that could be tested, and those that moved."""
-    labelled = np.flatnonzero(calendar.labelled)
-    if not len(labelled):
-        return [], []
-    dated = DatedRows(calendar.rows.take(labelled), calendar.period[labelled], len(calendar.labels))
-    skills = skill_series(dated, problem, problem.scores == "class", tests.by_labels)
-    tested = [(series, len(skills) * tests.chances) for series in skills]
-    if problem.task == "binary" and problem.probabilities:
-        calibration = calibration_series(dated, _mature(calendar))
-        if len(calibration.defined) > 1:
-            tested.append((calibration, 2))  # it is a fault in either direction
-    drifts = (drift_over_time(series, calendar.labels, count, confidence) for series, count in tested)
-    return [series.metric for series, _ in tested], [drift for drift in drifts if drift]
-
-
-def changes_over_time(
-    calendar: Calendar, problem: Problem, tests: TimeTests, options: StatisticsOptions
-) -> tuple[OverTime, dict[int, Shift]]:
-    """With the shift of each period that has rows."""
-    base, yardstick = [], tests.yardstick
-    if yardstick is None:
-        base = _base_periods(calendar)
-        earliest = calendar.between(0, base[-1])
-        yardstick = yardstick_of(earliest, bandings(problem, earliest, calendar.rows), options.confidence)
-    shifts = {index: yardstick.shift(calendar.between(index, index)) for index in calendar.with_weight}
-    later = {index: shift for index, shift in shifts.items() if index not in base}
-    tested, drifts = _drifts(calendar, problem, tests, options.confidence)
-    changes = OverTime(
-        column=calendar.column,
-        base=[calendar.labels[index] for index in base],
-        undated=calendar.undated,
-        shifted=shifted_periods(calendar, later, yardstick, options.limits.psi),
-        tested=tested,
-        drifts=drifts,
-    )
-    return changes, shifts
+    def spans(self, yardstick: Yardstick) -> list[Period]:
+        """Counted back from the latest period, so that only the earliest span can be short."""
+        count, with_weight = len(self.calendar.labels), set(self.calendar.with_weight)
+        if count <= _READABLE_PERIODS:
+            return []
+        spans, length = [], math.ceil(count / _SPANS)
+        for last in range((count - 1) % length, count, length):
+            first = max(last - length + 1, 0)
+            is_empty = with_weight.isdisjoint(range(first, last + 1))
+            spans.append(
+                self.period(first, last, None if is_empty else yardstick.shift(self.calendar.between(first, last)))
+            )
+        return spans
 
 
 def over_time(model: Model, tests: TimeTests, options: StatisticsOptions) -> tuple[list[Period], OverTime]:
     calendar, problem = calendar_of(model), replace(model.problem, groupings=())
     if len(calendar.with_weight) < 2:
         raise ReportError("--time needs two periods whose rows have some weight. Check the weights, or drop --time.")
-    changes, shifts = changes_over_time(calendar, problem, tests, options)
-    periods = [_period(calendar, index, shifts.get(index), problem, options) for index in range(len(calendar.labels))]
-    return periods, changes
+    changes, yardstick, shifts = changes_over_time(calendar, problem, tests, options)
+    measurer = _Measurer(calendar, problem, options)
+    periods = [measurer.period(index, index, shifts.get(index)) for index in range(len(calendar.labels))]
+    return periods, changes.model_copy(update={"spans": measurer.spans(yardstick)})
