@@ -59,9 +59,10 @@ def decision_curve(report: ReportData) -> Drawn:
     assert own is not None
     last = _last_useful_risk(report, list(curves.values()))
     cut_legend, cut = marks.cut(report)
-    shows_cut = cut is not None and 0 <= cut <= last
+    if cut is not None and not 0 <= cut <= last:
+        cut_legend, cut = [], None
     legend = [(name, series(index)) for index, name in enumerate(curves)]
-    legend += [("Treat all", series(2)), ("Treat none", REFERENCE), *(cut_legend if shows_cut else [])]
+    legend += [("Treat all", series(2)), ("Treat none", REFERENCE), *cut_legend]
     figure, axes = canvas.plot_area("Risk at which you would act", "Net benefit per 1,000 rows", legend)
     for index, curve in enumerate(curves.values()):
         axes.plot(curve.threshold, [1000 * value for value in curve.model], **series(index))
@@ -69,6 +70,6 @@ def decision_curve(report: ReportData) -> Drawn:
     axes.axhline(0, **REFERENCE)
     axes.set(xlim=(-0.025 * last, 1.025 * last), ylim=(-250 * prevalence, 1080 * prevalence))
     canvas.as_percent(axes.xaxis)
-    if shows_cut:
+    if cut is not None:
         axes.axvline(cut, **marks.LINE)
     return figure, "Decision curve: the model's net benefit against treating all rows and none."

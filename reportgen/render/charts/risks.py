@@ -9,8 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, FuncFormatter
 
+from reportgen.predictions import Array
 from reportgen.render.charts import canvas
-from reportgen.render.charts.canvas import ACCENT, HALF, INK, MUTED, REFERENCE, WIDE, Drawn, chart, series
+from reportgen.render.charts.canvas import ACCENT, HALF, INK, REFERENCE, WIDE, Drawn, chart, series
 from reportgen.report.records import CalibrationBin, Curves, ReportData
 from reportgen.report.records.curves import RiskHistogram, SmoothCalibration
 
@@ -40,6 +41,9 @@ class _Scale:
             ticks = [step * 10.0**power for power in range(-12, 1) for step in (1, 3)]
             axis.set_major_locator(FixedLocator([tick for tick in ticks if self.low <= tick <= self.high * 1.1]))
 
+    def widths(self, edges: Sequence[float]) -> Array:
+        return np.diff(np.log(self.floored(edges)) if self.logarithmic else edges)
+
     def floored(self, values: Sequence[float]) -> list[float]:
         return [max(value, self.low) for value in values]
 
@@ -57,10 +61,17 @@ def _scale_of(models: Sequence[tuple[str, Curves]]) -> _Scale:
     return _Scale(low, high, logarithmic)
 
 
-def draw_intervals(axes: Axes, x: Sequence[float], low: Sequence[float], high: Sequence[float], **style: Any) -> None:
+def draw_intervals(
+    axes: Axes,
+    x: Sequence[float],
+    low: Sequence[float],
+    high: Sequence[float],
+    colour: str = ACCENT,
+    width: float = 0.8,
+) -> None:
     """As one broken line, which is much quicker to draw than a line for each."""
     ends = np.column_stack([low, high, np.full(len(x), math.nan)])
-    axes.plot(np.repeat(x, 3), ends.ravel(), **{"color": ACCENT, "linewidth": 0.8} | style)
+    axes.plot(np.repeat(x, 3), ends.ravel(), color=colour, linewidth=width)
 
 
 def _draw_curve(axes: Axes, curve: SmoothCalibration, scale: _Scale, style: dict[str, Any]) -> None:
@@ -72,7 +83,7 @@ def _draw_curve(axes: Axes, curve: SmoothCalibration, scale: _Scale, style: dict
 def _draw_bins(axes: Axes, bins: Sequence[CalibrationBin], scale: _Scale) -> None:
     x, y = scale.floored([each.predicted for each in bins]), scale.floored([each.observed for each in bins])
     low, high = scale.floored([each.low for each in bins]), scale.floored([each.high for each in bins])
-    draw_intervals(axes, x, low, high, color=MUTED, linewidth=0.6)
+    draw_intervals(axes, x, low, high, INK, width=0.5)
     axes.plot(x, y, color=INK, **_DOT)
 
 
@@ -101,11 +112,8 @@ def smooth_calibration(report: ReportData) -> Drawn:
 
 def _outline(histogram: RiskHistogram, scale: _Scale, per: RiskHistogram) -> tuple[list[float], list[float]]:
     """Heights are for bins as wide as those of `per`, so that two models' areas compare."""
-    own, unit = (
-        np.diff(np.log(np.maximum(each.edges, scale.low)) if scale.logarithmic else each.edges)
-        for each in (histogram, per)
-    )
-    heights = np.array(histogram.shares) * unit[0] / np.where(own > 0, own, unit[0])
+    own, unit = scale.widths(histogram.edges), scale.widths(per.edges)[0]
+    heights = np.array(histogram.shares) * unit / np.where(own > 0, own, unit)
     return scale.floored(np.repeat(histogram.edges, 2).tolist()), [0, *np.repeat(heights, 2).tolist(), 0]
 
 
@@ -148,7 +156,7 @@ def band_rates(report: ReportData) -> Drawn:
     shown = [each for each in (*value, *stated) if each > 0] or [1]
     logarithmic = max(shown) > 20 * min(shown)
     scale = _Scale(max(min(shown) / 3, _LEAST_LOG_RISK) if logarithmic else 0, max(*high, *shown), logarithmic)
-    observed = _DOT | {"color": ACCENT, "markersize": 4}
+    observed: dict[str, Any] = _DOT | {"color": ACCENT, "markersize": 4}
     legend = [("Observed rate", observed), ("Mean probability", _DASH)] if stated else []
     kind = "Grade" if bands[0].edges is None else "Band"
     y_title = f"Event rate{canvas.log_note(logarithmic)}"
@@ -159,6 +167,6 @@ def band_rates(report: ReportData) -> Drawn:
     _label_bands(axes, labels, width)
     if stated:
         axes.plot(places, scale.floored(stated), **_DASH)
-    draw_intervals(axes, places, scale.floored(low), scale.floored(high), linewidth=1.3)
+    draw_intervals(axes, places, scale.floored(low), scale.floored(high), width=1.3)
     axes.plot(places, scale.floored(value), clip_on=False, **observed)
     return figure, f"The observed event rate in each {kind.lower()}, with its interval."

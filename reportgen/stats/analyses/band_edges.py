@@ -19,7 +19,7 @@ def quantile_edges(scores: Array, weights: Array | None, count: int) -> Array:
     too_many, too_few = (np.abs(ordered.from_index(places) / ordered.total - shares) for places in (starts, ends))
     places = np.unique(np.where(too_many <= too_few + 1e-12, starts, ends))
     places = places[(places > 0) & (places < len(ordered.scores))]
-    return np.array([shortest_cut(ordered.scores[place], ordered.scores[place - 1]) for place in places])
+    return np.array(list(map(shortest_cut, ordered.scores[places], ordered.scores[places - 1])))
 
 
 def _given_edges(given: tuple[float, ...], scores: Array, problem: Problem) -> Array:

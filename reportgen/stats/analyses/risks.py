@@ -20,6 +20,13 @@ _CROWDED = 0.1  # a linear axis is of no use if most rows lie within this share 
 _DECADES = 4
 
 
+def _round_edges(high: float) -> Array:
+    """From 0 to just past `high`. Bins of any other width would make a comb of scores that were saved rounded."""
+    power = 10.0 ** np.floor(np.log10(high / _HISTOGRAM_BINS))
+    width = next(step * power for step in (1, 2, 5, 10) if step * power * _HISTOGRAM_BINS * 1.2 >= high)
+    return width * np.arange(np.ceil(high / width - 1e-9) + 1)
+
+
 def risk_histogram(ranking: Ranking) -> RiskHistogram:
     """Its edges also set the axes of the calibration chart."""
     ends = np.concatenate([side.quantiles(np.array([_OUTLYING, 1 - _OUTLYING])) for side in ranking.sides])
@@ -29,7 +36,7 @@ def risk_histogram(ranking: Ranking) -> RiskHistogram:
     if logarithmic:
         edges = np.geomspace(max(low, high / 10**_DECADES), high, _HISTOGRAM_BINS + 1)
     else:
-        edges = np.linspace(0, 1 if high > 0.7 or high < 1e-9 else high, _HISTOGRAM_BINS + 1)
+        edges = _round_edges(1 if high > 0.7 or high < 1e-9 else high)
     # Rounded, so that the last digit of a logarithm puts no tie on the other side of an edge.
     edges = np.array([float(f"{edge:.9g}") for edge in edges])
     above = np.concatenate([[ranking.total], sum(ranking.at(edges[1:-1])), [0]])
@@ -42,7 +49,7 @@ def _places(bins: RiskBins) -> Array:
     reached = np.cumsum(bins.weight, axis=1) / bins.weight.sum(axis=1, keepdims=True)
     low = bins.place[np.argmax((reached > _OUTLYING).any(axis=0))]
     high = bins.place[np.argmax((reached > 1 - _OUTLYING).all(axis=0))]
-    even = np.linspace(*from_log_odds(np.array([low, high])), _CURVE_POINTS // 2 + 2)[1:-1]
+    even = np.linspace(from_log_odds(low), from_log_odds(high), _CURVE_POINTS // 2 + 2)[1:-1]
     places = np.sort(np.concatenate([np.linspace(low, high, _CURVE_POINTS), log_odds(even)]))
     return places if high > low else places[:1]
 
