@@ -27,16 +27,17 @@ class Rule:
     code: str
     severity: Severity
     observe: Observer
+    needs_truth: bool = True
 
 
 RULES: list[Rule] = []
 
 
-def rule(severity: Severity) -> Callable[[Observer], Observer]:
+def rule(severity: Severity, needs_truth: bool = True) -> Callable[[Observer], Observer]:
     """Register a rule, whose code is its function's name."""
 
     def register(observe: Observer) -> Observer:
-        RULES.append(Rule(observe.__name__.replace("_", "-"), severity, observe))
+        RULES.append(Rule(observe.__name__.replace("_", "-"), severity, observe, needs_truth))
         return observe
 
     return register
@@ -51,6 +52,7 @@ def check_codes(codes: tuple[str, ...]) -> None:
 
 
 def findings_of(report: ReportData, ignored: tuple[str, ...]) -> list[Finding]:
+    rules = [each for each in RULES if report.classes or not each.needs_truth]
     found = [
         Finding(
             code=each.code,
@@ -60,7 +62,7 @@ def findings_of(report: ReportData, ignored: tuple[str, ...]) -> list[Finding]:
             advice=seen.advice,
             acknowledged=each.code in ignored,
         )
-        for each in RULES
+        for each in rules
         if (seen := each.observe(report))
     ]
     return sorted(found, key=lambda finding: SEVERITIES.index(finding.severity))
