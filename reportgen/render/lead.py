@@ -64,6 +64,7 @@ def _largest_changes(report: ReportData, comparison: Comparison) -> list[str]:
         for name in (*report.headline, *comparison.tested)
         if (difference := comparison.differences.get(name)) and difference.value
     }
+    moves.pop("gini", None)  # it only doubles ROC AUC's
     # A loss such as log loss has no scale in common with the others, so it comes last.
     by_size = sorted(moves, key=lambda name: (report.info(name).highest != 1, -round(abs(moves[name]), 12)))
     if not by_size:

@@ -98,8 +98,11 @@ def _comparison(
     paired: bool,
 ) -> Comparison:
     tested = [key for key in DECIDING[own.task] if key in differences and differences[key].p_value is not None]
+    runs = len(own.repeats) or 1, len(other.repeats) or 1
+    if 2 in runs:
+        notes = [*notes, "With two runs, only a very large change can be told from chance. Give three or more."]
     if tested:
-        last_note = _what_is_compared(len(own.repeats) or 1, len(other.repeats) or 1)
+        last_note = _what_is_compared(*runs)
     else:
         last_note = (
             "The two share no metric that could decide between them. Save the same kind of prediction from both: "

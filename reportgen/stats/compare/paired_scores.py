@@ -3,7 +3,7 @@
 import math
 
 from reportgen.options import StatisticsOptions
-from reportgen.predictions import Pair
+from reportgen.predictions import Pair, block_rows
 from reportgen.report.records import Metrics, Results, split_average
 from reportgen.stats.compare.differences import Uncertainties, Uncertainty, minus, normal_uncertainty
 from reportgen.stats.compare.unpaired import combined_limits
@@ -17,7 +17,10 @@ _LOPSIDED_WEIGHTS = 3
 
 
 def score_noise(pair: Pair, own: ScoreFigures, theirs: ScoreFigures, clusters: Clusters | None) -> dict[Key, Noise]:
-    cuts, numbering = pair.model.cuts(), {index: own for own, index in enumerate(pair.translation.tolist())}
+    # Two models' influences are held at once, so each block is half as long.
+    size = block_rows(len(own.classes)) // 2 or 1
+    cuts = [slice(start, start + size) for start in range(0, len(pair.model.rows), size)]
+    numbering = {index: place for place, index in enumerate(pair.translation.tolist())}
     models = [
         ScoredRows(own, [pair.model.rows.view(cut) for cut in cuts]),
         ScoredRows(theirs, [pair.baseline.rows.view(cut) for cut in cuts], numbering),
