@@ -1,6 +1,6 @@
 """The register of metrics. One decorated function puts a metric in every table, group, gate and comparison."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar, Generic, Literal, TypeVar
 
@@ -16,6 +16,7 @@ from reportgen.stats.tally.tally import Tally
 from reportgen.wording import plain, share
 
 Function = TypeVar("Function", bound=Callable[..., object])
+Only = Container[str] | None  # the names of the metrics that are wanted; None for all
 Share = tuple[Array, Array]  # hits and trials
 # The recipes of uncertainty/score_intervals.py. "wald" suits any metric, on a scale that its bounds choose.
 Recipe = Literal[
@@ -48,8 +49,9 @@ def register(metric: AnyMetric) -> AnyMetric:
     return metric
 
 
-def metrics_of(kind: type[AnyMetric]) -> list[AnyMetric]:
-    return [metric for metric in METRICS.values() if isinstance(metric, kind)]
+def metrics_of(kind: type[AnyMetric], only: Only = None) -> list[AnyMetric]:
+    wanted = (metric for name, metric in METRICS.items() if only is None or name in only)
+    return [metric for metric in wanted if isinstance(metric, kind)]
 
 
 @dataclass(eq=False)

@@ -15,6 +15,7 @@ from reportgen.stats.metrics.catalog import (
     ClassProbabilityMetric,
     ForecastMetric,
     MulticlassMetric,
+    Only,
     RankingMetric,
     ScoreMetric,
     metrics_of,
@@ -81,10 +82,10 @@ class ScoreFigures:
 
 
 def _of_ranking(
-    ranking: Ranking, levels: Levels | None, label: str, options: StatisticsOptions, mirrored: bool = False
+    ranking: Ranking, levels: Levels | None, label: str, options: StatisticsOptions, only: Only, mirrored: bool = False
 ) -> MeasuredByName:
     """With `mirrored`, the figures of the negative class, from the positive one's ranking and levels."""
-    metrics = metrics_of(RankingMetric)
+    metrics = metrics_of(RankingMetric, only)
     if levels is None:
         has_rows = ranking.negatives.total if mirrored else ranking.positives.total
         reason = f"{'Every' if has_rows else 'No'} row belongs to {label}, so there is nothing to rank."
@@ -111,8 +112,8 @@ def _moments(measure: Measure[Cases], rows: Condensed | None) -> Moments | None:
     return Moments(float(terms.sum()), float(terms @ of_one_row), float(terms @ of_one_row**2))
 
 
-def _of_forecast(forecast: Forecast, rows: Condensed | None) -> MeasuredByName:
-    stated = ((metric, metric.compute(forecast)) for metric in metrics_of(ForecastMetric))
+def _of_forecast(forecast: Forecast, rows: Condensed | None, only: Only) -> MeasuredByName:
+    stated = ((metric, metric.compute(forecast)) for metric in metrics_of(ForecastMetric, only))
     return {
         metric.name: Measured(metric, measure, _moments(measure, rows), losses=forecast.losses, smooth=forecast.smooth)
         for metric, measure in stated
@@ -120,11 +121,13 @@ def _of_forecast(forecast: Forecast, rows: Condensed | None) -> MeasuredByName:
     }
 
 
-def _of_class_probabilities(ranking: Ranking, losses: Losses | None, share: float, smoothed: bool) -> MeasuredByName:
+def _of_class_probabilities(
+    ranking: Ranking, losses: Losses | None, share: float, smoothed: bool, only: Only
+) -> MeasuredByName:
     rows, found = condensed(ranking), {}
     if losses is not None:
-        found = _of_forecast(Forecast(losses, ranking, np.array([1 - share, share]), smoothed=smoothed), rows)
-    for metric in metrics_of(ClassProbabilityMetric):
+        found = _of_forecast(Forecast(losses, ranking, np.array([1 - share, share]), smoothed=smoothed), rows, only)
+    for metric in metrics_of(ClassProbabilityMetric, only):
         measure = metric.compute(ranking)
         found[metric.name] = Measured(metric, measure, _moments(measure, rows))
     return found
@@ -140,6 +143,7 @@ def measure_scores(
     options: StatisticsOptions,
     visit: Visitor = lambda index, ranking: None,
     smoothed: bool = True,
+    only: Only = None,
 ) -> ScoreFigures:
     """Without `smoothed`, a binary model gets no ICI, which takes a fit of its own."""
     figures = ScoreFigures(problem, tally.by_class(tally.outcomes.weight))
@@ -150,20 +154,26 @@ def measure_scores(
             visit(index, ranking)
             levels = _levels(ranking, for_both_classes=binary)
             if binary:
-                figures.classes[0] = _of_ranking(ranking, levels, quote(problem.classes[0]), options, mirrored=True)
-            figures.classes[index] = _of_ranking(ranking, levels, quote(problem.classes[index]), options)
+                figures.classes[0] = _of_ranking(
+                    ranking, levels, quote(problem.classes[0]), options, only, mirrored=True
+                )
+            figures.classes[index] = _of_ranking(ranking, levels, quote(problem.classes[index]), options, only)
             if problem.probabilities:
                 losses = None if problem.task == "multiclass" else tally.losses[column]
-                figures.classes[index] |= _of_class_probabilities(ranking, losses, shares[index], binary and smoothed)
+                figures.classes[index] |= _of_class_probabilities(
+                    ranking, losses, shares[index], binary and smoothed, only
+                )
                 figures.expected[index] = ranking.score_sum
         if problem.task == "multilabel":
             pooled = tally.scores.ranking(range(len(shares)))
-            figures.pooled = _of_ranking(pooled, _levels(pooled), "a label", options)
+            figures.pooled = _of_ranking(pooled, _levels(pooled), "a label", options, only)
         if problem.task == "multiclass":
-            figures.whole = {m.name: Measured(m, m.compute(tally, options)) for m in metrics_of(MulticlassMetric)}
+            figures.whole = {m.name: Measured(m, m.compute(tally, options)) for m in metrics_of(MulticlassMetric, only)}
     if tally.top_scores is not None:
         ranking = tally.top_scores.ranking([0])
         visit(None, ranking)
         known_shares = shares if problem.scores == "class" else None
-        figures.whole |= _of_forecast(Forecast(tally.losses[0], ranking, known_shares, summed_over_classes=True), None)
+        figures.whole |= _of_forecast(
+            Forecast(tally.losses[0], ranking, known_shares, summed_over_classes=True), None, only
+        )
     return figures

@@ -115,6 +115,8 @@ def tally_block(block: Predictions, names: RowNames, problem: Problem, options: 
     """A block's tally, with its groups' tallies and its worst rows."""
     groups = {}
     for grouping, codes in enumerate(block.groups):
+        if problem.groupings[grouping].kind == "period":
+            continue  # these are measured together with the rows that have no truth yet
         order, siblings = np.argsort(codes, kind="stable"), len(problem.groupings[grouping].labels)
         for code, rows in enumerate(np.split(order, np.cumsum(np.bincount(codes))[:-1])):
             if len(rows):
