@@ -4,7 +4,7 @@ REPORTGEN := $(BIN)/reportgen
 OTHER_PYTHON ?= python3.13
 PYTEST_FLAGS ?= -q -n auto
 
-.PHONY: demo pull-request audit credit clinical batch datasets history examples
+.PHONY: data demo pull-request audit credit clinical batch datasets history examples
 .PHONY: test quick lint wheel-check cross-check lowest-check bench coverage
 
 $(BIN)/python:
@@ -23,6 +23,8 @@ out/fraud.csv: examples/fraud_data.py | .venv/has-demo
 
 out/fraud-previous.csv: examples/fraud_data.py | .venv/has-demo
 	$(BIN)/python examples/fraud_data.py $@ --model previous
+
+data: out/fraud.csv out/fraud-previous.csv out/credit.csv
 
 demo: .venv/has-demo out/fraud.csv
 	$(REPORTGEN) build out/fraud.csv --title 'Model evaluation (synthetic data)' --slice channel \
