@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import sys
 import warnings
 from pathlib import Path
@@ -10,10 +9,11 @@ from typing import Any
 
 import click
 
-from reportgen.console import progress_bar, say
+from reportgen.addresses import Location, location_of, shown
+from reportgen.console import answer, progress_bar, say
 from reportgen.errors import EndsInCommand, ReportError, ReportWarning, describe
 from reportgen.flags import CommandWithFlags, beyond_reading, given
-from reportgen.process import tune_process
+from reportgen.process import Interrupted, ignore_signals, stop_on_signals, tune_process
 from reportgen.version import __version__
 
 GATE_FAILED, NO_REPORT = 1, 2
@@ -51,16 +51,17 @@ def app(context: click.Context, version: bool) -> None:
 
 
 @app.command(cls=CommandWithFlags, flags_of="Options")
-@click.argument("file", type=PATH)
+@click.argument("file", type=location_of)
 @outputs_option
 @config_option
-def build(file: Path, config: Path | None, **flags: Any) -> None:
+def build(file: Location, config: Path | None, **flags: Any) -> None:
     """Write one model's report.
 
-    FILE holds the predictions: a file, a folder of parts, or - for standard input.
+    FILE holds the predictions: a file, a folder of parts, a quoted glob, an address such as s3://bucket/key, or - for
+    standard input.
     """
     from reportgen.api import report_on
-    from reportgen.inputs.formats.files import stem
+    from reportgen.inputs.locations import stem
     from reportgen.options import Options, resolve
 
     options = resolve(Options, given(flags), config)
@@ -70,7 +71,7 @@ def build(file: Path, config: Path | None, **flags: Any) -> None:
         with progress_bar() as progress:
             report = report_on(file, options, {}, config, progress)
     except EndsInCommand as refusal:
-        if refusal.file != str(file):
+        if refusal.file != shown(file):
             raise
         raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
     say(*str(report).split("\n"))
@@ -80,16 +81,16 @@ def build(file: Path, config: Path | None, **flags: Any) -> None:
 
 
 @app.command(cls=CommandWithFlags, flags_of="ReadingOptions")
-@click.argument("file", type=PATH)
+@click.argument("file", type=location_of)
 @config_option
-def inspect(file: Path, config: Path | None, **flags: Any) -> None:
+def inspect(file: Location, config: Path | None, **flags: Any) -> None:
     """Show each column's role and the reason, and the build command that spells them out."""
     from reportgen.inputs.inspection import inspect_file
     from reportgen.options import Options, resolve
 
     with progress_bar() as progress:
         inspection = inspect_file(file, resolve(Options, given(flags), config), progress)
-    say(*inspection.lines)
+    answer(*inspection.lines)
     if inspection.refusal:
         raise inspection.refusal
 
@@ -154,11 +155,13 @@ def render(stored: Path, output: tuple[Path, ...], config: Path | None, **flags:
 
 @app.command()
 @click.argument("stored", type=PATH, metavar="REPORT")
-@click.argument("file", type=PATH)
-@click.option("--truth-file", type=PATH, metavar="FILE", help="If the report used one.")
-@click.option("--baseline", type=PATH, metavar="FILE", help="If the report used one.")
-@click.option("--reference", type=PATH, metavar="FILE", help="If the report used one.")
-def verify(stored: Path, file: Path, truth_file: Path | None, baseline: Path | None, reference: Path | None) -> None:
+@click.argument("file", type=location_of)
+@click.option("--truth-file", type=location_of, metavar="FILE", help="If the report used one.")
+@click.option("--baseline", type=location_of, metavar="FILE", help="If the report used one.")
+@click.option("--reference", type=location_of, metavar="FILE", help="If the report used one.")
+def verify(
+    stored: Path, file: Location, truth_file: Location | None, baseline: Location | None, reference: Location | None
+) -> None:
     """Recompute a report from the predictions, and say what differs.
 
     REPORT is a PDF or JSON report, and FILE the predictions that it claims to describe.
@@ -166,7 +169,7 @@ def verify(stored: Path, file: Path, truth_file: Path | None, baseline: Path | N
     from reportgen.verify import verify as recompute
 
     outcome = recompute(stored, file, truth_file, baseline, reference)
-    say(*outcome.lines(stored, file))
+    say(*outcome.lines(stored, shown(file)))
     sys.exit(GATE_FAILED if outcome.differences else 0)
 
 
@@ -175,15 +178,7 @@ def schema() -> None:
     """Print the JSON Schema of a report."""
     from reportgen.report.stored import json_schema
 
-    print(json_schema(), end="")
-
-
-class _Interrupted(BaseException):
-    """In place of KeyboardInterrupt, to which Click gives an exit status of its own."""
-
-
-def _interrupt(*_: object) -> None:
-    raise _Interrupted
+    answer(*json_schema().splitlines())
 
 
 def main() -> None:
@@ -191,13 +186,14 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     tune_process()
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, _interrupt)
+    stop_on_signals(NO_REPORT)
     warnings.simplefilter("always", ReportWarning)
     warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}", error=True)
     try:
-        app(prog_name="reportgen")
-    except _Interrupted:
+        # A quoted glob is one input, on Windows too.
+        app(prog_name="reportgen", windows_expand_args=False)
+    except Interrupted:
+        ignore_signals()
         say("Interrupted. The files that were already written are whole.", error=True)
         sys.exit(NO_REPORT)
     except Exception as error:

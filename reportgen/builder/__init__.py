@@ -10,7 +10,7 @@ from reportgen.builder.cutting import choose_threshold, explained, with_its_own_
 from reportgen.builder.judging import judge, parsed_gates
 from reportgen.builder.measuring import measure_dataset
 from reportgen.builder.monitoring import monitored, with_choice
-from reportgen.builder.opening import Inputs, name_of, open_inputs
+from reportgen.builder.opening import Inputs, open_inputs
 from reportgen.builder.referencing import reference_sample
 from reportgen.builder.repeating import check_repeats
 from reportgen.builder.validating import needs_every_row, validated
@@ -71,7 +71,7 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
             against = compare_with_report(opened, results)
         files = [record.result() for record in records]
 
-    name = options.name or card.name or name_of(inputs.predictions, "model")
+    name = options.name or card.name or opened.model_name
     report = ReportData(
         **vars(results),
         title=options.title or ("Model audit" if options.audit else "Model evaluation"),

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
+from reportgen.addresses import Location
 from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, Progress, no_progress, open_dataset
 from reportgen.inputs.detect.assembly import roles_of
@@ -121,7 +121,7 @@ def _decisions(resolution: Resolution, dataset: Dataset) -> Iterator[str]:
         yield f"The scores determine {quote(resolution.context.truth.column.name)}, so it may be a prediction."
 
 
-def inspect_file(path: Path, options: ReadingOptions, progress: Progress = no_progress) -> Inspection:
+def inspect_file(path: Location, options: ReadingOptions, progress: Progress = no_progress) -> Inspection:
     with ExitStack() as cleanup:
         source = open_input(path, options, cleanup).source
         truth = open_input(options.truth_file, options, cleanup).source if options.truth_file else None

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from reportgen.addresses import Location
 from reportgen.builder import build_report
 from reportgen.builder.opening import Inputs, Role, table_name
 from reportgen.errors import ReportError
-from reportgen.inputs.formats.files import file_record
+from reportgen.inputs.locations import records_within_reach
 from reportgen.options import PATH_OPTIONS, Options, resolve
 from reportgen.report.records import InputFile, Reading, ReportData
 from reportgen.report.stored import blaming_stored, load_report
@@ -22,7 +23,7 @@ from reportgen.wording import listing, printable, quote
 _FLAGS: dict[Role, str] = {"truth": "--truth-file", "baseline": "--baseline", "reference": "--reference"}
 
 
-def _check_files_given(report: ReportData, paths: Mapping[Role, Path | None]) -> None:
+def _check_files_given(report: ReportData, paths: Mapping[Role, Location | None]) -> None:
     recorded: dict[str, str] = {file.role: file.name for file in report.provenance.inputs}
     twins = (report.provenance.options.get(f"baseline_{name}") for name in ("score", "predicted", "threshold"))
     in_same_file = any(given not in (None, []) for given in twins)
@@ -86,10 +87,14 @@ def _compare_everything(report: ReportData, fresh: ReportData, outcome: Verifica
 
 
 def verify(
-    stored: Path, predictions: Path, truth: Path | None, baseline: Path | None, reference: Path | None = None
+    stored: Path,
+    predictions: Location,
+    truth: Location | None,
+    baseline: Location | None,
+    reference: Location | None = None,
 ) -> Verification:
     report = load_report(stored, ReportData)
-    paths: dict[Role, Path | None] = {
+    paths: dict[Role, Location | None] = {
         "predictions": predictions,
         "truth": truth,
         "baseline": baseline,
@@ -104,8 +109,7 @@ def verify(
     try:
         outcome.today = build_report(inputs, options).report
     except ReportError as error:
-        files = [file_record(role, path.name, (path,)) for role, path in paths.items() if path and path.is_file()]
-        _check_digests(report, files, outcome)
+        _check_digests(report, records_within_reach(paths), outcome)
         if not outcome.differences:
             raise
         outcome.not_rechecked.append(f"any figure, since none can be recomputed: {error}".removesuffix("."))

@@ -18,7 +18,7 @@ class Verification:
     remarks: list[str] = field(default_factory=list)
     today: ReportData | None = None  # the report that the data gives now
 
-    def lines(self, stored: Path, predictions: Path) -> list[str]:
+    def lines(self, stored: Path, predictions: str) -> list[str]:
         if self.differences:
             lines = [f"{stored} does not match {predictions}: {counted(len(self.differences), 'difference')}."]
         else:

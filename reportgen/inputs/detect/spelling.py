@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from reportgen.addresses import shown
 from reportgen.inputs.detect.claims import Claim
 from reportgen.inputs.table.table import Source
 from reportgen.options import ReadingOptions, flag
@@ -36,7 +37,7 @@ def flags_of(choice: Mapping[str, Any]) -> Iterator[str]:
             yield typed(flag(name), ",".join(value))
         else:
             for item in value if isinstance(value, tuple) else (value,):
-                yield typed(flag(name), plain(item) if isinstance(item, float) else str(item))
+                yield typed(flag(name), plain(item) if isinstance(item, float) else shown(item))
 
 
 def choice_in(options: ReadingOptions) -> Choice:
