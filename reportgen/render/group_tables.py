@@ -26,7 +26,8 @@ def impact_lines(report: ReportData, table: ImpactTable) -> list[list[str]]:
     for group in table.shown(_LISTED_GROUPS):
         line = [printable(shorten(group.label, 30)), count(group.rows), count(group.selected)]
         line += [figures.value_of(result, report.info(name)) for name, result in group.metrics.items()]
-        line.append(figures.interval(group.metrics["impact_ratio"], report.info("impact_ratio")))
+        interval = figures.interval(group.metrics["impact_ratio"], report.info("impact_ratio"))
+        line.append("highest" if group.label == table.highest else interval)
         lines.append([*line, "not judged" if group.exempt else ""])
     if more := table.groups[_LISTED_GROUPS:]:
         lines.append([f"and {len(more):,} more", *[""] * (len(lines[0]) - 1)])

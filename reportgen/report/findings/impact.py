@@ -49,7 +49,7 @@ def adverse_impact(report: ReportData) -> Observation | None:
         )
     others = ""
     if len(under) > 1:
-        others = f" It could explain {len(under) - len(clear) or 'none'} of the {len(under)} gaps."
+        others = f" Of the {len(under)} gaps, chance could explain {len(under) - len(clear) or 'none'}."
     return Observation(
         title,
         f"{gap} Chance is unlikely to explain that gap {test}.{others} {_assumptions(report)}",

@@ -15,7 +15,7 @@ def _is_clearly_worse(group: WeakGroup, name: str, report: ReportData) -> bool:
 
 
 def _telling_metric(group: WeakGroup, report: ReportData) -> str | None:
-    """The first in which the group is clearly worse. Scores that are all too low can still rank well among themselves."""
+    """The first in which the group is clearly worse. Scores that are all too low can still rank well."""
     names = [averaged(report, "roc_auc"), "balanced_accuracy", "balanced_accuracy_macro", "recall", "fpr"]
     if report.task == "multiclass":
         names.insert(0, "accuracy")

@@ -28,11 +28,14 @@ def check_decisions(problem: Problem) -> None:
 
 def _glossary(problem: Problem, options: StatisticsOptions) -> dict[str, MetricInfo]:
     entries = glossary({"selection_rate", "impact_ratio"}, problem, options)
-    of_each_group = {
-        "meaning": "A group's selection rate as a share of the most selected group's.",
-        "formula": "selection rate / highest selection rate",
+    wording = {
+        "selection_rate": {"formula": "rows selected / rows"},
+        "impact_ratio": {
+            "meaning": "A group's selection rate as a share of the most selected group's.",
+            "formula": "selection rate / highest selection rate",
+        },
     }
-    return entries | {"impact_ratio": entries["impact_ratio"].model_copy(update=of_each_group)}
+    return {name: entries[name].model_copy(update=words) for name, words in wording.items()}
 
 
 def _with_ratios(slices: list[Group], tables: list[ImpactTable]) -> list[Group]:
