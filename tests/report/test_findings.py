@@ -31,6 +31,13 @@ FIRING = {
     "slice-miscalibrated": (SOUND.assign(g=SOUND.y_true.where(SOUND.index < 1200, SOUND.index % 2)), {"slice": "g"}),
     "bands-out-of-order": (SOUND.assign(y_true=SOUND.y_true * (SOUND.y_score < 0.9)), {"bands": 5}),
     "dependent-rows": (SOUND.assign(patient_id=SOUND.index // 20), {}),
+    "score-drift": (SOUND.assign(y_score=SOUND.y_score**3), {"reference": SOUND}),
+    "performance-drift": (binary(2000, 0.5, 1), {"reference": SOUND}),
+    "calibration-drift": (
+        pd.concat([SOUND.assign(day="2025-01-31"), SOUND.assign(day="2025-02-28", y_score=SOUND.y_score / 2)]),
+        {"time": "day"},
+    ),
+    "optimistic-threshold": (SOUND, {"threshold": "youden"}),
     "regression": (binary(2000, 0.5, 1), {"baseline": SOUND}),
 }
 
