@@ -13,7 +13,7 @@ from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.join import matching
 from reportgen.inputs.join.runs import split_runs
 from reportgen.inputs.join.truth_file import JoinedPart, join_truth
-from reportgen.inputs.settle import abstentions, checks, dependence, hints
+from reportgen.inputs.settle import abstentions, checks, clustering, dependence, hints, label_checks
 from reportgen.inputs.settle.classes import declared_classes
 from reportgen.inputs.settle.gathering import gather
 from reportgen.inputs.settle.grouping import run_cutter
@@ -29,7 +29,7 @@ from reportgen.limits import ROWS_AT_ONCE, SCORES_AT_ONCE
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Array, Model
 from reportgen.report.records import Reading
-from reportgen.wording import listing, quote, typed
+from reportgen.wording import quote
 from reportgen.workers import Workers
 
 __all__ = ["Dataset", "PartReader", "Progress", "no_progress", "open_dataset"]
@@ -49,7 +49,7 @@ class Dataset:
         rows = (self.rows + self.reading.rows_unlabelled) * max(len(self.scheme.run_labels), 1)
         scores = rows * len(self.scheme.classes.of_columns)
         if self.clusters is not None and scores > 2 * SCORES_AT_ONCE:
-            raise dependence.too_many_for_clusters(self.name, f"{2 * SCORES_AT_ONCE:,} scores")
+            raise clustering.too_many_for_clusters(self.name, f"{2 * SCORES_AT_ONCE:,} scores")
         matching.check_size(rows, scores + rows * len(self.readers[0].roles.scanned), self.name)
 
     def _by_run(self, stacked: Model) -> list[Model]:
@@ -92,7 +92,7 @@ def open_dataset(
         only = quote(dataset.scheme.run_labels[0])
         raise ReportError(f"--repeat needs two runs or more, and {source.name} holds only {only}. Drop it.")
     if purpose != "reference" and not roles.has_truth:
-        _check_decisions(dataset.scheme, source.name)
+        checks.check_decisions(dataset.scheme, source.name)
     return dataset
 
 
@@ -114,7 +114,7 @@ def _read(
     repeated_ids = dependence.repeated_ids(survey.ids)
     checks.check_stacking(survey, roles, source.name, repeated_ids)
     scheme = _settle(surveyed.survey, surveyed.screen, roles, source.name, options)
-    clusters = dependence.number_clusters(survey.clusters, roles.cluster, source.name) if roles.cluster else None
+    clusters = clustering.number_clusters(survey.clusters, roles.cluster, source.name) if roles.cluster else None
     join = join or JoinedPart(source.name)
     notes = [*_file_notes(source, truth), *roles.notes, *join.notes, *surveyed.notes]
     settled = Settled(roles, join, survey, scheme, clusters, repeated_ids, notes, surveyed.survey.rows_read)
@@ -130,24 +130,13 @@ def _survey_of_first_run(reader: TableReader, surveyed: Surveyed) -> Survey:
     return survey
 
 
-def _check_decisions(scheme: Scheme, source: str) -> None:
-    """Without the truth, there must be decisions, and no class is the rarer one."""
-    if scheme.problem.task == "multilabel":
-        raise ReportError(f"Adverse impact needs one decision a row, and {source} is multilabel.")
-    if scheme.problem.task == "multiclass" or not scheme.choice.is_stated:
-        remedies = listing((typed("--positive", label) for label in scheme.classes.labels), last="or")
-        raise ReportError(f"{source}: nothing shows which decision is the favourable one. Say which with {remedies}.")
-    if not scheme.problem.has_labels:
-        raise ReportError(f"{source} has scores and no decisions. Say who is selected with a number for --threshold.")
-
-
 def _clusters_by_truth(clusters: Array | None, survey: Survey) -> tuple[Array | None, Array | None]:
     """Those of the labelled rows, and of the others."""
     if clusters is None or not survey.unlabelled:
         return clusters, None
     if not survey.rows:
         return clusters[:0], clusters
-    return clusters, dependence.number_further_clusters(survey.clusters, survey.unlabelled_clusters)
+    return clusters, clustering.number_further_clusters(survey.clusters, survey.unlabelled_clusters)
 
 
 def _file_notes(*tables: Source | None) -> list[str]:
@@ -173,7 +162,7 @@ def _settle(survey: Survey, screen: Screen, roles: Roles, source: str, options: 
     new_names = [name for _, name in options.class_names()]
     abstentions.check_no_class([*survey.truth, *declared_classes(roles, options), *new_names], source, options)
     try:
-        checks.check_labels(survey, roles, source, options)
+        label_checks.check_labels(survey, roles, source, options)
         return settle(survey, screen, roles, source, options)
     except ReportError as refusal:
         # A class too many is behind several refusals.

@@ -8,6 +8,7 @@ from reportgen.addresses import Location
 from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, Progress, no_progress, open_dataset
 from reportgen.inputs.detect.assembly import roles_of
+from reportgen.inputs.detect.candidates import candidates
 from reportgen.inputs.detect.claims import Claim, Context
 from reportgen.inputs.detect.detect import context_of
 from reportgen.inputs.detect.determined import decide
@@ -15,7 +16,6 @@ from reportgen.inputs.detect.preparation import prepared
 from reportgen.inputs.detect.resolver import Resolution
 from reportgen.inputs.detect.roles import Roles
 from reportgen.inputs.detect.spelling import Choice, choice_of, command
-from reportgen.inputs.detect.suggestions import candidates
 from reportgen.inputs.formats.files import open_input
 from reportgen.inputs.table.names import ColumnRef
 from reportgen.options import NO_COLUMN, ReadingOptions
@@ -115,7 +115,7 @@ def _spelt_out(resolution: Resolution, dataset: Dataset) -> ReadingOptions:
 
 def _decisions(resolution: Resolution, dataset: Dataset) -> Iterator[str]:
     reading = dataset.reading
-    yield f"The task is {dataset.scheme.problem.task}, with {counted(dataset.rows, 'row')}."
+    yield f"The task is {dataset.scheme.problem.task}, with {counted(dataset.rows + reading.rows_unlabelled, 'row')}."
     yield from (*reading.decisions, *reading.notes, *reading.unused)
     if reading.truth_may_be_prediction:
         yield f"The scores determine {quote(resolution.context.truth.column.name)}, so it may be a prediction."

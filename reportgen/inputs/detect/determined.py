@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect import evidence, label_pairs
 from reportgen.inputs.detect.claims import Claim, Context, Shape, called
 from reportgen.inputs.detect.layouts import WEAK_TRUTH
 from reportgen.inputs.detect.resolver import Question, Resolution, resolve
@@ -46,7 +46,7 @@ def _has_other_truth(reading: Resolution, column: ColumnRef) -> bool:
     truth = reading.context.holder("truth")
     if truth is None:
         return bool(reading.question and reading.question.claims)
-    return not evidence.are_equal(reading.context.sample, truth.column, column)
+    return not label_pairs.are_equal(reading.context.sample, truth.column, column)
 
 
 def _as_only_possible_prediction(context: Context, column: ColumnRef, as_truth: Resolution) -> Resolution | None:
@@ -80,7 +80,7 @@ def _beside_its_own_probability(context: Context, column: ColumnRef, as_truth: R
     truth, predicted = reading.context.holder("truth"), Claim("predicted", (column,), "")
 
     def is_predicted(other: ColumnRef) -> bool:
-        if other.in_truth_file or evidence.are_equal(sample, other, column):
+        if other.in_truth_file or label_pairs.are_equal(sample, other, column):
             return False
         return evidence.is_related(sample, predicted, other, evidence.FAR_BEYOND_CHANCE)
 

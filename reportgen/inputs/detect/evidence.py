@@ -1,6 +1,6 @@
-"""How the values of columns relate to each other."""
+"""Whether columns hold scores, and how those scores go with labels."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.claims import Claim
+from reportgen.inputs.detect.label_pairs import agreement, agreement_of_codes, coded_as, side_by_side
 from reportgen.inputs.detect.sample import ColumnSample, Sample
 from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table import lists
@@ -81,93 +82,6 @@ def could_be_confidence(values: ColumnSample, classes: int) -> bool:
     return values.within_unit if classes > 2 else could_be_top_probability(values, classes)
 
 
-# Two columns of labels
-
-
-def _side_by_side(*columns: ColumnRef) -> bool:
-    return len({column.in_truth_file for column in columns}) == 1
-
-
-Pairs = set[tuple[str, str]]
-
-
-def _pairs(first: ColumnSample, second: ColumnSample) -> Pairs:
-    """The labels that stand in one row, with "" for a missing one."""
-    (codes, keys), (other_codes, other_keys) = first.labels, second.labels
-    keys, other_keys = ["", *keys], ["", *other_keys]
-    combined = np.unique((codes + 1) * len(other_keys) + other_codes + 1)
-    return {(keys[code // len(other_keys)], other_keys[code % len(other_keys)]) for code in combined.tolist()}
-
-
-def _in_every_row(sample: Sample, first: ColumnRef, second: ColumnRef, holds: Callable[[Pairs], bool]) -> bool:
-    if not _side_by_side(first, second):
-        return False
-    pairs: Pairs = set()
-    for piece in sample.throughout([first, second]):
-        pairs |= _pairs(piece[first], piece[second])
-        if not holds(pairs):
-            return False
-    return True
-
-
-def are_equal(sample: Sample, first: ColumnRef, second: ColumnRef) -> bool:
-    """Whether two columns hold the same labels, or the same scores, in every row of the file."""
-    if not (sample[first].fractional or sample[second].fractional):
-        return _in_every_row(sample, first, second, lambda pairs: all(one == other for one, other in pairs))
-    return _side_by_side(first, second) and all(
-        np.array_equal(piece[first].numbers, piece[second].numbers, equal_nan=True)
-        for piece in sample.throughout([first, second])
-    )
-
-
-def _one_to_one(pairs: Pairs) -> bool:
-    return len(pairs) == len({one for one, _ in pairs}) == len({other for _, other in pairs})
-
-
-def is_recoding(sample: Sample, first: ColumnRef, second: ColumnRef) -> bool:
-    """Whether two columns say the same in every row of the file, such as one in names and one in codes."""
-    if not all(sample[column].categorical and len(sample[column].keys) > 1 for column in (first, second)):
-        return False
-    return _in_every_row(sample, first, second, _one_to_one)
-
-
-def _coded_as(values: ColumnSample, keys: Sequence[str]) -> Array:
-    """Each row's index into `keys`; -1 for any other label."""
-    codes, own_keys = values.labels
-    matches, places = match_keys(own_keys, keys), {key: place for place, key in enumerate(keys)}
-    lookup = [places[matches[key]] if key in matches else -1 for key in own_keys]
-    return np.array([*lookup, -1])[codes]
-
-
-def marks_right_answers(sample: Sample, marks: ColumnRef, truth: ColumnRef, answers: ColumnRef) -> bool:
-    """Whether a column of 0 and 1 follows from the truth and the answers together, and from neither alone."""
-    if not _side_by_side(marks, truth, answers) or not sample[marks].indicator:
-        return False
-    mark, label, answer = (sample[column].labels[0].tolist() for column in (marks, truth, answers))
-
-    def follows_from(*causes: list[int]) -> bool:
-        return len(set(zip(*causes, mark, strict=True))) == len(set(zip(*causes, strict=True)))
-
-    return follows_from(label, answer) and not follows_from(answer) and not follows_from(label)
-
-
-def agreement(first: ColumnSample, second: ColumnSample) -> float:
-    """By how many standard errors two columns of labels agree more often than by chance (Cohen's kappa's test)."""
-    codes, keys = first.labels
-    return _agreement(codes, _coded_as(second, keys), len(keys))
-
-
-def _agreement(codes: Array, other_codes: Array, classes: int) -> float:
-    own, other = (np.bincount(each + 1, minlength=classes + 1)[1:] / len(codes) for each in (codes, other_codes))
-    expected = float(own @ other)
-    variance = (expected + expected**2 - float((own * other) @ (own + other))) / len(codes)
-    observed = float(np.mean((codes >= 0) & (codes == other_codes)))
-    return (observed - expected) / variance**0.5 if variance > 1e-15 else 0.0
-
-
-# Scores and labels
-
-
 def _auc(scores: Array, is_high: Array) -> tuple[float, float] | None:
     """The chance that a marked row outscores another, and its standard error if they are unrelated."""
     known = np.isfinite(scores)
@@ -216,13 +130,13 @@ def score_matrix(sample: Sample, score: Claim) -> Array | None:
 def _places(labels: ColumnSample, score: Claim, size: int) -> Array:
     """Each row's label as an index into the claim's scores."""
     names = score.classes if len(score.classes) == size else map(str, range(size))
-    return _coded_as(labels, list(map(label_key, names)))
+    return coded_as(labels, list(map(label_key, names)))
 
 
 def orders(sample: Sample, score: Claim, column: ColumnRef) -> bool:
     """Whether the predicted labels in `column` go with these scores, as far as the sample can tell."""
     labels, scores = sample[column], score_matrix(sample, score)
-    if scores is None or labels.holds_lists or len(labels.keys) < 2 or not _side_by_side(score.column, column):
+    if scores is None or labels.holds_lists or len(labels.keys) < 2 or not side_by_side(score.column, column):
         return True
     if score.shape == "top":
         return True
@@ -233,14 +147,14 @@ def orders(sample: Sample, score: Claim, column: ColumnRef) -> bool:
     if len(scores) == 1 and not score.classes:
         return could_be_top_probability(sample[score.column], len(labels.keys))
     last = label_key(score.classes[-1]) if score.classes else "1"
-    found = _auc(scores[-1], _coded_as(labels, [last]) == 0)
+    found = _auc(scores[-1], coded_as(labels, [last]) == 0)
     return found is None or found[0] >= _ORDERED
 
 
 def is_related(sample: Sample, prediction: Claim, column: ColumnRef, margin: float = BEYOND_CHANCE) -> bool:
     """Whether predicted labels or scores say something about the labels in `column`, beyond chance."""
     labels = sample[column]
-    if len(labels) < ENOUGH_ROWS or labels.holds_lists or not _side_by_side(prediction.column, column):
+    if len(labels) < ENOUGH_ROWS or labels.holds_lists or not side_by_side(prediction.column, column):
         return True
     if prediction.role == "predicted":
         return agreement(labels, sample[prediction.column]) >= margin
@@ -249,7 +163,7 @@ def is_related(sample: Sample, prediction: Claim, column: ColumnRef, margin: flo
         return True
     if len(scores) > 2:
         places = _places(labels, prediction, len(scores))
-        return _agreement(places, scores.argmax(axis=0), len(scores)) >= margin
+        return agreement_of_codes(places, scores.argmax(axis=0), len(scores)) >= margin
     found = _auc_of_first_label(scores[-1], labels)
     return found is not None and abs(found[0] - 0.5) / found[1] >= margin
 
@@ -286,13 +200,13 @@ def is_default_label(sample: Sample, score: Claim, column: ColumnRef) -> bool:
     high = high_label(sample[score.column], sample[column])
     if high is None or not sample[score.column].within_unit:
         return False
-    return bool(np.array_equal(scores[0] >= 0.5, _coded_as(sample[column], [high]) == 0))
+    return bool(np.array_equal(scores[0] >= 0.5, coded_as(sample[column], [high]) == 0))
 
 
 def determines(sample: Sample, score: Claim, column: ColumnRef, least_rows: int = ENOUGH_ROWS) -> bool:
     """Whether `column` is the class with the top score, or a cut of the score, in every row of the file."""
     labels = sample[column]
-    if score.shape == "top" or labels.holds_lists or not _side_by_side(*score.columns, column):
+    if score.shape == "top" or labels.holds_lists or not side_by_side(*score.columns, column):
         return False
     if len(labels) < least_rows or len(labels.keys) < 2:
         return False

@@ -10,7 +10,7 @@ DATASETS = ("dataset", "dataset_name", "dataset_id", "benchmark", "corpus", "tes
 _MOST_VALUES = 200
 
 
-def pooled_column(context: Context, names: Collection[str], settled: Collection[ColumnRef]) -> ColumnRef | None:
+def pooled_column(context: Context, names: Collection[str], settled: Collection[ColumnRef | None]) -> ColumnRef | None:
     """`settled` are the columns that the user is known to be aware of."""
     sample = context.sample
     taken = {column for claim in context.upheld if claim.role != "stacking" for column in claim.columns}

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from reportgen.errors import EndsInCommand, NoTruth, ReportError
+from reportgen.inputs.detect.candidates import MOST_CANDIDATES, candidates
 from reportgen.inputs.detect.claims import Claim, Context
 from reportgen.inputs.detect.resolver import Question, Resolution
 from reportgen.inputs.detect.roles import show_all
 from reportgen.inputs.detect.spelling import choice_of, command, flags_of
-from reportgen.inputs.detect.suggestions import MOST_CANDIDATES, Read, Suggestion, candidates, likeliest, suggestions
+from reportgen.inputs.detect.suggestions import Read, Suggestion, likeliest, suggestions
 from reportgen.inputs.detect.words import meaning_of
 from reportgen.wording import listing, quote, typed
 
@@ -41,9 +42,10 @@ def _opening(context: Context, question: Question) -> str:
         doubts = dict.fromkeys(claim.doubt for claim in question.claims if claim.doubt)
         return " ".join([f"{source.name} can be read in more than one way.", *doubts])
     if question.role == "predicted":
+        header = source.header[:-1] if source.lacks_truth else source.header
         return (
             f"{source.name} has no column that is clearly the prediction. Its columns are "
-            f"{listing(map(quote, source.header), 12)}. Name it with --predicted COL, --score COL, "
+            f"{listing(map(quote, header), 12)}. Name it with --predicted COL, --score COL, "
             "or --score CLASS=COL for each class."
         )
     truth_source = context.sample.truth_source

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect import label_pairs
 from reportgen.inputs.detect.claims import Claim, Context, Preference, Role, Rule
 from reportgen.inputs.detect.rules import rows
 from reportgen.inputs.detect.rules.given import GIVEN, with_score_classes
@@ -94,7 +94,7 @@ def _is_outside_objects(context: Context, claim: Claim) -> bool:
 def _say_the_same(context: Context, first: Claim, second: Claim) -> bool:
     if len(first.columns) > 1 or (first.shape, first.classes) != (second.shape, second.classes):
         return False
-    return first.column == second.column or evidence.are_equal(context.sample, first.column, second.column)
+    return first.column == second.column or label_pairs.are_equal(context.sample, first.column, second.column)
 
 
 def _with_given_classes(context: Context) -> Context:

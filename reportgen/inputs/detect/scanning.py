@@ -50,7 +50,9 @@ def _without_role(context: Context, roles: Roles) -> list[ColumnRef]:
 
 def _features(context: Context, roles: Roles) -> tuple[list[ColumnRef], list[ColumnRef]]:
     """The columns that `all` stands for, and those that it passes over as leaks."""
-    features, leaked, leaks = [], [], Leaks(context)
+    features: list[ColumnRef] = []
+    leaked: list[ColumnRef] = []
+    leaks = Leaks(context)
     for column in _without_role(context, roles):
         values = context.sample[column]
         if values.holds_lists or _names_rows(values, is_measured := _is_measured(values)):

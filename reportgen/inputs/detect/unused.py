@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect import evidence, label_pairs
 from reportgen.inputs.detect.claims import Claim, Context, called, is_called
 from reportgen.inputs.detect.roles import show_all
 from reportgen.inputs.detect.rules.expectation import familiar_predictions
@@ -23,7 +23,7 @@ _MOST_UNNAMED_COLUMNS = 200
 def _repeats_labels(context: Context, column: ColumnRef) -> bool:
     """Whether a column only says again what the truth or the predicted labels say."""
     held = filter(None, (context.holder("truth"), context.holder("predicted")))
-    return any(evidence.is_recoding(context.sample, claim.column, column) for claim in held)
+    return any(label_pairs.is_recoding(context.sample, claim.column, column) for claim in held)
 
 
 def agrees_with_truth(context: Context, column: ColumnRef) -> bool:
@@ -119,7 +119,7 @@ def _labels_in_other_coding(context: Context) -> Iterator[str]:
             continue
         for other in context.free_for_truth:
             is_alike = other != column and evidence.shares_classes(sample[column].keys, sample[other].keys)
-            if is_alike and evidence.is_recoding(sample, truth, other):
+            if is_alike and label_pairs.is_recoding(sample, truth, other):
                 options = f"{typed('--truth', other.name)} {typed('--predicted', column.name)}"
                 yield f"Did not use {show_all([column])}. For predicted labels there, give {options}."
                 return

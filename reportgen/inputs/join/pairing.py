@@ -10,7 +10,7 @@ from reportgen.errors import ReportError
 from reportgen.inputs.join import alignment
 from reportgen.inputs.join.matching import examples, places_in
 from reportgen.inputs.join.subsets import rows_of
-from reportgen.inputs.settle.dependence import check_enough_clusters
+from reportgen.inputs.settle.clustering import check_enough_clusters
 from reportgen.inputs.table.cells import as_text
 from reportgen.inputs.table.labels import label_key, loose_key, match_keys
 from reportgen.inputs.table.table import Column, take, to_numpy

@@ -1,24 +1,12 @@
 """Refusing tables that would give believable wrong numbers."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass
-
 from reportgen.errors import NoTruth, ReportError
-from reportgen.inputs.detect.roles import LabelField, Roles, show
-from reportgen.inputs.settle.classes import declared_classes
+from reportgen.inputs.detect.roles import Roles, show
+from reportgen.inputs.settle.scheme import Scheme
 from reportgen.inputs.settle.screening import Gap
-from reportgen.inputs.settle.survey import EdgeRow, Survey
-from reportgen.inputs.table.labels import as_number, by_key, is_coded, is_fraction, label_key, match_keys, tidy
-from reportgen.inputs.table.names import ColumnRef, name_key
+from reportgen.inputs.settle.survey import Survey
 from reportgen.options import ReadingOptions
-from reportgen.wording import counted, listing, quote, typed
-
-_UNIT = re.compile(r"\(.*\)|\[.*\]|[-–—=_]+|units?|labels?|class(es)?|category|text|str(ing)?", re.IGNORECASE)
-_SPREADSHEET_ERROR = re.compile(r"#(DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)")
-_DELETE_THE_ROW = "Delete it, or if that is a class, list every class with --classes."
-_OR_LIST_THEM = "or, if all these are classes, list them with --classes."
-_MANY_CLASSES = 20
+from reportgen.wording import listing, quote, typed
 
 
 def _missing_prediction(gap: Gap, rows: int, roles: Roles, options: ReadingOptions) -> ReportError:
@@ -62,164 +50,12 @@ def check_stacking(survey: Survey, roles: Roles, source: str, repeated_ids: int)
             )
 
 
-@dataclass(frozen=True)
-class _FoundLabels:
-    """The labels of a table, by key."""
-
-    source: str
-    roles: Roles
-    rows: int
-    truth: Counter[str]
-    predicted: Counter[str]
-    declared: set[str]
-
-    @property
-    def truth_column(self) -> str:
-        return show(self.roles.truth.columns[0])
-
-    @property
-    def true_fractions(self) -> list[str]:
-        return [key for key in self.truth if is_fraction(key)]
-
-
-def check_labels(survey: Survey, roles: Roles, source: str, options: ReadingOptions) -> None:
-    """Labels that are really measurements, ids, scores, totals, units or another coding."""
-    if not roles.has_truth:
-        _check_decisions(survey, roles, source)
-    if roles.truth.form != "single" or not roles.has_truth:
-        return
-    declared = set(map(label_key, declared_classes(roles, options)))
-    found = _FoundLabels(source, roles, survey.rows, by_key(survey.truth), by_key(survey.predicted), declared)
-    _check_second_header(found)
-    first, last = survey.edges
-    _check_edge(found, first, is_last=False)
-    _check_edge(found, last, is_last=True)
-    _check_spreadsheet_errors(found.truth, roles.truth, source)
-    if roles.predicted:
-        _check_spreadsheet_errors(found.predicted, roles.predicted, source)
-    _check_truth_is_classes(found)
-    if options.label_separator is None:
-        _check_joined_labels(found)
-    if roles.predicted and roles.predicted.form == "single":
-        _check_predicted(found, roles.predicted.columns[0])
-
-
-def _check_decisions(survey: Survey, roles: Roles, source: str) -> None:
-    """Without the truth, a fraction among the predicted labels is all that gives scores away."""
-    fractions = [key for key in by_key(survey.predicted) if is_fraction(key)]
-    if fractions and roles.predicted:
-        raise _scores_as_labels(source, roles.predicted.columns[0], fractions[0])
-
-
-def _scores_as_labels(source: str, column: ColumnRef, example: str) -> ReportError:
-    return ReportError(
-        f"{source}, column {show(column)} holds {quote(example)}, which is no class. "
-        f"If it holds scores, give {typed('--score', column.name)}."
-    )
-
-
-def _check_second_header(found: _FoundLabels) -> None:
-    def own_name(keys: Counter[str], field: LabelField) -> set[str]:
-        return {key for key in keys if name_key(key) == name_key(field.columns[0].name)} - found.declared
-
-    if found.roles.predicted is None or len(found.truth) <= 2:
-        return
-    headings = own_name(found.truth, found.roles.truth)
-    if headings and own_name(found.predicted, found.roles.predicted):
-        raise ReportError(
-            f"{found.source} repeats its header among the rows ({quote(headings.pop())}). {_DELETE_THE_ROW}"
-        )
-
-
-def _is_total(key: str, others: list[str], found: _FoundLabels) -> bool:
-    total = sum((as_number(other) or 0) * found.truth[other] for other in others)
-    return as_number(key) == total and total > 2 and found.rows > len(found.truth) + 1
-
-
-def _check_edge(found: _FoundLabels, edge: EdgeRow, is_last: bool) -> None:
-    key, answer = label_key(edge.truth), label_key(edge.predicted or "")
-    others = [other for other in found.truth if other != key]
-    predicted_elsewhere = found.predicted[key] > int(answer == key)
-    occurs_elsewhere = found.truth[key] > 1 or key in found.declared or predicted_elsewhere
-    if occurs_elsewhere or len(others) < 2:
-        return
-    if is_coded(key):
-        stray = is_last and _is_total(key, others, found)
-    else:
-        holds_units = not is_last and _UNIT.fullmatch(key) is not None and found.predicted[answer] <= 1
-        stray = holds_units or all(map(is_coded, others))
-    if stray:
-        raise ReportError(
-            f"{edge.place} looks like a row of {'totals' if is_last else 'units'}, not a prediction: its true "
-            f"label {quote(tidy(edge.truth))} occurs nowhere else. {_DELETE_THE_ROW}"
-        )
-
-
-def _check_spreadsheet_errors(keys: Counter[str], field: LabelField, source: str) -> None:
-    for key in keys:
-        if _SPREADSHEET_ERROR.fullmatch(key):
-            raise ReportError(
-                f"{source}, column {show(field.columns[0])} holds the spreadsheet error {key}. Mend the cell."
-            )
-
-
-def _check_truth_is_classes(found: _FoundLabels) -> None:
-    values, fractions = len(found.truth), found.true_fractions
-    mostly_unique, many = values > max(found.rows / 2, 2), values > _MANY_CLASSES
-    scattered = (mostly_unique or many) if fractions else (mostly_unique and many)
-    confirmed = len(match_keys(found.truth, found.predicted.keys() | found.declared))
-    if scattered and confirmed < values / 2:
-        example = (fractions or list(found.truth))[0]
-        kind = "a regression target" if fractions else "an id or a regression target"
-        raise ReportError(
-            f"{found.source}, column {found.truth_column} has {values:,} different values in "
-            f"{counted(found.rows, 'row')}, such as {quote(example)}. It looks like {kind}, and reportgen evaluates "
-            "classifiers. Name the column of classes with --truth."
-        )
-
-
-def _check_joined_labels(found: _FoundLabels) -> None:
-    labels = found.truth.keys() | found.predicted.keys()
-    for label in sorted(labels):
-        for separator in "|;,":
-            if separator in label and all(label_key(piece) in labels for piece in label.split(separator)):
-                raise ReportError(
-                    f"{found.source}, column {found.truth_column}: {quote(label)} may be one class or several "
-                    f"labels. Say which with --label-separator none or {typed('--label-separator', separator)}."
-                )
-
-
-def _check_predicted(found: _FoundLabels, column: ColumnRef) -> None:
-    truth, predicted = found.truth, found.predicted
-    foreign = sorted(predicted.keys() - match_keys(predicted, truth.keys() | found.declared).keys())
-    if not foreign:
-        return
-    scores = [key for key in foreign if is_fraction(key)]
-    if scores and not found.true_fractions:
-        raise _scores_as_labels(found.source, column, scores[0])
-    if not found.declared and all(re.fullmatch(r"-?\d+", key) for key in (*truth, *predicted)):
-        _check_codes(found, foreign, column)
-    if len(foreign) == len(predicted) and (len(truth) > 1 or len(predicted) > 1):
-        raise ReportError(
-            f"{found.source}: no predicted label is a true label. {found.truth_column} holds "
-            f"{listing(map(quote, sorted(truth)))}, and {show(column)} holds {listing(map(quote, foreign))}. "
-            f"Write both in one coding, or match them with --class-name; {_OR_LIST_THEM}"
-        )
-
-
-def _check_codes(found: _FoundLabels, foreign: list[str], column: ColumnRef) -> None:
-    """Whole numbers that overlap the classes by accident: scores, or the classes counted from another start."""
-    true, predicted = sorted(map(int, found.truth)), sorted(map(int, found.predicted))
-    shifted = len(true) > 1 and predicted in ([code + 1 for code in true], [code - 1 for code in true])
-    signs_and_bits = sorted([true, predicted]) == [[-1, 1], [0, 1]]
-    mostly_foreign = sum(found.predicted[key] for key in foreign) > found.predicted.total() / 2
-    if len(true) == 2 and len(foreign) > 2 and mostly_foreign:
-        remedy = f"If they are scores, give {typed('--score', column.name)}"
-    elif shifted or signs_and_bits:
-        remedy = "Write both in one coding"
-    else:
-        return
-    raise ReportError(
-        f"{found.source}: the true labels are {listing(map(str, true))}, but {show(column)} holds "
-        f"{listing(map(str, predicted))}. {remedy}; {_OR_LIST_THEM}"
-    )
+def check_decisions(scheme: Scheme, source: str) -> None:
+    """Without the truth, there must be decisions, and no class is the rarer one."""
+    if scheme.problem.task == "multilabel":
+        raise ReportError(f"Adverse impact needs one decision a row, and {source} is multilabel.")
+    if scheme.problem.task == "multiclass" or not scheme.choice.is_stated:
+        remedies = listing((typed("--positive", label) for label in scheme.classes.labels), last="or")
+        raise ReportError(f"{source}: nothing shows which decision is the favourable one. Say which with {remedies}.")
+    if not scheme.problem.has_labels:
+        raise ReportError(f"{source} has scores and no decisions. Say who is selected with a number for --threshold.")

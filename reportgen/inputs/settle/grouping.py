@@ -28,10 +28,19 @@ _AGE_WORDS = {"birth", "born", "dob", "birthdate", "birthday", "age"}
 _GRADE_WORDS = {"grade", "subgrade", "rating"}
 _BAND_WORDS = {"band", "decile", "bucket", "tier", "bin", "class", "level"}
 _RISK_WORDS = {"risk", "score", "pd"}
-# What forms write where a person's sex or ethnicity is not known.
+# What forms write where a person's sex or ethnicity is not known. None is an answer, as for a disability.
 _UNKNOWN = name_keys(
     (
-        *(MISSING, *MISSING_WORDS, "unknown", "unk", "not known", "unspecified", "not specified", "undisclosed"),
+        *(
+            MISSING,
+            *MISSING_WORDS - {"none"},
+            "unknown",
+            "unk",
+            "not known",
+            "unspecified",
+            "not specified",
+            "undisclosed",
+        ),
         *("not disclosed", "declined", "declined to answer", "decline to state", "decline to self-identify", "refused"),
         *("prefer not to say", "prefer not to answer", "not stated", "not provided", "not reported", "unreported"),
         *("not recorded", "not available", "no answer", "no response", "-"),

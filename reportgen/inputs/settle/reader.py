@@ -15,7 +15,8 @@ from reportgen.inputs.settle.conversion import convert
 from reportgen.inputs.settle.rows import Rows, decode
 from reportgen.inputs.settle.scheme import Scheme
 from reportgen.inputs.settle.screening import Screen, Screened, screen_rows
-from reportgen.inputs.settle.survey import Survey, survey_block
+from reportgen.inputs.settle.survey import Survey
+from reportgen.inputs.settle.surveying import survey_block
 from reportgen.inputs.table.table import Part
 from reportgen.options import ReadingOptions
 from reportgen.predictions import Predictions, RowNames

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.roles import Roles
+from reportgen.inputs.detect.roles import Roles, show
 from reportgen.inputs.settle.abstentions import Abstentions
 from reportgen.inputs.settle.logits import Link, to_probabilities
 from reportgen.inputs.settle.rows import Rows
@@ -97,11 +97,16 @@ def _translated(rows: Rows, screen: Screen) -> Rows:
     return replace(rows, truth=_respelt(rows.truth, screen.true_originals), predicted=predicted, scores=scores)
 
 
-def _check_weights(rows: Rows, roles: Roles, used: Array) -> None:
+def _check_weights(rows: Rows, roles: Roles, labelled: Array, unlabelled: Array) -> None:
     weights = rows.numbers(roles.weight)
     if roles.weight is None or weights is None:
         return
-    wrong = used & ~((weights >= 0) & np.isfinite(weights))
+    if roles.weight.in_truth_file and np.isnan(weights[unlabelled]).any():
+        raise ReportError(
+            f"Rows without a true label need a weight too, and {show(roles.weight)} has none for some of them. "
+            "Put the weights in the prediction file."
+        )
+    wrong = (labelled | unlabelled) & ~((weights >= 0) & np.isfinite(weights))
     if wrong.any():
         row = int(wrong.argmax())
         weight = "missing" if np.isnan(weights[row]) else plain(weights[row])
@@ -148,7 +153,7 @@ def screen_rows(rows: Rows, roles: Roles, screen: Screen) -> Screened:
     unanswered = (no_label | no_score) & ~abstained
     needs_answer = labelled if roles.has_truth else no_truth
     unlabelled = no_truth & ~unanswered if roles.keeps_unlabelled else no_rows
-    _check_weights(rows, roles, labelled | unlabelled)
+    _check_weights(rows, roles, labelled, unlabelled)
     no_prediction = needs_answer & unanswered
     first = None
     if no_prediction.any():

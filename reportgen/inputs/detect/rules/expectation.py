@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect import evidence, label_pairs
 from reportgen.inputs.detect.claims import Claim, Context, called
 from reportgen.inputs.detect.layouts import BARE, WEAK_TRUTH, captured
 from reportgen.inputs.detect.rules.families import Family, families_in
@@ -88,7 +88,7 @@ def _codings_beside(context: Context, predictions: set[ColumnRef]) -> set[frozen
     # Labels under a name of one's own must not draw the truth out of the coding that the scores and gates use.
     if keys := _scored_coding(context):
         named = called(context.free_for_truth, (*context.layout.truth, *WEAK_TRUTH))
-        if any(evidence.is_recoding(context.sample, named[0], c) for c in context.free_for_truth if c != named[0]):
+        if any(label_pairs.is_recoding(context.sample, named[0], c) for c in context.free_for_truth if c != named[0]):
             return {frozenset(keys)}
     others = (column for column in context.free_for_truth if column not in predictions)
     return {frozenset(context.labels_in(column)) for column in others if not context.sample[column].fractional}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect import evidence, label_pairs
 from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
 from reportgen.inputs.detect.roles import show
 from reportgen.inputs.detect.rules.expectation import familiar_labels, familiar_predictions, holds_scores_not_answers
@@ -51,7 +51,7 @@ def familiar_name(context: Context) -> Iterator[Claim]:
     yield from claims("predicted", columns, "its name says prediction")
     if columns and not any(holds_the_classes(context, column) for column in columns):
         for other in worded_labels(context):
-            if evidence.is_recoding(sample, columns[0], other):
+            if label_pairs.is_recoding(sample, columns[0], other):
                 yield Claim("predicted", (other,), f"it is {show(columns[0])} in the coding that the truth uses")
 
 
@@ -95,12 +95,16 @@ def prediction_word(context: Context) -> Iterator[Claim]:
 
 
 def says_whether_right(context: Context, score: ColumnRef, answers: ColumnRef) -> bool:
-    return evidence.marks_right_answers(context.sample, score, context.truth.column, answers)
+    return label_pairs.marks_right_answers(context.sample, score, context.truth.column, answers)
+
+
+def columns_called_score(context: Context) -> list[ColumnRef]:
+    named = called(context.free, context.layout.score_or_label)
+    return [column for column in named if not is_called(column, context.layout.top_score)]
 
 
 def _labels_called_score(context: Context) -> list[ColumnRef]:
-    named = called(context.free, context.layout.score_or_label)
-    named = [column for column in named if not is_called(column, context.layout.top_score)]
+    named = columns_called_score(context)
     return [column for column in named if not evidence.holds_scores(context.sample[column], context.classes, True)]
 
 
@@ -166,7 +170,7 @@ def only_other_column(context: Context) -> Iterator[Claim]:
     column = others[0]
     if len(sample[column]) < evidence.ENOUGH_ROWS or context.labels_in(column) != context.labels_in(truth):
         return
-    if meaning_of(column.name).kind in ("truth", "verdict") or evidence.are_equal(sample, column, truth):
+    if meaning_of(column.name).kind in ("truth", "verdict") or label_pairs.are_equal(sample, column, truth):
         return
     caution = f"{show(column)} is taken as the prediction, since the file has no other."
     claim = Claim("predicted", (column,), "it is the only other column, and it often equals the truth", caution=caution)

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 
 from reportgen.inputs.detect import evidence
-from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
+from reportgen.inputs.detect.claims import Claim, Context, called, claims
 from reportgen.inputs.detect.rules.expectation import holds_scores_not_answers
-from reportgen.inputs.detect.rules.families import (
-    class_named_in,
-)
-from reportgen.inputs.detect.rules.predicted import says_whether_right, worded_labels
+from reportgen.inputs.detect.rules.families import class_named_in
+from reportgen.inputs.detect.rules.predicted import columns_called_score, says_whether_right, worded_labels
 from reportgen.inputs.detect.words import meaning_of
 from reportgen.inputs.table.names import ColumnRef
 
@@ -86,11 +84,6 @@ def familiar_lone_scores(context: Context) -> list[ColumnRef]:
     found = called(context.free, layout.score) + [c for c in either if holds_scores_not_answers(context, c)]
     # Spacing aside, prob_a spells proba; but where there is a class a, it is that class's score.
     return [column for column in found if not (sample[column].numeric and class_named_in(context, column, False))]
-
-
-def columns_called_score(context: Context) -> list[ColumnRef]:
-    named = called(context.free, context.layout.score_or_label)
-    return [column for column in named if not is_called(column, context.layout.top_score)]
 
 
 def bare_scores(context: Context) -> Iterator[Claim]:

@@ -14,9 +14,7 @@ from reportgen.inputs.detect.rules.class_scores import (
     columns_of_unknown_classes,
     numbered_columns,
 )
-from reportgen.inputs.detect.rules.families import (
-    has_several_labels,
-)
+from reportgen.inputs.detect.rules.families import has_several_labels
 from reportgen.inputs.detect.rules.predicted import namesakes_of_truth
 from reportgen.inputs.detect.rules.score_signs import (
     bare_scores,

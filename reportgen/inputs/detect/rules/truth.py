@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reportgen.inputs.detect import evidence
+from reportgen.inputs.detect import evidence, label_pairs
 from reportgen.inputs.detect.claims import Claim, Context, called, claims, is_called
 from reportgen.inputs.detect.layouts import LABEL_TRUTHS, TRUTH, WEAK_TRUTH, captured
 from reportgen.inputs.detect.roles import show, show_all
@@ -138,7 +138,7 @@ def marked_label(context: Context) -> Iterator[Claim]:
     for column in suited:
         if column.name not in sample.source_of(column).marked_labels:
             continue
-        if all(rival == column or evidence.is_recoding(sample, rival, column) for rival in rivals):
+        if all(rival == column or label_pairs.is_recoding(sample, rival, column) for rival in rivals):
             yield Claim("truth", (column,), "Spark marks it as an indexed label")
 
 
@@ -150,13 +150,13 @@ def plainer_than_familiar_name(context: Context) -> Iterator[Claim]:
     prediction, stem = Claim("predicted", (labels[0],), ""), meaning_of(labels[0].name).stem
     if len(sample[labels[0]]) < evidence.ENOUGH_ROWS or not best_suited(context, familiar):
         return
-    is_copy = evidence.are_equal(sample, familiar[0], labels[0])
+    is_copy = label_pairs.are_equal(sample, familiar[0], labels[0])
     if not is_copy and evidence.is_related(sample, prediction, familiar[0]):
         return
     for column in best_suited(context, _unworded(context)):
         has_its_stem = meaning_of(column.name).stem == stem
         is_named = (has_its_stem and bool(stem)) or (says_truth(column) and (has_its_stem or is_copy))
-        if not is_named or evidence.are_equal(sample, column, labels[0]):
+        if not is_named or label_pairs.are_equal(sample, column, labels[0]):
             continue
         if evidence.is_related(sample, prediction, column, evidence.FAR_BEYOND_CHANCE):
             why = "equals the prediction in every row" if is_copy else "is unrelated to the prediction"
@@ -177,7 +177,7 @@ def familiar_name_in_other_coding(context: Context) -> Iterator[Claim]:
         for column in best_suited(context, _unworded(context)):
             is_named_too = meaning_of(column.name).kind in ("truth", "label")
             is_telling = is_named_too or len(sample[column]) >= evidence.ENOUGH_ROWS
-            if is_telling and evidence.is_recoding(sample, named, column):
+            if is_telling and label_pairs.is_recoding(sample, named, column):
                 yield Claim("truth", (column,), f"it is {show(named)} in the coding that the predictions use")
 
 
@@ -294,7 +294,7 @@ def _doubt_about_codes(context: Context, column: ColumnRef) -> str | None:
     sample, prediction = context.sample, expectation.main_prediction(context)
     for other in _unworded(context):
         is_alike = other != column and sample[other].categorical and len(sample[other].keys) == len(sample[column].keys)
-        if not is_alike or evidence.is_recoding(sample, column, other):
+        if not is_alike or label_pairs.is_recoding(sample, column, other):
             continue
         if prediction is None or evidence.may_be_related(sample, prediction, other):
             return f"{show(other)} may be the truth in other words"
