@@ -3,7 +3,7 @@
 _CHANCE = "How often chance alone would give a difference this large, if there were none."
 
 TERMS = {
-    "p-value": f"{_CHANCE} Under 0.05 is commonly taken as more than chance. It does not say how large a difference is.",
+    "p-value": f"{_CHANCE} Under 0.05 is commonly taken as more than chance. It says nothing of the size.",
     "Adjusted p-value": f"{_CHANCE} It is raised for the number of tests made (Holm's correction), since among many "
     "tests some look striking by luck.",
     "Interval": "The range of values that fit these rows. One made this way holds the true figure in the stated share "

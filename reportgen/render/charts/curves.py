@@ -10,12 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reportgen.render import selection
-from reportgen.render.charts import canvas, marks
+from reportgen.render.charts import canvas, marks, readout
 from reportgen.render.charts.canvas import RARE, REFERENCE, Drawn, Legend, chart, series
-from reportgen.report.records import Line, OperatingPoint, ReportData
+from reportgen.render.charts.zoom import Point, Window, along_small_rates, around_the_bends
+from reportgen.report.records import Line, Metrics, OperatingPoint, ReportData
 from reportgen.wording import number, percent, quote
 
 _SHAPES = ("D", "s", "^", "v", "P", "X")
+_STRONG = 0.9  # ROC AUC
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,15 @@ class Kind:
     area_title: str
     x: str  # the metrics along the axes
     y: str
+    axis_titles: tuple[str, str]
 
 
 # By the records' field that holds the curve.
 KINDS = {
-    "roc": Kind("ROC", "roc_auc", "ROC AUC", x="fpr", y="recall"),
-    "precision_recall": Kind("Precision-recall", "average_precision", "Avg. precision", x="recall", y="precision"),
+    "roc": Kind("ROC", "roc_auc", "ROC AUC", "fpr", "recall", ("False positive rate", "Recall")),
+    "precision_recall": Kind(
+        "Precision-recall", "average_precision", "Avg. precision", "recall", "precision", ("Recall", "Precision")
+    ),
 }
 
 
@@ -61,56 +66,79 @@ def _styles(curves: int, paired: bool) -> list[dict[str, Any]]:
     return [series(index) for index in range(curves)]
 
 
+def _window(kind: str, curves: Sequence[Curve], prevalence: float | None, points: Sequence[Point]) -> Window:
+    lines = [curve.line for curve in curves if curve.line]
+    is_rare = prevalence is not None and prevalence < RARE
+    would_crowd = len(points) > 1 or all((curve.area or 0) > _STRONG for curve in curves)
+    if kind == "roc" and is_rare and would_crowd:
+        return along_small_rates(lines, points)
+    return around_the_bends(lines, points, ideal_x=0 if kind == "roc" else 1)
+
+
+def _guessing(kind: str, prevalence: float | None, window: Window) -> tuple[str, Line] | None:
+    """What scores drawn at random would give, and its name, if the window shows any of it."""
+    if kind == "roc" and window.width + window.height > 1:
+        diagonal = canvas.log_diagonal(window.log_from) if window.log_from else [0.0, 1.0]
+        return "Chance", Line(x=diagonal, y=diagonal)
+    if kind != "roc" and prevalence is not None and prevalence >= 1 - window.height:
+        return f"Prevalence {percent(prevalence)}", Line(x=[0, 1], y=[prevalence, prevalence])
+    return None
+
+
+def _draw_curve(axes: Axes, kind: str, line: Line, log_from: float, style: dict[str, Any]) -> None:
+    x, y = _bent(line) if log_from else (line.x, line.y)
+    (drawn,) = axes.plot(np.maximum(x, log_from), y, drawstyle="default" if kind == "roc" else "steps-pre", **style)
+    first = 0 if kind == "roc" else 1  # where nothing is flagged, there is no precision
+    readout.describe(drawn, line.x[first:], line.y[first:])
+
+
 def curve_chart(
     kind: str,
     curves: Sequence[Curve],
     prevalence: float | None,
     markers: Legend = (),
-    log_from: float = 0,
+    points: Sequence[Point] = (),
     paired: bool = False,
+    log_from: float = 0,
 ) -> tuple[Figure, Axes]:
-    """ROC or precision-recall curves on shared axes. Paired curves come two by two, and share a colour."""
-    styles = _styles(len(curves), paired)
+    """ROC or precision-recall curves on shared axes, which also hold the `points` that the caller will mark.
+
+    Paired curves come two by two, and share a colour.
+    """
+    styles, window = _styles(len(curves), paired), _window(kind, curves, prevalence, points)
     legend = [(curve.label, style) for curve, style in zip(curves, styles, strict=True)]
-    guessing: tuple[list[float], list[float]] | None = None
-    if kind == "roc":
-        titles, steps = (f"False positive rate{canvas.log_note(log_from > 0)}", "Recall"), "default"
-        diagonal = canvas.log_diagonal(log_from) if log_from else [0.0, 1.0]
-        guessing = diagonal, diagonal
-        legend.append(("Chance", REFERENCE))
-    else:
-        titles, steps = ("Recall", "Precision"), "steps-pre"
-        if prevalence is not None:
-            guessing = [0, 1], [prevalence, prevalence]
-            legend.append((f"Prevalence {percent(prevalence)}", REFERENCE))
+    guessing = _guessing(kind, prevalence, window)
+    if guessing:
+        legend.append((guessing[0], REFERENCE))
     long_names = any(canvas.text_width(curve.name) > 0.92 for curve in curves)
     entries = len(curves) + 1 + len(markers)
     rows = entries if long_names else math.ceil(entries / 2)
-    figure, axes = canvas.plot_area(*titles, [*legend, *markers], rows=rows, one_column=long_names)
-    canvas.as_shares(axes)
-    if log_from:
-        canvas.as_log(axes, "x", log_from, 1.2)
+    x_title, y_title = (title + note for title, note in zip(KINDS[kind].axis_titles, window.notes, strict=True))
+    figure, axes = canvas.plot_area(x_title, y_title, [*legend, *markers], rows=rows, one_column=long_names)
+    window.apply(axes)
     if guessing:
-        axes.plot(*guessing, **REFERENCE)
+        axes.plot(guessing[1].x, guessing[1].y, **REFERENCE)
     width = 1.6 if len(curves) < 4 else 1.2
     for curve, style in zip(curves, styles, strict=True):
         if curve.line is not None:
-            x, y = _bent(curve.line) if log_from else (curve.line.x, curve.line.y)
-            axes.plot(np.maximum(x, log_from), y, drawstyle=steps, linewidth=width, **style)
+            name = "Model" if curve.name == KINDS[kind].area_title else curve.name
+            _draw_curve(axes, kind, curve.line, window.log_from, style | {"linewidth": width, "label": name})
     return figure, axes
+
+
+def _place(metrics: Metrics, about: Kind) -> Point:
+    return metrics[about.x].value or 0, metrics[about.y].value or 0
 
 
 def _of_each_class(report: ReportData, kind: str) -> Drawn:
     about, shown = KINDS[kind], selection.curve_classes(report)
     curves = [Curve(result.label, result.metrics[about.area].value, getattr(result, kind)) for result in shown]
-    has_labels = "recall" in shown[0].metrics
+    points = [_place(result.metrics, about) for result in shown if "recall" in result.metrics]
     dot = marks.DOT | {"markersize": 5}
-    figure, axes = curve_chart(kind, curves, None, [(marks.label(report), dot)] if has_labels else [])
-    if has_labels:
-        for index, result in enumerate(shown):
-            x, y = result.metrics[about.x].value, result.metrics[about.y].value
-            style: dict[str, Any] = dot | {"color": series(index)["color"]}
-            axes.plot(x or 0, y or 0, **style)
+    figure, axes = curve_chart(kind, curves, None, [(marks.label(report), dot)] if points else [], points)
+    for index, point in enumerate(points):
+        style: dict[str, Any] = dot | {"color": series(index)["color"]}
+        axes.plot(*point, **style)
     return figure, f"{report.info(about.area).title} curves of {len(shown)} classes, each against the rest."
 
 
@@ -128,32 +156,41 @@ def _marked_points(report: ReportData, every_point: bool) -> list[tuple[Operatin
     return marked
 
 
-def _of_the_positive_class(report: ReportData, kind: str, every_point: bool) -> Drawn:
-    about, (negative, positive) = KINDS[kind], report.classes
+def _positive_curves(report: ReportData, kind: str, with_baseline: bool) -> list[Curve]:
+    about, positive = KINDS[kind], report.classes[1]
+    area, line = positive.metrics[about.area].value, getattr(positive, kind)
+    for result, theirs in selection.curves_compared(report) if with_baseline else []:
+        if result is positive:
+            baseline = Curve("Baseline", theirs.baseline[about.area].value, getattr(theirs, kind))
+            return [Curve("This model", area, line), baseline]
+    return [Curve(about.area_title, area, line)]
+
+
+def _of_the_positive_class(report: ReportData, kind: str, every_point: bool, with_baseline: bool) -> Drawn:
+    about, positive = KINDS[kind], report.classes[1]
     marked = [mark for mark in _marked_points(report, every_point) if mark[0].metrics[about.y].value is not None]
-    points_would_crowd = every_point and kind == "roc" and positive.share < RARE
-    log_from = 0.5 / negative.rows if points_would_crowd else 0
-    curve = Curve(about.area_title, positive.metrics[about.area].value, getattr(positive, kind))
+    curves, points = _positive_curves(report, kind, with_baseline), [_place(mark[0].metrics, about) for mark in marked]
     markers = [(label, style) for _, label, style in marked]
-    figure, axes = curve_chart(kind, [curve], positive.share, markers, log_from)
-    for point, _, style in marked:
-        x, y = point.metrics[about.x].value, point.metrics[about.y].value
-        axes.plot(max(x or 0, log_from), y or 0, **style, clip_on=False)
-    area = f"{report.info(about.area).spoken()} is {number(curve.area or 0)}"
+    figure, axes = curve_chart(kind, curves, positive.share, markers, points)
+    for (x, y), (_, style) in zip(points, markers, strict=True):
+        (drawn,) = axes.plot(max(x, axes.get_xlim()[0]), y, **style, clip_on=False)
+        readout.describe(drawn, [x], [y])
+    readout.follow_slider(axes, about.x, about.y)
+    area = f"{report.info(about.area).spoken()} is {number(curves[0].area or 0)}"
     return figure, f"{about.title} curve of {quote(positive.label)}; {area}."
 
 
-def _curves(report: ReportData, kind: str, every_point: bool) -> Drawn:
+def _curves(report: ReportData, kind: str, every_point: bool, with_baseline: bool) -> Drawn:
     if report.task == "binary":
-        return _of_the_positive_class(report, kind, every_point)
+        return _of_the_positive_class(report, kind, every_point, with_baseline)
     return _of_each_class(report, kind)
 
 
 @chart
-def roc(report: ReportData, every_point: bool = False) -> Drawn:
-    return _curves(report, "roc", every_point)
+def roc(report: ReportData, every_point: bool = False, with_baseline: bool = False) -> Drawn:
+    return _curves(report, "roc", every_point, with_baseline)
 
 
 @chart
-def precision_recall(report: ReportData, every_point: bool = False) -> Drawn:
-    return _curves(report, "precision_recall", every_point)
+def precision_recall(report: ReportData, every_point: bool = False, with_baseline: bool = False) -> Drawn:
+    return _curves(report, "precision_recall", every_point, with_baseline)

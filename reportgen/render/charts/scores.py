@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from reportgen.render.charts import canvas, marks
+from reportgen.render.charts import canvas, marks, readout
 from reportgen.render.charts.canvas import RARE, REFERENCE, Drawn, chart, series
 from reportgen.report.records import ReportData
 from reportgen.wording import number, quote
@@ -23,6 +23,7 @@ def thresholds(report: ReportData) -> Drawn:
         axes.plot(sweep.threshold, getattr(sweep, name), linewidth=1.3, **style)
     if cut is not None:
         axes.axvline(cut, **marks.LINE)
+    readout.follow_slider(axes, "threshold")
     return figure, "Recall, precision, specificity and F1 against the threshold."
 
 
@@ -55,6 +56,7 @@ def score_distribution(report: ReportData) -> Drawn:
         canvas.as_percent(axes.yaxis)
     if cut is not None:
         axes.axvline(cut, **marks.LINE)
+    readout.follow_slider(axes, "threshold")
     return figure, f"Distribution of scores for {quote(names[0])} and {quote(names[1])} rows."
 
 
@@ -89,7 +91,8 @@ def gain(report: ReportData) -> Drawn:
     diagonal = canvas.log_diagonal(max(axes.get_xlim()[0], 1e-12))
     axes.plot(diagonal, diagonal, **REFERENCE)
     if axes.get_xscale() == "linear":
-        axes.plot([0, sweep.selection_rate[0]], [0, sweep.recall[0]], **series(0))
+        (start,) = axes.plot([0, sweep.selection_rate[0]], [0, sweep.recall[0]], **series(0))
+        readout.describe(start, [], [])
     return figure, "Cumulative gain: the share of positives found against the share of rows reviewed."
 
 

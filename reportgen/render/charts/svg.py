@@ -3,46 +3,68 @@
 import base64
 import io
 import re
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
 from matplotlib.figure import Figure
 
 from reportgen.render.charts.canvas import COLOURS, HALF
+from reportgen.render.charts.readout import Readout, readout_of
 from reportgen.wording import printable
 
 _FONTS = "Arial, Helvetica, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 _VARIABLES = {colour: f"var(--{name},{colour})" for name, colour in COLOURS.items()}
 _GEOMETRY = ("d", "x", "y", "width", "height", "transform")
+_ROLE = re.compile(r"(key|series)-(\d+)")  # the ids that readout.py gives
 
 
 @dataclass(frozen=True)
 class Chart:
-    root: Element
+    svg: str  # what follows "<svg"
     alt: str
     wide: bool
+    readout: Readout | None
 
     @cached_property
     def inline(self) -> Markup:
-        """For a screen: part of the page, so that its colours follow the page's."""
-        text = ElementTree.tostring(self.root, encoding="unicode")
-        # Only inside tags: a label may itself look like a colour.
-        themed = re.sub(r"<[^>]*>", _with_variables, text)
-        return Markup(f'<svg role="img" aria-label="{escape(self.alt)}"{themed.removeprefix("<svg")}')
+        """For a screen: part of the page, so that its colours follow the page's and its script can read it."""
+        rules: dict[str, str] = {}
+        # Only inside tags: a label may itself look like a style.
+        body = re.sub(r"<[^>/][^>]*>", lambda tag: _compacted(tag[0], rules), self.svg).removesuffix("</svg>")
+        styles = "".join(f".{name}{{{_with_variables(style)}}}" for style, name in rules.items())
+        data = htmlsafe_json_dumps(self.readout and self.readout.for_script(), separators=(",", ":"))
+        about = f"""role="img" aria-label="{escape(self.alt)}" data-chart='{data}'"""
+        return Markup(f"<svg {about}{body}<style>{styles}</style></svg>")
 
     @cached_property
     def uri(self) -> str:
         """For paper: an image, which a tagged PDF can give alt text."""
-        text = ElementTree.tostring(self.root, encoding="unicode").removeprefix("<svg")
-        content = f'<svg xmlns="http://www.w3.org/2000/svg"{text}'.encode()
+        body = re.sub(r'<g data-\w+="\d+"', "<g", self.svg)
+        content = f'<svg xmlns="http://www.w3.org/2000/svg"{body}'.encode()
         return f"data:image/svg+xml;base64,{base64.b64encode(content).decode()}"
 
 
-def _with_variables(tag: re.Match[str]) -> str:
-    return re.sub(r"#[0-9a-f]{6}\b", lambda colour: _VARIABLES.get(colour[0], colour[0]), tag[0])
+def _with_variables(style: str) -> str:
+    return re.sub(r"#[0-9a-f]{6}\b", lambda colour: _VARIABLES.get(colour[0], colour[0]), style)
+
+
+def _compacted(tag: str, rules: dict[str, str]) -> str:
+    """A tag whose style has become a class. The class is named for the style, so the page's charts agree on it."""
+    start, _, rest = tag.partition(' style="')
+    if not rest:
+        return tag
+    style, _, end = rest.partition('"')
+    if style not in rules:
+        rules[style] = f"s{zlib.crc32(style.encode()):x}"
+    size = " tiny" if "font-size:7" in style else ""  # screen.css enlarges these on a phone
+    if " C " not in start and " Q " not in start:
+        start = start.replace(" L ", " ")  # a path goes on in straight lines anyway
+    return f'{start} class="{rules[style]}{size}"{end}'
 
 
 def _size_and_weight(font: re.Match[str]) -> str:
@@ -71,16 +93,17 @@ def _tidied(element: Element) -> list[Element]:
         del element.attrib["transform"]
     if style := element.get("style"):
         element.set("style", _without_fonts(style))
-    if element.tag == "g":
-        element.attrib.pop("id", None)
+    if element.tag == "g" and (role := _ROLE.fullmatch(element.attrib.pop("id", ""))):
+        element.set(f"data-{role[1]}", role[2])
     is_bare_group = element.tag == "g" and not element.attrib
     defines_nothing = element.tag == "defs" and len(element) == 0
     return list(element) if is_bare_group or defines_nothing else [element]
 
 
 def chart_of(figure: Figure, alt: str) -> Chart:
-    text = io.StringIO()
+    readout, text = readout_of(figure), io.StringIO()
     figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     (root,) = _tidied(ElementTree.fromstring(text.getvalue()))
     root.attrib |= {"font-family": _FONTS, "stroke-linejoin": "round"}
-    return Chart(root, printable(alt), figure.get_figwidth() > HALF)
+    svg = ElementTree.tostring(root, encoding="unicode").removeprefix("<svg")
+    return Chart(svg, printable(alt), figure.get_figwidth() > HALF, readout)
