@@ -13,13 +13,14 @@ from reportgen.builder.monitoring import monitored, with_choice
 from reportgen.builder.opening import Inputs, open_inputs
 from reportgen.builder.referencing import reference_sample
 from reportgen.builder.repeating import check_repeats
-from reportgen.builder.validating import needs_every_row, validated
+from reportgen.builder.validating import check_without_truth, needs_every_row, validated
 from reportgen.inputs.dataset import Progress, no_progress
 from reportgen.options import Options
 from reportgen.predictions import Model
 from reportgen.provenance import card_of, provenance_of
 from reportgen.report.records import ReportData
 from reportgen.stats.analyses.operating_points import check_goals
+from reportgen.stats.impact.results import without_truth
 from reportgen.stats.runs.recipe import measure_runs
 from reportgen.workers import open_workers
 
@@ -45,6 +46,8 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
             opened = replace(opened, set_aside=baseline.columns_to_pass_over)
         compared = keep_rows or baseline is not None
         dataset = opened.dataset(compared=compared, workers=workers, progress=progress)
+        if not dataset.rows:
+            check_without_truth(options, has_baseline(inputs, options), inputs.reference is not None)
         check_goals(dataset.scheme.problem, statistics)
         if choice := choose_threshold(opened, dataset, options):
             opened = replace(opened, options=opened.options.model_copy(update={"threshold": choice.threshold}))
@@ -56,6 +59,8 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
         model = next(iter(runs.values()), None)
         if model is None:
             results = measure_dataset(dataset, statistics, workers, progress).results
+        elif not dataset.rows:
+            results = without_truth(model, statistics)
         elif baseline is None:
             results = measure_runs(runs, statistics).results
         else:
@@ -64,7 +69,7 @@ def build_report(inputs: Inputs, options: Options, progress: Progress = no_progr
             results = measuring.result().results
         if choice is not None:
             results = with_choice(results, choice)
-        if model is not None:
+        if model is not None and dataset.rows:
             results = validated(results, model, options, reference.model if reference else None)
             results = monitored(results, model, reference, dataset.reading, options)
         if opened.stored_baseline is not None:

@@ -16,7 +16,9 @@ from reportgen.stats.metrics.catalog import ModelMetric, metrics_of
 def parsed_gates(options: Options, has_baseline: bool) -> list[Check]:
     """Done before reading, so that a misspelt gate or finding costs no time."""
     check_codes(options.ignore)
-    return parse_gates(options, [*(metric.name for metric in metrics_of(ModelMetric)), PSI.name], has_baseline)
+    return parse_gates(
+        options, [*(metric.name for metric in metrics_of(ModelMetric)), PSI.name, "impact_ratio"], has_baseline
+    )
 
 
 def compared_by_scores(report: ReportData) -> ReportData:

@@ -20,6 +20,7 @@ from reportgen.report.records import (
     ReportData,
     split_average,
 )
+from reportgen.report.records.impact import ImpactGroup
 
 BALANCE_BARS = 20
 MATRIX_CLASSES = 14
@@ -120,7 +121,7 @@ def slicings(report: ReportData, most: int) -> Iterator[tuple[str, list[Group], 
         yield by, [group for group in groups if group.label in kept], len(groups)
 
 
-def group_name(group: Group) -> str:
+def group_name(group: Group | ImpactGroup) -> str:
     """'F · 60+' for 'sex=F+age=60+', under a heading that names the columns."""
     if group.label.startswith(f"{group.by}="):
         return group.label.removeprefix(f"{group.by}=")
@@ -237,7 +238,8 @@ def metrics_by_method(report: ReportData, differences: bool = False) -> dict[str
     """For each method of an interval, the metrics that have it; or else those whose differences have it."""
     estimates: list[tuple[str, Estimate]] = []
     if not differences:
-        tables = [report.metrics, report.classes[-1].metrics, *(point.metrics for point in report.operating_points)]
+        protected = [group for table in report.adverse_impact for group in table.groups]
+        tables = [each.metrics for each in (report, *report.classes[-1:], *report.operating_points, *protected)]
         estimates += [item for table in tables for item in table.items()]
         estimates += [(gap.label, gap.estimate) for gap in report.disparities]
     elif report.comparison:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from reportgen.render import selection
+from reportgen.render.group_tables import group_scopes
 from reportgen.render.monitoring import monitoring_scopes
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import Estimate, ReportData
@@ -29,6 +30,7 @@ def _scopes(report: ReportData) -> Iterator[tuple[str, str | None, Mapping[str, 
         yield from ((scope, item.label, item.metrics) for item in items)
     yield from (("disparity", gap.by, {gap.label: gap.estimate}) for gap in report.disparities)
     yield from risk_scopes(report)
+    yield from group_scopes(report)
     yield from monitoring_scopes(report)
     if report.comparison:
         yield "baseline", None, report.comparison.baseline_metrics

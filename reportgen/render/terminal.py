@@ -2,7 +2,7 @@
 
 import textwrap
 
-from reportgen.render import figures, phrases, risk_text, selection
+from reportgen.render import figures, group_tables, phrases, risk_text, selection
 from reportgen.render.lead import Lead, leaderboard_lead, report_lead
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import Finding, Gate, ReportData
@@ -46,10 +46,11 @@ def lead_lines(lead: Lead) -> list[str]:
 def report_summary(report: ReportData) -> list[str]:
     failed_first = sorted(report.gates, key=lambda gate: gate.passed)
     gates = [line for gate in failed_first for line in _gate(gate)]
-    metrics = _headline_metrics(report)
+    metrics = _headline_metrics(report) if report.headline else []
     for note in report.comparison.notes if report.comparison else ():
         metrics += wrapped(note)
-    tables = map(aligned, risk_text.brief_tables(report).values())
+    impact = (group_tables.impact_lines(report, table) for table in report.adverse_impact)
+    tables = map(aligned, [*risk_text.brief_tables(report).values(), *impact])
     return paragraphs(
         lead_lines(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, *tables, gates
     )

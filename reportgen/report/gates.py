@@ -78,7 +78,11 @@ def _parse(text: str, metrics: Collection[str], every_group: bool, has_baseline:
 
 def parse_gates(options: Options, metrics: Collection[str], has_baseline: bool) -> list[Check]:
     kinds = ((options.gate, False), (options.slice_gate, True))
-    return [_parse(text, metrics, every_group, has_baseline) for texts, every_group in kinds for text in texts]
+    checks = [_parse(text, metrics, every_group, has_baseline) for texts, every_group in kinds for text in texts]
+    for check in checks:
+        if check.metric == "impact_ratio" and not (check.every_group and options.protected):
+            raise check.error("is on each protected group's ratio. Give it to --slice-gate, and add --protected COL.")
+    return checks
 
 
 def _class_label(check: Check, report: ReportData) -> str:
@@ -161,7 +165,19 @@ def _gate_on_each(check: Check, label: str, parts: Mapping[str, Mapping[str, Est
     return Gate(label=label, passed=not failing, detail=f"{outcome}. Measured {figure}.")
 
 
+def _gate_on_impact(check: Check, report: ReportData) -> Gate:
+    # Where no group is large enough, every ratio is undefined, and that must not pass.
+    gated = {group.label: group.metrics for table in report.adverse_impact for group in table.judged or table.groups}
+    labels = (group.label for table in report.adverse_impact for group in table.groups)
+    figure = f"{_figure(check, report)} in each protected group"
+    if exempt := [quote(label) for label in labels if label not in gated]:
+        figure += f" but the small or unknown ones: {listing(exempt, 3)}"
+    return _gate_on_each(check, f"every group: {check.text}", gated, figure)
+
+
 def _gate(check: Check, report: ReportData) -> Gate:
+    if check.metric == "impact_ratio":
+        return _gate_on_impact(check, report)
     if parts := gated_parts(report, check.text, check.metric, check.label, check.delta):
         where = "in band" if "=" in (check.label or "") else "at risk"
         if len(parts) > 1:

@@ -5,6 +5,7 @@ from typing import Literal
 from reportgen.report.findings.baseline import large_changes
 from reportgen.report.findings.facts import averaged, is_imbalanced, present
 from reportgen.report.findings.predicted_labels import cut_is_assumed_and_poor
+from reportgen.report.impact_verdict import impact_judgement, impact_summary
 from reportgen.report.records import Comparison, ReportData, Verdict
 from reportgen.wording import count, counted, listing, quote, share, shorten
 
@@ -22,6 +23,8 @@ _ENOUGH_COVERAGE = 0.8
 
 
 def headline_of(report: ReportData) -> list[str]:
+    if not report.classes:
+        return []
     if report.is_risk_model:
         return [name for name in _OF_RISKS if name in report.metrics]
     names = [name for name in (*_HEADLINES[report.task], *_OF_ABSTENTIONS) if name in report.metrics]
@@ -81,6 +84,8 @@ def _of_many_classes(report: ReportData, it: str) -> str:
 
 
 def summary_of(report: ReportData) -> str:
+    if not report.classes:
+        return impact_summary(report)
     if report.is_risk_model:
         return _of_risks(report)
     has_auc = report.value(averaged(report, "roc_auc")) is not None
@@ -98,6 +103,8 @@ def summary_of(report: ReportData) -> str:
 
 def judgement_of(report: ReportData) -> tuple[Level, str]:
     """What the findings say of the model, whatever its gates and its baseline."""
+    if not report.classes:
+        return impact_judgement(report)
     critical = {finding.code for finding in report.findings if finding.severity == "critical"}
     warnings = {finding.code for finding in report.findings if finding.severity == "warning"}
     if len(present(report)) < (1 if report.task == "multilabel" else 2):

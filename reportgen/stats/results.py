@@ -159,7 +159,8 @@ def measure(tally: Tally, problem: Problem, options: StatisticsOptions) -> Measu
     folds = [group.result for grouping, found in grouped if grouping.kind == "fold" for group in found]
     slicings = [found for grouping, found in grouped if grouping.kind == "slice"]
     slices = [group.result for found in slicings for group in found]
-    gaps = [gap for found in slicings if has_point for gap in disparities(found, options)]
+    unordered = [found for grouping, found in grouped if grouping.kind == "slice" and not grouping.ordered]
+    gaps = [gap for found in unordered if has_point for gap in disparities(found, options)]
     events = [{group.result.label: group.events for group in found} for found in slicings]
     large_enough = {group.label for group in slices if not group.small}
 

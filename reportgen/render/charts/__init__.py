@@ -13,6 +13,7 @@ from reportgen.render.charts import (  # noqa: F401
     confusion,
     curves,
     groups,
+    impact,
     models,
     monitoring,
     probabilities,

@@ -46,7 +46,7 @@ def few_examples(report: ReportData) -> Observation | None:
     return Observation("Few examples, so the figures are rough", f"{message}.", advice)
 
 
-@rule("warning")
+@rule("warning", needs_truth=False)
 def rows_dropped(report: ReportData) -> Observation | None:
     dropped = report.reading.rows_dropped
     if not dropped:
@@ -72,7 +72,7 @@ def lookalike_labels(report: ReportData) -> Observation | None:
     )
 
 
-@rule("warning")
+@rule("warning", needs_truth=False)
 def repeated_ids(report: ReportData) -> Observation | None:
     if not report.reading.repeated_ids:
         return None

@@ -53,7 +53,7 @@ def no_better_than_chance(report: ReportData) -> Observation | None:
     )
 
 
-@rule("warning")
+@rule("warning", needs_truth=False)
 def dependent_rows(report: ReportData) -> Observation | None:
     repeated = report.reading.repeated_subjects
     if repeated is None:
