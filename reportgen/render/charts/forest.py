@@ -9,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from reportgen.render.charts import canvas
+from reportgen.render.charts import canvas, readout
 from reportgen.render.charts.canvas import ACCENT, INK, MUTED, PAPER, REFERENCE, RULE, WIDE
+from reportgen.render.figures import interval, value_of
 from reportgen.report.records import Estimate, MetricInfo
+from reportgen.wording import shorten
 
 _ROW = 0.19  # inches
 _NOTE: dict[str, Any] = {
@@ -42,12 +44,20 @@ def _limits(panels: Sequence[Panel]) -> tuple[float, float]:
     return min(known) - margin, max(known) + margin
 
 
-def _draw_estimates(axes: Axes, panel: Panel, hollow: Collection[int]) -> None:
+def _in_words(label: str, estimate: Estimate, info: MetricInfo) -> str:
+    limits = interval(estimate, info)
+    return f"{shorten(label)}: {value_of(estimate, info)}" + (f" ({limits})" if limits else "")
+
+
+def _draw_estimates(axes: Axes, labels: Sequence[str], panel: Panel, hollow: Collection[int]) -> None:
     estimates = [estimate or Estimate() for estimate in panel.estimates]
     low, value, high = np.array([[e.low, e.value, e.high] for e in estimates], dtype=float).T
     rows, breaks = np.arange(len(value)), np.full(len(value), np.nan)
     # One broken line is much quicker to draw than a line for each row.
-    axes.plot(np.column_stack([low, high, breaks]).ravel(), np.repeat(rows, 3), color=ACCENT, linewidth=1.3)
+    ends = np.column_stack([low, high, breaks]).ravel()
+    (line,) = axes.plot(ends, np.repeat(rows, 3), color=ACCENT, linewidth=1.3, label=panel.title or panel.info.title)
+    texts = [_in_words(label, estimate, panel.info) for label, estimate in zip(labels, estimates, strict=True)]
+    readout.describe(line, value, rows, texts)
     is_hollow = np.isin(rows, list(hollow))
     for chosen, face in ((~is_hollow, ACCENT), (is_hollow, PAPER)):
         if chosen.any():
@@ -87,7 +97,7 @@ def forest(
         axes = canvas.frame(figure, start, 0.22, each, height)
         title = canvas.fitted(panel.title or panel.info.title, each + gap, 8)
         canvas.write(figure, start + each / 2, height + 0.32, title, ha="center", color=INK)
-        _draw_estimates(axes, panel, hollow)
+        _draw_estimates(axes, labels, panel, hollow)
         limits = _limits(panels if same_scale else [panel])
         axes.set(xlim=limits, ylim=(len(labels) - 0.5, -0.5), yticks=[])
         _draw_scale(axes, each, panel.info.percent)
