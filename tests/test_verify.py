@@ -6,7 +6,9 @@ import pytest
 from helpers import ROOT, binary, cli, saved
 
 import reportgen
+from reportgen.report.records import Estimate
 from reportgen.verify import verify
+from reportgen.verify.page_one import _differs_only_in_form
 from reportgen.verify.releases import RELEASES
 
 FRAME = binary().assign(id=range(400), g=list("ab") * 200)
@@ -138,6 +140,12 @@ def test_pages_that_print_other_figures_than_their_attachment():
     writer.add_attachment("report.json", Path("r.json").read_bytes())
     writer.write("r.pdf")
     assert "1 difference.\n  Page one, Recall: it prints 99.0%" in cli("verify", "r.pdf", "p.csv", status=1)
+
+
+def test_an_extreme_figure_printed_as_earlier_releases_did_is_no_difference():
+    intercept = Estimate(value=8.2e-16, low=-0.25, high=0.9999999)
+    assert _differs_only_in_form("8.2e-16 −0.250 to >0.99999", "0.000 −0.250 to 1.000", intercept)
+    assert not _differs_only_in_form("8.2e-06 −0.250 to >0.99999", "0.000 −0.250 to 1.000", intercept)
 
 
 def test_a_page_that_cannot_be_read_is_said_not_to_be_checked():

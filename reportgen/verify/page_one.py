@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
+from decimal import Decimal
 from pathlib import Path
 
 from reportgen.render import figures
-from reportgen.report.records import ReportData
+from reportgen.report.records import Estimate, ReportData
 from reportgen.verify.verification import Verification
 from reportgen.wording import counted, listing
 
@@ -36,6 +37,28 @@ def _printed_row(title: str, table: str) -> str | None:
     return None
 
 
+def _stands_for(text: str, value: float) -> bool:
+    """Whether a printed number is this value, rounded."""
+    digits = text.lstrip("<>").replace("−", "-").replace(",", "")
+    number = Decimal(digits.removesuffix("%"))
+    shown = value * 100 if digits.endswith("%") else value
+    if text.startswith(("<", ">")):
+        return shown < number if text[0] == "<" else shown > number
+    return abs(shown - float(number)) <= 0.5001 * 10.0 ** int(number.as_tuple().exponent)
+
+
+def _differs_only_in_form(printed: str, expected: str, result: Estimate | None) -> bool:
+    """Earlier releases printed extreme values in other ways, such as 8.2e-16."""
+    then, today = re.findall(_NUMBER, printed), re.findall(_NUMBER, expected)
+    if result is None or len(then) != len(today):
+        return False
+    values = (result.value, result.low, result.high)
+    return all(
+        old == new or (value is not None and _stands_for(old, value))
+        for old, new, value in zip(then, today, values, strict=False)
+    )
+
+
 def check_page_one(path: Path, report: ReportData, outcome: Verification) -> None:
     with path.open("rb") as file:
         if file.read(4) != b"%PDF":
@@ -52,7 +75,7 @@ def check_page_one(path: Path, report: ReportData, outcome: Verification) -> Non
             unread.append(info.spoken())
             continue
         read += 1
-        if printed != expected:
+        if printed != expected and not _differs_only_in_form(printed, expected, result):
             outcome.differences.append(f"Page one, {info.title}: it prints {printed}, the attachment has {expected}")
     checked = [f"the {counted(read, 'headline figure')}"] if read else []
     headline = report.verdict.headline if report.verdict else None
