@@ -154,6 +154,8 @@ def _name_in_same_file(options: Options) -> str:
 def baseline_of(inputs: Inputs, opened: Opened, options: Options) -> Baseline | None:
     """None unless the baseline is predictions."""
     given = [flag(f"baseline_{name}") for name in _given(options)]
+    if options.truth == NO_COLUMN and has_baseline(inputs, options):
+        raise ReportError("A comparison with a baseline needs the truth. Drop the baseline, or --truth none.")
     if opened.stored_baseline is not None and (given or options.common_rows):
         raise ReportError(
             f"{given[0] if given else '--common-rows'} needs the baseline's predictions, and this baseline is a "

@@ -81,14 +81,18 @@ def mean_estimate(
     if len(ends) < len(runs):
         return Estimate(value=value, trivial=runs[0].trivial)
 
-    def margin(limits: Sequence[float]) -> float:
+    def margin(limits: Sequence[float], bound: float | None) -> float:
+        # A calibration error whose lower limit is 0 is not shown to exist, and taking its mean must not show it.
+        if bound is not None and 2 * limits.count(bound) >= len(limits):
+            return abs(bound - value)
         # Starting from the runs' own margins keeps their skew, and their allowance for small samples.
         of_one_run = ((mean(limits) - value) / z_value(confidence)) ** 2
         variance = _without_luck(of_one_run, rows, len(runs)) + training.variance
         degrees = degrees_of(variance, [(training.variance, training.degrees)])
         return student_quantile(confidence, degrees) * math.sqrt(variance)
 
-    below, above = map(margin, zip(*ends, strict=True))
+    bounds = (metric.lowest, metric.highest) if metric else (None, None)
+    below, above = map(margin, zip(*ends, strict=True), bounds)
     interval = Interval(value - below, value + above, "mean-of-runs")
     if metric is not None:
         interval = within_bounds(interval, metric)

@@ -1,0 +1,149 @@
+"""How a baseline is read, and what the comment says of it."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import binary, codes, saved
+from sklearn import metrics as sk
+
+import reportgen
+from reportgen import ReportError
+
+pytestmark = pytest.mark.slow
+NEW, OLD = binary(separation=1), binary(separation=2.2, model=1)
+
+
+def comment(report):
+    report.save("comment.md")
+    return Path("comment.md").read_text()
+
+
+def baseline_value(report, metric):
+    return pytest.approx(report.comparison.baseline_metrics[metric].value)
+
+
+def test_a_baseline_in_the_same_file_takes_only_its_own_columns():
+    both = NEW.assign(y_pred=(NEW.y_score > 0.2) * 1, old_score=OLD.y_score)
+    report = reportgen.build(both, baseline_score="old_score")
+    assert report.comparison.baseline == "old_score" and not report.reading.unused
+    assert sk.roc_auc_score(NEW.y_true, NEW.y_score) == pytest.approx(report.value("roc_auc"))
+    assert sk.recall_score(OLD.y_true, OLD.y_score >= 0.5) == baseline_value(report, "recall")
+
+    report = reportgen.build(both.drop(columns="old_score"), baseline_predicted="y_pred", threshold=0.6)
+    assert sk.recall_score(both.y_true, both.y_pred) == baseline_value(report, "recall")
+    assert "roc_auc" not in report.comparison.differences and "predicted" not in report.reading.columns
+
+
+@pytest.mark.parametrize(
+    ("given", "cut", "said"),
+    [(None, 0.3, "in place of its own labels"), ("own", 0.8, None), (0.6, 0.6, "were cut at 0.6")],
+)
+def test_the_baselines_threshold(given, cut, said):
+    old = OLD.assign(y_pred=(OLD.y_score >= 0.8) * 1)
+    report = reportgen.build(NEW, baseline=old, threshold=0.3, baseline_threshold=given)
+    assert sk.recall_score(old.y_true, old.y_score >= cut) == baseline_value(report, "recall")
+    first_screen = comment(report).split("<details")[0]
+    assert said in first_screen if said else "cut" not in first_screen
+    assert "two fitted models, not two recipes" in first_screen
+
+
+def test_a_model_compared_with_itself_is_told_so():
+    def severities(**options):
+        report = reportgen.build(saved(NEW, "p.csv"), **options)
+        return [finding.severity for finding in report.findings if finding.code == "same-as-baseline"]
+
+    assert severities(baseline="./p.csv") == ["warning"]
+    assert severities(baseline=saved(NEW, "copy.csv")) == ["note"]
+    assert severities(baseline_threshold=0.3) == []
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({"baseline_score": "champion"}, "'champion' .given to --baseline-score"),
+        ({"score": "y_score", "baseline": OLD.rename(columns={"y_score": "p"})}, "--baseline-score names the baseline"),
+        ({"common_rows": True}, "needs a baseline"),
+    ],
+)
+def test_messages_name_the_baselines_options(options, said):
+    with pytest.raises(ReportError, match=said):
+        reportgen.build(NEW, **options)
+
+
+def test_a_stored_report_cannot_be_read_again():
+    with pytest.raises(ReportError, match="--baseline-threshold needs the baseline's predictions"):
+        reportgen.build(NEW, baseline=reportgen.build(OLD), baseline_threshold=0.3)
+
+
+def test_common_rows_are_compared_and_the_rest_counted():
+    new, old = (frame.assign(id=range(400), g=np.arange(400) % 2) for frame in (NEW, OLD))
+    report = reportgen.build(new[30:], baseline=old[:350][::-1], common_rows=True, slice="g", gate="f1.delta > -1")
+    on_common = reportgen.build(new[30:350], baseline=old[30:350], slice="g")
+    common = report.comparison.common_rows
+    assert (report.rows, common.rows, common.only_here, common.only_in_baseline) == (370, 320, 50, 30)
+    assert common.metrics == on_common.metrics != report.metrics
+    for part in ("differences", "groups", "changes"):
+        assert getattr(report.comparison, part) == getattr(on_common.comparison, part)
+    assert next(found for found in report.findings if found.code == "regression") in on_common.findings
+    assert "the change in F1 on the common rows" in report.gates[0].detail
+    assert "the 320 rows that both have" in comment(report)
+
+
+@pytest.fixture(scope="module")
+def one_group_lost():
+    """The scores of group b fell, so few of its positives are found."""
+    old = OLD.assign(g=np.where(np.arange(400) % 2, "a", "b"))
+    new = old.assign(y_score=old.y_score.where(old.g == "a", old.y_score / 2))
+    return new, old
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_each_group_gets_its_change(one_group_lost, stored):
+    new, old = one_group_lost
+    baseline = reportgen.build(old, slice="g") if stored else old.drop(columns="g")
+    same, lost = reportgen.build(new, baseline=baseline, slice="g").comparison.groups
+    assert (same.label, same.worse, same.differences["recall"].value, lost.worse) == ("g=a", [], 0, ["recall"])
+    if not stored:
+        alone = reportgen.build(new[new.g == "b"], baseline=old[old.g == "b"]).comparison
+        assert lost.differences == {name: alone.differences[name] for name in ("recall", "fpr", "roc_auc")} | {
+            "precision": alone.differences["precision"]
+        }
+
+
+def test_the_comment_gives_the_decision_then_the_largest_change_then_what_is_new(one_group_lost):
+    new, old = (frame[(frame.y_true == 0) | (frame.index < 250)] for frame in one_group_lost)
+    report = reportgen.build(new, baseline=old, slice="g", threshold=0.5, gate="recall[1].delta.high >= 0")
+    assert report.gates[0].detail.endswith("the upper 95% limit of the change in recall of '1'.")
+    changes = report.comparison.finding_changes
+    assert "slice-gap" in changes.new and "few-examples" in changes.shared
+    assert codes(report) - {*changes.new, *changes.shared} == {"regression"}
+    text = comment(report)
+    parts = (
+        *("Failed its gate", "Worse than the baseline", "The largest change is in recall", "New with this model"),
+        *("does worse for 1 group", "Shared with the baseline", "Few examples", "beyond chance, for 'g=b'"),
+    )
+    assert sorted(parts, key=text.index) == list(parts)
+
+
+def test_a_group_finding_is_not_called_new_where_the_baseline_has_no_groups(one_group_lost):
+    new, _ = one_group_lost
+    report = reportgen.build(new, baseline=reportgen.build(new), slice="g")
+    assert "slice-gap" in codes(report) and not report.comparison.finding_changes.new
+
+
+def test_the_comment_lists_a_class_that_the_baseline_lacks():
+    truth = ["a", "b", "c"] * 20
+    report = reportgen.build(
+        {"y_true": truth, "y_pred": ["z", *truth[1:]]}, baseline={"y_true": truth, "y_pred": truth}
+    )
+    assert "| z | 0 |" in comment(report)
+
+
+def test_the_comment_has_a_line_for_each_validation():
+    dated = OLD.assign(month=[f"2025-0{1 + row % 4}" for row in range(400)])
+    text = comment(reportgen.build(dated, threshold="none", bands=3, reference=NEW, time="month"))
+    first_screen = text.split("<details")[0]
+    for start in ("Of the risks tried", "Over 3 bands, the event rate", "Against the reference", "Over 4 periods"):
+        assert f"\n- {start}" in first_screen
+    assert "Class by class" not in text
