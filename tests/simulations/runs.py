@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+from simulations.populations import ORDINARY
 
 from reportgen.options import StatisticsOptions
 from reportgen.stats.compare.comparison import DECIDING
@@ -16,7 +17,6 @@ from reportgen.stats.runs.row_variance import Run, row_variances
 from reportgen.stats.tally.tally import tally_model, tally_rows
 from reportgen.stats.uncertainty.label_estimates import LabelTally
 from reportgen.stats.uncertainty.significance import holm
-from simulations.populations import ORDINARY
 
 OPTIONS = StatisticsOptions()
 SETTINGS = ("500 in 1,000", "Uneven weights", "50 clusters of 20", "4 classes")

@@ -159,7 +159,7 @@ def test_thresholds_stay_in_a_scorecards_points():
 
 @pytest.mark.parametrize("option", [{"bands": 5}, {"protected": "g"}, {"scan": "g"}, {"threshold": "youden"}])
 def test_what_validates_one_fitted_model_is_refused(runs, option):
-    with pytest.raises(ReportError, match="is for one fitted model.* --where seed=RUN"):
+    with pytest.raises(ReportError, match=r"is for one fitted model.* --where seed=RUN"):
         reportgen.build(saved(stacked(runs), "p.csv"), repeat="seed", **option)
 
 

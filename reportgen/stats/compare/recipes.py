@@ -52,8 +52,7 @@ def _with_training(unpaired: Uncertainty, own: Values, theirs: Values, confidenc
     """For two intervals that were combined. Each holds its side's training noise, unless that side has one run."""
     value, training = minus(mean(own), mean(theirs)), _training(own, theirs)
     below, above = value - unpaired.low, unpaired.high - value
-    degrees = min(noise.degrees for noise in training)
-    quantile = student_quantile(confidence, degrees)
+    quantile = student_quantile(confidence, min(noise.degrees for noise in training))
     if min(len(own), len(theirs)) == 1:
         unseen = quantile * math.sqrt(training[0].variance * (1 - 1 / (len(own) + len(theirs))))
         below, above = math.hypot(below, unseen), math.hypot(above, unseen)
@@ -72,7 +71,7 @@ def values_in(metrics: Metrics) -> dict[str, float | None]:
 def run_values(results: Results, index: int | None = None) -> RunValues:
     """The overall figures, or those of the class with this index."""
     if index is None:
-        return [values_in(run.metrics) for run in results.repeats or [results]]
+        return [values_in(run.metrics) for run in results.repeats] or [values_in(results.metrics)]
     return [run.class_values[index] for run in results.repeats] or [values_in(results.classes[index].metrics)]
 
 
