@@ -209,4 +209,8 @@ def test_many_periods_are_pooled_for_the_reader_and_tested_alone():
     spans = report.over_time.spans
     assert len(report.periods) == 91 and [span.periods for span in spans] == [3] + [4] * 22
     assert spans[-1].metrics["roc_auc"].value == pytest.approx(roc_auc_score(data.y_true[-400:], data.y_score[-400:]))
+    alone = reportgen.build(data[:100].drop(columns="day"), threshold="none").metrics
+    for name in ("prevalence", "roc_auc", "brier", "oe_ratio"):
+        own = report.periods[0].metrics[name]
+        assert (own.low, own.value, own.high) == pytest.approx((alone[name].low, alone[name].value, alone[name].high))
     assert "in 2025-02-20" in finding(report, "performance-drift").message

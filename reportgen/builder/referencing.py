@@ -61,9 +61,7 @@ def _conditions(request: _Request, own: Sequence[str]) -> tuple[str, ...]:
 
 def _request(opened: Opened, options: Options) -> _Request:
     source = opened.reference or opened.predictions
-    of_baseline = (*(given.rpartition("=")[2] for given in options.baseline_score), options.baseline_predicted)
-    set_aside = [column for given in of_baseline if given and (column := source.find(given))]
-    request = _Request(source, opened.truth, opened.options, set_aside if opened.baseline is opened.predictions else [])
+    request = _Request(source, opened.truth, opened.options, [name for name in opened.set_aside if source.find(name)])
     absent = {
         name: None
         for name in ("id", *_WITHOUT)
@@ -131,12 +129,11 @@ def _check_comparable(own: Dataset, theirs: Dataset) -> None:
 def _refusal(request: _Request, error: ReportError, options: Options) -> ReportError:
     inherited = [condition for condition in request.options.where if condition not in options.reference_where]
     remedy = " --where holds for it too, unless --reference-where names the same column." if inherited else ""
-    return ReportError(f"Cannot read the reference. {error}{remedy}")
+    cause = str(error) if inherited else str(error).replace("--where", "--reference-where")
+    return ReportError(f"Cannot read the reference: {cause}{remedy}")
 
 
 def read_reference(opened: Opened, own: Dataset, options: Options) -> Dataset:
-    if options.repeat:
-        raise ReportError("A reference is scored by one fitted model, and --repeat gives several. Drop one.")
     request, is_same_file = _request(opened, options), opened.reference is None
     positive = opened.options.positive or own.scheme.problem.positive
     try:
@@ -152,6 +149,11 @@ def read_reference(opened: Opened, own: Dataset, options: Options) -> Dataset:
     _check_same_task(own, dataset)
     _check_comparable(own, dataset)
     return dataset
+
+
+def _labelled_alike(own: Scheme, theirs: Scheme) -> bool:
+    """Of many classes, a file's own label is as a rule the top score's."""
+    return own.problem.task == "multiclass" or own.labelling == theirs.labelling
 
 
 def _notes(opened: Opened, own: Dataset, theirs: Dataset, options: Options) -> list[str]:
@@ -171,7 +173,7 @@ def _notes(opened: Opened, own: Dataset, theirs: Dataset, options: Options) -> l
         ours, other = (each.reading.columns.get(role) for each in (own, theirs))
         if ours and other and ours != other:
             notes.append(f"Its {role} {'is' if role == 'truth' else 'are'} in {other}.")
-    if own.scheme.problem.has_labels and own.scheme.labelling != theirs.scheme.labelling:
+    if own.scheme.problem.has_labels and not _labelled_alike(own.scheme, theirs.scheme):
         notes.append("Its predicted labels come about in another way, so no figure of the labels is compared.")
     return notes
 
@@ -184,6 +186,6 @@ def reference_sample(opened: Opened, own: Dataset, options: Options) -> Referenc
         name=" and ".join(options.reference_where) if opened.reference is None else opened.reference_name,
         model=theirs.whole(),
         translation=_translation(own.scheme, theirs.scheme),
-        labelled_alike=own.scheme.labelling == theirs.scheme.labelling,
+        labelled_alike=_labelled_alike(own.scheme, theirs.scheme),
         notes=_notes(opened, own, theirs, options),
     )

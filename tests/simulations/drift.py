@@ -38,6 +38,7 @@ TIMELINES = {
     "The same, ROC AUC 0.98": (Population(3000, (0.02,), 3), 12),
     "Uneven weights, 12 of 150": (Population(1800, (0.3,), weights="uneven"), 12),
     "120 clusters of 20 in 12 periods": (Population(2400, (0.3,), cluster_size=20), 12),
+    "600 clusters of 20": (Population(12_000, (0.3,), cluster_size=20), 12),
     "4 classes, 12 of 150": (Population(1800, FOUR), 12),
 }
 

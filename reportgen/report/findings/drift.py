@@ -36,7 +36,8 @@ def shift_from_reference(report: ReportData) -> str:
         return f"{stated}. {_main_band(shift)}"
     if (shift.psi.value or 0) > report.limits.psi:
         return f"{stated}, which chance could explain on so few rows."
-    return f"{stated}, within the limit of {report.limits.psi:g}."
+    doubt = ", though so few rows cannot rule out more" if (shift.psi.high or 0) > 2 * report.limits.psi else ""
+    return f"{stated}, within the limit of {report.limits.psi:g}{doubt}."
 
 
 def shift_over_time(report: ReportData) -> str:

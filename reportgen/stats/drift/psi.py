@@ -66,7 +66,8 @@ def mix_of(rows: Predictions, banding: Banding) -> Mix:
     """The rows must have some weight."""
     codes, weights, bands = banding.codes(rows), weights_of(rows), len(banding.labels)
     weights = weights / weights.sum()
-    shares = np.bincount(codes, weights, bands)
+    shares = np.bincount(codes, rows.weights, bands).astype(float)
+    shares /= shares.sum()
     size = float(len(rows) if rows.weights is None else kish(1.0, weights @ weights))
     if rows.clusters is None and rows.weights is None:
         return Mix(shares, size)
