@@ -6,14 +6,14 @@ from reportgen.errors import ReportError, ReportWarning
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.api import Report, build
+    from reportgen.api import Report, build, evaluate
 
-__all__ = ["Report", "ReportError", "ReportWarning", "__version__", "build"]
+__all__ = ["Report", "ReportError", "ReportWarning", "__version__", "build", "evaluate"]
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `reportgen --help` does not wait for it.
-    if name in ("Report", "build"):
+    if name in ("Report", "build", "evaluate"):
         from reportgen import api
 
         return getattr(api, name)

@@ -5,10 +5,11 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Never, Self
 
 from pydantic import PrivateAttr
 
+from reportgen.addresses import is_location
 from reportgen.errors import ReportWarning
 from reportgen.options import Options, Paper, resolve
 from reportgen.outputs import check_target
@@ -16,18 +17,24 @@ from reportgen.render.formats import Renderer, check_format, save_documents
 from reportgen.render.tables import METRIC_COLUMNS, metric_rows
 from reportgen.report.records import ReportData
 from reportgen.report.stored import blaming_stored, load_report
+from reportgen.wording import counted, printable, quote
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from reportgen.builder.opening import Inputs
+    from reportgen.inputs.locations.guarding import Guard
+
 StrPath = str | os.PathLike[str]
+_MAY_BE_TABLES = ("truth_file", "baseline", "reference")
 
 
 class Report(ReportData):
     """One model's evaluation, as plain data. Its fields are those of the JSON report."""
 
-    # Where it came from is no part of the report, but keeps `save` from overwriting an input.
-    _inputs: tuple[Path, ...] = PrivateAttr(default=())
+    # Where it came from is no part of the report. It keeps `save` off the inputs, and lets `compare` pair the rows.
+    _guard: "Guard | None" = PrivateAttr(default=None)
+    _recipe: "tuple[Inputs, Options] | None" = PrivateAttr(default=None)
     _templates: Path | None = PrivateAttr(default=None)
     _stored_at: Path | None = PrivateAttr(default=None)
 
@@ -41,7 +48,9 @@ class Report(ReportData):
     def save(self, *paths: StrPath, templates: StrPath | None = None, paper: Paper | None = None) -> None:
         """Write the report to each path, in the format that its extension names."""
         targets = [Path(path) for path in paths]
-        check_outputs(targets, self._inputs)
+        check_outputs(targets, ())
+        if self._guard:
+            self._guard.check(targets)
         chosen = resolve(Options, {"templates": templates or self._templates, "paper": paper or self.paper})
         with blaming_stored(self._stored_at):
             renderer = Renderer(self.model_copy(update={"paper": chosen.paper}), chosen.templates)
@@ -56,16 +65,24 @@ class Report(ReportData):
         with blaming_stored(self._stored_at):
             return pd.DataFrame(metric_rows(self), columns=METRIC_COLUMNS)
 
+    def check(self) -> None:
+        """Raise an AssertionError that names each failed gate and its value. For use in tests."""
+        __tracebackhide__ = True  # pytest then points at the caller
+        if not self.gates:
+            message = "This report has no gates, so check() cannot fail. Add one, such as gate='recall >= 0.8'."
+            warnings.warn(message, ReportWarning, stacklevel=2)
+        if failed := [f"  {gate.label}: {gate.detail}" for gate in self.gates if not gate.passed]:
+            heading = f"{quote(self.name)} fails {len(failed)} of {counted(len(self.gates), 'gate')}:"
+            raise AssertionError("\n".join(map(printable, [heading, *failed])))
+
     def _repr_html_(self) -> str:
-        # A frame keeps the report's styles and the notebook's apart.
         with blaming_stored(self._stored_at):
-            page = Renderer(self, self._templates).html()
-        # Such a frame inherits the notebook's address, so a link to a section would load the notebook.
-        page = html.escape(page.replace("<head>", '<head><base href="about:srcdoc">', 1))
-        return (
-            f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="Evaluation report" '
-            'style="width:100%;height:720px;border:0"></iframe>'
-        )
+            return framed(Renderer(self, self._templates).html(), "Evaluation report")
+
+    def __getstate__(self) -> dict[Any, Any]:
+        """The rows, and an address with its secrets, stay out of a pickle."""
+        state = super().__getstate__()
+        return state | {"__pydantic_private__": state["__pydantic_private__"] | {"_recipe": None}}
 
     def __repr__(self) -> str:
         return f"<Report {self.name!r}: {self.task}, {self.rows:,} rows, {len(self.findings)} findings>"
@@ -78,23 +95,58 @@ class Report(ReportData):
         return isinstance(other, ReportData) and vars(self) == vars(other)
 
 
-def build(data: Any, *, config: StrPath | None = None, **options: Any) -> Report:
-    """Evaluate a prediction file, a folder of parts, a DataFrame or a dict of arrays.
+def framed(page: str, title: str) -> str:
+    """A page for a notebook, in a frame that keeps their styles apart."""
+    # Such a frame inherits the notebook's address, so a link to a section would load the notebook.
+    page = html.escape(page.replace("<head>", '<head><base href="about:srcdoc">', 1))
+    return (
+        f'<iframe srcdoc="{page}" sandbox="allow-scripts" title="{html.escape(title)}" '
+        'style="width:100%;height:720px;border:0"></iframe>'
+    )
 
-    Keyword arguments mirror the command line's options. `truth_file` and `baseline` may be tables too,
+
+def build(
+    data: Any = None,
+    *misplaced: Never,
+    y_true: Any = None,
+    y_score: Any = None,
+    y_pred: Any = None,
+    config: StrPath | None = None,
+    **options: Any,
+) -> Report:
+    """Evaluate predictions: a path or an address, a data frame, a dict of arrays, or `y_true` with `y_score`, `y_pred`
+    or both.
+
+    Keyword arguments mirror the command line's options. `truth_file`, `baseline` and `reference` may be tables too,
     and `baseline` a Report. Bad input raises ReportError; a failed gate only makes `passed` false.
     """
-    tables = {
-        key: options.pop(key) for key in ("truth_file", "baseline", "reference") if not _is_path(options.get(key, ""))
-    }
+    from reportgen.inputs import given_arrays
+
+    given_arrays.refuse_misplaced(data, misplaced)
+    if data is None or any(each is not None for each in (y_true, y_score, y_pred)):
+        arrays = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
+        data, options = given_arrays.table_of(arrays, data, options, config)
+    tables = {key: options.pop(key) for key in _MAY_BE_TABLES if _is_table(options.get(key))}
     resolved = resolve(Options, options, Path(config) if config else None)
     report = report_on(data, resolved, tables, config)
     report.save(*resolved.output)
     return report
 
 
-def _is_path(value: Any) -> bool:
-    return value is None or isinstance(value, str | os.PathLike)
+def evaluate(model: Any, X: Any, y: Any, *, config: StrPath | None = None, **options: Any) -> Report:
+    """Evaluate a fitted classifier on held-out rows. It needs `predict`, `predict_proba` or `decision_function`.
+
+    Options are those of `build`, and may name columns of X. `baseline` may be another fitted model, and `reference`
+    a pair (X, y).
+    """
+    from reportgen.inputs.estimators import predicted
+
+    table, options = predicted(model, X, y, options, config)
+    return build(table, config=config, **options)
+
+
+def _is_table(value: Any) -> bool:
+    return value is not None and not is_location(value)
 
 
 def check_outputs(targets: Iterable[Path], inputs: Sequence[Path]) -> None:
@@ -110,23 +162,22 @@ def report_on(
     config: StrPath | None,
     progress: Callable[[str, float], None] = lambda stage, done: None,
 ) -> Report:
-    # This brings in NumPy and Arrow, which `render` may not need.
+    # These bring in NumPy and Arrow, which `render` may not need.
     from reportgen.builder import build_report
     from reportgen.builder.opening import Inputs
+    from reportgen.inputs.locations.guarding import Guard
 
-    inputs = Inputs(
-        data,
-        tables.get("truth_file", options.truth_file),
-        tables.get("baseline", options.baseline),
-        reference=tables.get("reference", options.reference),
-    )
-    named = (data, inputs.truth, inputs.baseline, inputs.reference, config, options.card.logo, options.templates)
-    paths = tuple(Path(path).absolute() for path in named if path is not None and _is_path(path))
-    check_outputs(options.output, paths)
+    truth, baseline, reference = (tables.get(name, getattr(options, name)) for name in _MAY_BE_TABLES)
+    given = {"predictions": data, "truth": truth, "baseline": baseline, "reference": reference}
+    guard = Guard.of(given, (config, options.card.logo, options.templates))
+    check_outputs(options.output, ())
+    guard.check(options.output)
     if options.templates:
         from reportgen.render.templating import check_overrides
 
         check_overrides(options.templates)
+    inputs = Inputs(data, truth, baseline, reference=reference)
     report = Report.model_construct(**vars(build_report(inputs, options, progress).report))
-    report._inputs, report._templates = paths, options.templates
+    report._guard, report._templates = guard.knowing(report.provenance.inputs), options.templates
+    report._recipe = inputs, options
     return report

@@ -2,23 +2,52 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, TextIO
 
+from reportgen.errors import ReportError
 from reportgen.wording import printable
 
 _PATIENCE = 1.0  # seconds before a bar appears
 
 
-def say(*lines: str, error: bool = False) -> None:
-    stream = sys.stderr if error else sys.stdout
+def _print(text: str, stream: TextIO | None) -> str | None:
+    """Why it could not be written, if anyone still wants it. A reader such as `head` has simply seen enough."""
+    if stream is None:
+        return None
     try:
-        print(*map(printable, lines), sep="\n", file=stream, flush=True)
-    except BrokenPipeError:
-        # A reader such as `head` has seen enough; the reports are still wanted.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        stream.write(text)
+        stream.flush()
+    except OSError as failure:
+        # What is left in the buffer would fail again as Python exits.
+        with suppress(OSError), Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        return None if isinstance(failure, BrokenPipeError) else failure.strerror or str(failure)
+    return None
+
+
+def _text_of(lines: Iterable[str]) -> str:
+    return "\n".join(map(printable, lines)) + "\n"
+
+
+def say(*lines: str, error: bool = False) -> None:
+    """The reports are still wanted if this fails."""
+    reason = _print(_text_of(lines), sys.stderr if error else sys.stdout)
+    if reason and not error:
+        say(f"Warning: cannot write to standard output: {reason}. Only what is printed there is lost.", error=True)
+
+
+def answer(*lines: str) -> None:
+    """For a command whose whole result is what it prints."""
+    if reason := _print(_text_of(lines), sys.stdout):
+        raise ReportError(f"Cannot write to standard output: {reason}. Send it elsewhere.")
+
+
+def on_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 @contextmanager
@@ -29,7 +58,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
     def update(stage: str, done: float) -> None:
         nonlocal bar
-        if bar is None and sys.stderr.isatty() and monotonic() - started > _PATIENCE:
+        if bar is None and on_terminal() and monotonic() - started > _PATIENCE:
             bar = _start_bar()
         if bar is not None:
             bar.update(bar.task_ids[0], description=stage, completed=min(done, 1))

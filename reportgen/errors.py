@@ -34,6 +34,12 @@ def suggestion(wrong: str, known: Iterable[str], plural: str) -> str:
     return f"The {plural} are {listing(map(quote, names.values()), most=12)}."
 
 
+def needs_extra(what: str, package: str, extra: str) -> ReportError:
+    return ReportError(
+        f"{what} needs {package}. Install reportgen with its extra: pip install '.[{extra}]' in its checkout."
+    )
+
+
 def describe(error: BaseException) -> str:
     """One line for any failure, a crash included."""
     if isinstance(error, ReportError):

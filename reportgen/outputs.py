@@ -2,13 +2,28 @@
 
 import os
 import secrets
+import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from reportgen.errors import ReportError
 
 STAGED_SUFFIX = ".reportgen-part"
-_READABLE_AS_DATA = (".csv", ".json")
+READABLE_AS_DATA = (".csv", ".json")
+_STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
+
+
+def _is_same_file(first: Path | int, second: Path | int) -> bool:
+    """By any name or link. A number is a file descriptor."""
+    try:
+        status = os.stat(first)  # noqa: PTH116
+        return stat.S_ISREG(status.st_mode) and os.path.samestat(status, os.stat(second))  # noqa: PTH116
+    except OSError:
+        return False
+
+
+def overwrites_input(target: Path) -> ReportError:
+    return ReportError(f"Cannot write {target}: it is an input of this report. Choose another name.")
 
 
 def check_target(target: Path, inputs: Iterable[Path]) -> None:
@@ -18,13 +33,23 @@ def check_target(target: Path, inputs: Iterable[Path]) -> None:
     if target.exists() and not target.is_file():
         raise ReportError(f"Cannot write {target}: it is a folder or a device. Name a file.")
     for source in inputs:
-        if target.exists() and source.exists() and target.samefile(source):
-            raise ReportError(f"Cannot write {target}: it is an input of this report. Choose another name.")
+        if _is_same_file(target, _STANDARD_INPUT if str(source) == "-" else source):
+            raise overwrites_input(target)
         inside = source.is_dir() and target.resolve().is_relative_to(source.resolve())
-        if inside and target.suffix.lower() in _READABLE_AS_DATA:
+        if inside and target.suffix.lower() in READABLE_AS_DATA:
             raise ReportError(
                 f"Cannot write {target}: it would be read as part of the input {source}. Choose another folder."
             )
+
+
+def refuse_printing_into(inputs: Mapping[str, Path | int]) -> None:
+    """After `> FILE` the shell has emptied it already, but after `>> FILE` there is still something to save."""
+    for name, source in inputs.items():
+        if not _is_same_file(_STANDARD_OUTPUT, source):
+            continue
+        is_empty = os.fstat(_STANDARD_OUTPUT).st_size == 0
+        harm = "The shell's > emptied it before reportgen began." if is_empty else "The summary would damage it."
+        raise ReportError(f"{name} is an input, and standard output goes to it too. {harm} Send that elsewhere.")
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:

@@ -3,6 +3,13 @@
 import atexit
 import gc
 import os
+import signal
+import sys
+import threading
+import time
+
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+_REMINDERS, _PAUSE = 80, 0.25  # so tidying up may take 20 seconds
 
 
 def tune_process() -> None:
@@ -11,3 +18,48 @@ def tune_process() -> None:
     # Imports, charts and PDF layout make many objects that stay alive, so frequent collections find nothing.
     gc.set_threshold(100_000, 5, 5)
     atexit.register(gc.freeze)
+
+
+class Interrupted(BaseException):
+    """In place of KeyboardInterrupt, to which Click gives an exit status of its own."""
+
+
+def _is_stopping() -> bool:
+    error = sys.exception()
+    while error is not None and not isinstance(error, Interrupted):
+        error = error.__context__
+    return error is not None
+
+
+def _interrupt(*_: object) -> None:
+    if not _is_stopping():
+        raise Interrupted
+
+
+def _remind(wakeups: int, status: int) -> None:
+    """Python handles a signal between two of its own steps, so one that comes just before a read of a pipe waits as
+    long as the read does. An exception raised within a finalizer is dropped. So the signal is sent until it is heard.
+    """
+    while (number := os.read(wakeups, 1)[0]) not in _STOPS:
+        pass
+    for _ in range(_REMINDERS):
+        time.sleep(_PAUSE)
+        signal.pthread_kill(threading.main_thread().ident or 0, number)
+    os._exit(status)
+
+
+def stop_on_signals(status: int) -> None:
+    """Ctrl-C and SIGTERM raise Interrupted. If tidying up then hangs, the process ends with this status."""
+    for stop in _STOPS:
+        signal.signal(stop, _interrupt)
+    if hasattr(signal, "pthread_kill"):
+        wakeups, wake = os.pipe()
+        os.set_blocking(wake, False)
+        signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        threading.Thread(target=_remind, args=(wakeups, status), daemon=True).start()
+
+
+def ignore_signals() -> None:
+    """For a process that is on its way out."""
+    for stop in _STOPS:
+        signal.signal(stop, signal.SIG_IGN)

@@ -1,4 +1,4 @@
-"""What a report records about its own making, and about the model. No absolute path or user name enters."""
+"""What a report records about its own making, and about the model. No absolute path, user name or secret enters."""
 
 import base64
 import os
@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from reportgen.addresses import recorded_name
 from reportgen.errors import ReportError
+from reportgen.git import checkout
 from reportgen.options import PATH_OPTIONS, Card, Options
 from reportgen.report.records import InputFile, ModelCard, Provenance
 from reportgen.version import __version__
@@ -31,7 +33,7 @@ def now() -> str:
 def recorded_options(options: Options) -> dict[str, Any]:
     """Defaults are recorded too, so that a later change of default cannot change a recomputation."""
     values = options.model_dump(mode="json", include=set(Options.model_fields) - _UNRECORDED)
-    return {key: Path(value).name if key in PATH_OPTIONS and value else value for key, value in values.items()}
+    return {key: recorded_name(value) if key in PATH_OPTIONS and value else value for key, value in values.items()}
 
 
 def provenance_of(inputs: list[InputFile], options: Options) -> Provenance:
@@ -39,8 +41,15 @@ def provenance_of(inputs: list[InputFile], options: Options) -> Provenance:
 
     versions = {"reportgen": __version__, "python": platform.python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}
+    commit, dirty = checkout()
     return Provenance(
-        created=now(), inputs=inputs, options=recorded_options(options), versions=versions, seed=options.seed
+        created=now(),
+        inputs=inputs,
+        options=recorded_options(options),
+        versions=versions,
+        seed=options.seed,
+        commit=commit,
+        dirty=dirty,
     )
 
 

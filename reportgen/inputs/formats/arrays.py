@@ -14,7 +14,7 @@ import numpy as np
 from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.formats.memory import MemoryPart, table_part
-from reportgen.inputs.formats.streams import reading, too_large
+from reportgen.inputs.formats.streams import must_be_mapped, reading, too_large
 from reportgen.options import ReadingOptions
 from reportgen.wording import listing, quote
 
@@ -48,10 +48,16 @@ def _archived(path: Path, name: str) -> dict[str, Any]:
         return {key: np.asarray(array) for key, array in arrays.items()}
 
 
+def _lone(path: Path) -> Any:
+    # Mapping checks the header against the file's size before any memory is claimed.
+    mapped = np.lib.format.open_memmap(path, "r")
+    return mapped if must_be_mapped(path) else np.load(path, allow_pickle=False)
+
+
 def open_arrays(path: Path, name: str, options: ReadingOptions) -> MemoryPart:
     """A lone array is the column `1`. An archive's arrays have their own names."""
     with _loading(name):
-        arrays = _archived(path, name) if zipfile.is_zipfile(path) else {"1": np.lib.format.open_memmap(path, "r")}
+        arrays = _archived(path, name) if zipfile.is_zipfile(path) else {"1": _lone(path)}
     columns = {key: column for outer, array in arrays.items() for key, column in _columns(outer, array).items()}
     lengths = Counter(len(column) for column in columns.values() if column.ndim in (1, 2))
     if not lengths:

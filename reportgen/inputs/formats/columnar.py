@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from reportgen.inputs.formats.memory import to_column
 from reportgen.inputs.formats.nested import KEYS_FROM_ROWS, Fields, fields_of, may_hold_objects
-from reportgen.inputs.formats.streams import reading
+from reportgen.inputs.formats.streams import must_be_mapped, reading
 from reportgen.inputs.table.arrow_types import simplified
 from reportgen.inputs.table.names import tidy_name
 from reportgen.inputs.table.table import Block, Column, Origin
@@ -20,6 +20,10 @@ from reportgen.options import ReadingOptions
 from reportgen.predictions import block_rows
 
 _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+
+
+def _arrow_file(path: Path) -> Any:
+    return pa.memory_map(str(path)) if must_be_mapped(path) else pa.OSFile(str(path))
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class ColumnarPart:
 
     def _feather(self, indices: list[int], rows: int | None) -> tuple[int, Iterable[Any]]:
         only_these = pa.ipc.IpcReadOptions(included_fields=sorted(indices))
-        file = pa.ipc.open_file(pa.memory_map(str(self.path)), options=only_these)
+        file = pa.ipc.open_file(_arrow_file(self.path), options=only_these)
         count, size = file.num_record_batches, rows or block_rows(len(indices))
         if not count:
             return 0, ()
@@ -100,7 +104,7 @@ def open_columnar(path: Path, name: str, parquet: bool, options: ReadingOptions)
             file = pyarrow.parquet.ParquetFile(path)
             schema, footer = file.schema_arrow, file.metadata.metadata
         else:
-            schema, footer = pa.ipc.open_file(pa.memory_map(str(path))).schema, None
+            schema, footer = pa.ipc.open_file(_arrow_file(path)).schema, None
         stored_names = tuple(schema.names)
     part = ColumnarPart(path, name, parquet, stored_names, Fields((), ()), _marked_labels(footer))
     nested = [index for index, field in enumerate(schema) if may_hold_objects(field.type)]

@@ -34,6 +34,7 @@ _JUDGED_COLUMNS = 200
 def named_columns(options: ReadingOptions) -> set[str]:
     """The columns that the options give a role."""
     named = [options.predicted, options.top_score, options.id, options.weight, options.fold]
+    named += [options.cluster, options.repeat, options.grade, options.time]
     named += [given.rpartition("=")[2] for given in (*options.truths, *options.score)]
     return {name for name in named if name and name != NO_COLUMN}
 

@@ -2,7 +2,7 @@
 
 import zipfile
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Literal
 
 from reportgen.errors import ReportError
@@ -61,6 +61,13 @@ _UNREAD = (
         "Weka's ARFF", (".arff",), (b"@relation ", b"@RELATION "),
         "Convert it: java weka.core.converters.CSVSaver -i FILE -o predictions.csv",
     ),
+    Unread(
+        "a Git LFS pointer", (), (b"version https://",), "Fetch the file that it stands for: git lfs pull",
+    ),
+    Unread(
+        "a web page", (), (b"<!DOCTYPE html", b"<!doctype html", b"<html"),
+        "Give the file itself, not a page that shows it or asks you to sign in.",
+    ),
     Unread("R data", (".rds", ".rda", ".rdata"), (), "Save the table with write.csv."),
     Unread("HDF5", (".h5", ".hdf5"), (b"\x89HDF\r\n",), "Save the table as Parquet, or its arrays as .npz."),
     Unread("an ORC file", (".orc",), (), "Save the table as Parquet."),
@@ -68,11 +75,11 @@ _UNREAD = (
 )  # fmt: skip
 
 
-def uncompressed_name(path: Path) -> Path:
+def uncompressed_name(path: PurePath) -> PurePath:
     return path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
 
 
-def kind_by_name(path: Path) -> Kind | None:
+def kind_by_name(path: PurePath) -> Kind | None:
     return _KINDS.get(uncompressed_name(path).suffix.lower())
 
 

@@ -168,7 +168,7 @@ def _with_index_as_column(frame: Any) -> Any:
     return frame
 
 
-def _names_and_columns(data: Any) -> tuple[list[Any], list[Any]]:
+def names_and_columns(data: Any) -> tuple[list[Any], list[Any]]:
     if isinstance(data, Mapping):
         columns = _mapping_columns(data)
         return list(columns), list(columns.values())
@@ -183,7 +183,7 @@ def _names_and_columns(data: Any) -> tuple[list[Any], list[Any]]:
 
 def open_memory(data: Any, name: str, options: ReadingOptions) -> MemoryPart:
     try:
-        names, columns = _names_and_columns(data)
+        names, columns = names_and_columns(data)
     except pa.ArrowException as error:
         raise ReportError(f"Cannot read {name} through Arrow: {error}. Give a frame of the needed columns.") from None
     return table_part(name, names, columns, options)

@@ -50,6 +50,11 @@ def too_large(name: str, what: str, remedy: str) -> ReportError:
     return ReportError(f"{name} is over {limits.DOCUMENT_BYTES // 10**6} MB, the limit for {what}. {remedy}")
 
 
+def must_be_mapped(path: Path) -> bool:
+    """Only where memory demands it: the system kills a process whose mapped file another one cuts short."""
+    return path.stat().st_size > limits.DOCUMENT_BYTES
+
+
 @contextmanager
 def reading(name: str, *more: type[Exception]) -> Iterator[None]:
     """Turn a damaged or unreadable file into one message. `more` are further signs of damage."""
