@@ -3,6 +3,7 @@
 import os
 import re
 from pathlib import Path
+from typing import TypeGuard
 from urllib.parse import unquote
 
 # An address stays text, since Path would fold its double slash.
@@ -29,7 +30,7 @@ def location_of(place: str | os.PathLike[str]) -> Location:
     return address
 
 
-def is_location(data: object) -> bool:
+def is_location(data: object) -> TypeGuard[str | os.PathLike[str]]:
     """As opposed to a table or a report in memory."""
     return isinstance(data, str | os.PathLike)
 

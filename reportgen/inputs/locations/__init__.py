@@ -75,7 +75,7 @@ def stem(given: Given) -> str:
         return printable(local.folder_name(location) if location.is_dir() else _stem_of_name(location.name))
     if revisions.is_revision(location):
         return printable(_stem_of_name(PurePosixPath(revisions.parse(location).path or "baseline").name))
-    folder, pattern = patterns.split(PurePosixPath(shown(location)))
+    prefix, pattern = patterns.split(PurePosixPath(shown(location)))
     if pattern and not is_web(location):
-        return printable(patterns.stem(pattern) or folder.name)
+        return printable(patterns.stem(pattern) or prefix.name)
     return printable(_stem_of_name(last_step(location)))

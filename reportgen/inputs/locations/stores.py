@@ -1,6 +1,6 @@
 """From an address to its store, and to the addresses of what is there."""
 
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 
 from reportgen.addresses import is_web, shown
 from reportgen.errors import ReportError
@@ -36,7 +36,9 @@ def tables_at(address: str) -> list[str]:
     if pattern:
         # A pattern that names files means each of them, whatever they are called.
         depth = len(PurePosixPath(pattern).parts)
-        named = [folder / name for name in sorted(names) if len(name.parts) == depth and name.match(pattern)]
+        named: list[PurePath] = [
+            folder / name for name in sorted(names) if len(name.parts) == depth and name.match(pattern)
+        ]
         tables = named if len(named) == len(names) and "." in pattern else tables
     return [found for table in tables if (found := store.address_of(str(table)))]
 
