@@ -46,6 +46,8 @@ def _scores_sum_to_one(survey: Survey) -> bool:
 def _is_multilabel(survey: Survey, roles: Roles, options: ReadingOptions) -> bool:
     if survey.not_one_label:
         return True
+    if not roles.has_truth and roles.predicted is None and roles.score and len(roles.score.names) > 1:
+        return survey.scores.within_0_and_1 and not _scores_sum_to_one(survey)
     if all(field.form == "single" for field in (roles.truth, roles.predicted) if field):
         return False
     # With one label to a row, only scores that do not compete speak for labels that are independent.
