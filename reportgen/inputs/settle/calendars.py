@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -50,10 +50,10 @@ class NamedPeriods:
         year, part = int(found["year"]), found.groupdict().get("part", "1")
         number = int(part) if part.isdigit() else month_number(part)
         try:
-            if self.unit == "week":
+            if "day" in found.groupdict():
+                day = date(year, number, int(found["day"])) + timedelta(3 if self.unit == "week" else 0)
+            elif self.unit == "week":
                 day = date.fromisocalendar(year, number, 4)  # its Thursday says which month and year it is of
-            elif self.unit == "day":
-                day = date(year, number, int(found["day"]))
             else:
                 day = date(year, 3 * number if self.unit == "quarter" else number, 1)
         except ValueError:
@@ -66,19 +66,23 @@ class NamedPeriods:
 
 
 @dataclass(frozen=True)
-class UnixTime:
-    ticks: int  # to a second
+class CountedTime:
+    """Cells that count days, or parts of one, from some start."""
+
+    title: str
     pattern: str
+    ticks: int  # to a day
+    start: int = 0  # in days since 1970
     unit: Period = "day"
 
     def days_of(self, values: Column) -> Array:
         days, rows = np.full(len(values), np.nan), np.flatnonzero(_fit(values, self.pattern))
         numbers = pc.utf8_trim_whitespace(cells.as_text(take(values, rows))).cast(pa.float64())
-        days[rows] = to_numpy(numbers) // (_DAY_SECONDS * self.ticks)
+        days[rows] = to_numpy(numbers) // self.ticks + self.start
         return days
 
 
-Calendar = NamedPeriods | UnixTime
+Calendar = NamedPeriods | CountedTime
 # Nothing else is written like these.
 _PLAIN = (
     NamedPeriods("month", rf"{_YEAR}(?:{_GAP}|{_GAP}?m)(?P<part>{_MONTH})"),
@@ -87,6 +91,7 @@ _PLAIN = (
     NamedPeriods("quarter", rf"{_YEAR}{_GAP}?q(?P<part>[1-4])"),
     NamedPeriods("quarter", rf"q(?P<part>[1-4]){_GAP}?{_YEAR}"),
     NamedPeriods("week", rf"{_YEAR}{_GAP}?w(?P<part>{_WEEK})"),
+    NamedPeriods("week", rf"{_YEAR}-(?P<part>\d\d)-(?P<day>\d\d)/\d{{4}}-\d\d-\d\d"),  # as pandas writes one
 )
 # These could be other numbers, unless the column is known to hold times.
 _BY_NUMBER = (
@@ -94,8 +99,9 @@ _BY_NUMBER = (
     NamedPeriods("month", f"{_YEAR}(?P<part>{_TWO_DIGIT_MONTH}){_WHOLE}"),
     NamedPeriods("week", f"{_YEAR}{_GAP}?(?P<part>{_TWO_DIGIT_WEEK}){_WHOLE}"),
     NamedPeriods("day", rf"{_YEAR}(?P<part>{_TWO_DIGIT_MONTH})(?P<day>[0-3]\d){_WHOLE}"),
-    UnixTime(1, r"(?:9|[1-3]\d)\d{8}(?:\.\d+)?"),
-    UnixTime(1000, rf"(?:9|[1-3]\d)\d{{11}}{_WHOLE}"),
+    CountedTime("a spreadsheet's numbers for dates", r"[3-5]\d{4}(?:\.\d+)?", 1, -25_569),
+    CountedTime("Unix time, in UTC", r"(?:9|[1-3]\d)\d{8}(?:\.\d+)?", _DAY_SECONDS),
+    CountedTime("Unix time, in UTC", rf"(?:9|[1-3]\d)\d{{11}}{_WHOLE}", 1000 * _DAY_SECONDS),
 )
 
 
@@ -108,6 +114,12 @@ def _fitting(values: Column, calendars: tuple[Calendar, ...]) -> Iterator[Calend
 def calendars_of(values: Column) -> list[Calendar]:
     """Those in which all these values could be written, the likeliest first."""
     return list(_fitting(values, (*_PLAIN, *_BY_NUMBER)))
+
+
+def odd_one_out(values: Column) -> int | None:
+    """The first value that is not written like most of the others."""
+    fits = max((_fit(values, calendar.pattern) for calendar in (*_PLAIN, *_BY_NUMBER)), key=np.count_nonzero)
+    return int(fits.argmin()) if 0.5 < fits.mean() < 1 else None
 
 
 def are_month_names(values: Column) -> bool:

@@ -11,7 +11,7 @@ from reportgen import limits
 from reportgen.errors import ReportError
 from reportgen.inputs.detect.roles import show
 from reportgen.inputs.settle import calendars, dates, periods
-from reportgen.inputs.settle.calendars import Calendar, UnixTime
+from reportgen.inputs.settle.calendars import Calendar, CountedTime
 from reportgen.inputs.settle.cutters import MISSING, Cutter, by_periods
 from reportgen.inputs.table import cells
 from reportgen.inputs.table.labels import label_key
@@ -82,9 +82,9 @@ def _of_calendar(column: ColumnRef, values: Column, calendar: Calendar, options:
             "Drop --every, or give --time a column of dates."
         )
     note = None
-    if isinstance(calendar, UnixTime):
-        note = f"{show(column)} is read as Unix time, in UTC."
-    elif calendar.unit == "week" and "w" not in values[0].as_py().casefold():
+    if isinstance(calendar, CountedTime):
+        note = f"{show(column)} is read as {calendar.title}."
+    elif calendar.unit == "week" and not re.search("[Ww/]", values[0].as_py()):
         note = f"{show(column)} is read as a year and an ISO week."
     return _by_days(column, days, calendar.days_of, unit, note)
 
@@ -148,4 +148,9 @@ def period_cutter(column: ColumnRef, values: Column, options: ReadingOptions) ->
         return _of_calendar(column, values, _likeliest(found, column), options)
     if options.date_format or dates.look_like_dates(values):
         return _of_dates(column, values, options)
+    if (odd := calendars.odd_one_out(values)) is not None:
+        raise ReportError(
+            f"The column {show(column)} holds {_example(values, odd)}, which is not a period like the others. "
+            "Mend it, or set its rows aside with --where."
+        )
     return _of_numbers(column, values, options)
