@@ -46,11 +46,10 @@ def _columns(latest: ReportData) -> list[str]:
 
 def history_of(paths: Sequence[Path], options: Options) -> History:
     ordered, ordered_by = in_order(_load(paths))
-    releases, glossary, before = [], {}, None
+    releases, before = [], None
     for label, stored in ordered.items():
         with blaming_stored(stored.path):
             releases.append(release_of(label, stored, before))
-        glossary |= stored.report.glossary
         before = stored.report
     assert before is not None
     behind = better_earlier_release({label: stored.report for label, stored in ordered.items()}, releases)
@@ -66,7 +65,7 @@ def history_of(paths: Sequence[Path], options: Options) -> History:
         ordered_by=ordered_by,
         columns=_columns(before),
         releases=releases,
-        glossary=glossary,
+        glossary={name: info for stored in ordered.values() for name, info in stored.report.glossary.items()},
     )
 
 

@@ -1,7 +1,7 @@
 """Were two stored reports built on the same test data? Every release's reports hold enough to tell most changes."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from reportgen.inputs.table.labels import label_key, match_keys
 from reportgen.options import split_class_name
@@ -19,7 +19,7 @@ def _file_labels(report: ReportData) -> list[str]:
     return [label_key(renamed.get(result.label, result.label)) for result in report.classes]
 
 
-def _class_pairs(before: ReportData, now: ReportData) -> list[tuple[ClassResult | None, ClassResult | None]]:
+def _class_pairs(before: ReportData, now: ReportData) -> Sequence[tuple[ClassResult | None, ClassResult | None]]:
     """Each class in both reports, or in the one that has it."""
     if now.task == "binary":
         return list(zip(before.classes, now.classes, strict=True))[::-1]

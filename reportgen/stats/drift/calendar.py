@@ -40,7 +40,7 @@ def calendar_of(model: Model) -> Calendar:
     index, grouping = next(each for each in enumerate(model.problem.groupings) if each[1].kind == "period")
     rows, known = every_row(model), [code for code in range(len(grouping.labels)) if code not in grouping.unknown]
     # NumPy sorts so narrow a type in linear time.
-    places = np.full(len(grouping.labels), -1, np.int16 if len(known) < 2**15 else np.int32)
+    places: Array = np.full(len(grouping.labels), -1, np.int16 if len(known) < 2**15 else np.int32)
     places[known] = range(len(known))
     period = places[rows.groups[index]]
     undated = int(np.count_nonzero(period < 0))
