@@ -1,151 +1,123 @@
-"""What a worker does for one model, locally or on a cluster."""
+"""What a worker does, locally or on a cluster. It writes nothing, so one that outlives its batch does no harm."""
 
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 
-from reportgen.batch.discovery import STATE_FOLDER
+from reportgen.batch.candidates import INDEX, Candidate
+from reportgen.batch.folder import digest_of
+from reportgen.batch.hints import pooled_datasets
+from reportgen.batch.leader_tests import LeaderTest, Rival, reading_as_in, against
 from reportgen.batch.long_file import ModelRows
+from reportgen.batch.opening import predictions_of
+from reportgen.batch.outcome import Outcome, outcome_of
 from reportgen.builder import build_report
 from reportgen.builder.opening import Inputs, open_inputs
-from reportgen.errors import ReportError
+from reportgen.errors import ReportError, describe
 from reportgen.inputs.dataset import Dataset
-from reportgen.inputs.formats.files import Input, open_input
-from reportgen.inputs.join.pairing import fingerprint, pair_up
+from reportgen.inputs.formats.files import Input
+from reportgen.inputs.locations.located import changed
 from reportgen.options import Options
-from reportgen.outputs import write_files
-from reportgen.predictions import Model
-from reportgen.render.formats import Renderer, save_documents
-from reportgen.report.findings.facts import is_imbalanced
-from reportgen.report.records import Difference, Finding, Gate, InputFile, Metrics, Record, ReportData
-from reportgen.report.stored import load_report
-from reportgen.stats.compare.comparison import paired_differences
-from reportgen.stats.metrics.score_figures import measure_scores
-from reportgen.stats.results import Measurement
-from reportgen.stats.tally.tally import tally_model
-
-REPORTS_FOLDER = "models"
+from reportgen.render.formats import FORMATS, Renderer
+from reportgen.report.records import InputFile, Record, ReportData
 
 
 @dataclass(frozen=True)
 class Job:
-    label: str
-    slug: str
-    path: Path
+    candidate: Candidate
     options: Options
-    folder: Path
     formats: tuple[str, ...]
+    voted: bool  # the positive class comes from the other models, not from the user
+    inputs: tuple[InputFile, ...] = ()  # as they were when the key was made, the predictions first
     key: str = ""  # changes when anything that the reports depend on does
     share: ModelRows | None = None
-    recorded: InputFile | None = None
-    voted: bool = False  # the positive class comes from the other models, not from the user
-
-    def output(self, suffix: str) -> Path:
-        return self.folder / REPORTS_FOLDER / f"{self.slug}{suffix}"
-
-    def state(self, kind: str) -> Path:
-        return self.folder / STATE_FOLDER / f"{self.slug}.{kind}"
-
-    def stored_report(self) -> ReportData:
-        return load_report(self.output(".json"), ReportData)
 
 
-class Outcome(Record):
-    """The little of a report that the index needs. It is written last, so it also proves the job finished."""
-
-    key: str
-    sizes: list[int]  # of the outputs
-    rows: int
-    fingerprint: str
-    imbalanced: bool
-    metrics: Metrics
-    findings: list[Finding]
-    gates: list[Gate]
-    warnings: list[str]
-
-
-class LeaderTest(Record):
-    """The paired difference between a model and the leader."""
-
-    key: str
-    difference: Difference | None
-
-
-def _predictions(job: Job, cleanup: ExitStack) -> Input:
+def _inputs(job: Job, cleanup: ExitStack) -> Inputs:
+    options = job.options
     if job.share:
-        return Input(job.share.source(), recorded=job.recorded)
-    return Input(open_input(job.path, job.options.for_reading(), cleanup).source, recorded=job.recorded)
+        predictions = Input(job.share.source(), recorded=job.inputs[0])
+    else:
+        predictions = predictions_of(job.candidate, options.for_reading(), cleanup)
+    beside = job.candidate.location
+    return Inputs(predictions, options.truth_file, options.baseline, reference=options.reference, beside=beside)
+
+
+def _confirm(job: Job, read: Iterable[InputFile]) -> None:
+    """What is stored under a key must come from the bytes that made the key."""
+    expected = {file.role: file.sha256 for file in job.inputs}
+    for file in read:
+        if file.sha256 != expected.get(file.role, file.sha256):
+            raise changed(file.name)
 
 
 def _dataset(job: Job, cleanup: ExitStack) -> Dataset:
-    inputs = Inputs(_predictions(job, cleanup), job.options.truth_file)
-    return open_inputs(inputs, job.options.for_reading(), cleanup).dataset(compared=True)
+    inputs = replace(_inputs(job, cleanup), baseline=None, reference=None)
+    opened = open_inputs(inputs, job.options.for_reading(), cleanup)
+    _confirm(job, (record() for record in opened.recorders))
+    return opened.dataset(compared=True)
 
 
-def positive_class(job: Job) -> str | None:
+class Vote(Record):
+    positive: str | None
+
+
+def positive_class(job: Job) -> Vote:
     with ExitStack() as cleanup:
-        return _dataset(job, cleanup).scheme.problem.positive
+        return Vote(positive=_dataset(job, cleanup).scheme.problem.positive)
 
 
-def build_model(job: Job) -> Outcome:
+def documents_of(renderer: Renderer, path: str, formats: Sequence[str]) -> dict[str, bytes]:
+    contents = {path + suffix: FORMATS[suffix](renderer) for suffix in formats}
+    return {name: content.encode() if isinstance(content, str) else content for name, content in contents.items()}
+
+
+def build_model(job: Job) -> tuple[Outcome, dict[str, bytes]]:
+    """The outcome, and the documents by their paths from the output folder."""
     with ExitStack() as cleanup:
-        inputs = Inputs(_predictions(job, cleanup), job.options.truth_file, job.options.baseline)
+        inputs = _inputs(job, cleanup)
         built = build_report(inputs, job.options, keep_rows=True)
+        pooled = None if job.candidate.dataset else pooled_datasets(inputs.predictions.source, job.options)
+    report, runs = built.report, job.candidate.runs
+    _confirm(job, report.provenance.inputs)
     if job.voted and built.doubt:
         raise ReportError(built.doubt)
-    assert built.model is not None
-    report = built.report
+    if runs and len(report.repeats) != len(runs):
+        raise ReportError(f"The paths of its {len(runs)} runs do not tell them apart. Give each run one file.")
     if job.share:
         # The other models' rows were read too, and left out by the recorded --where.
         totals = {name: getattr(report.reading, name) + job.share.other_rows for name in ("rows_read", "rows_filtered")}
         report = report.model_copy(update={"reading": report.reading.model_copy(update=totals)})
-    renderer, targets = (Renderer(report, job.options.templates), [job.output(suffix) for suffix in job.formats])
-    job.state("outcome").unlink(missing_ok=True)
-    save_documents(renderer, targets)
-    outcome = Outcome(
-        key=job.key,
-        sizes=[target.stat().st_size for target in targets],
-        rows=report.rows,
-        fingerprint=fingerprint(built.model),
-        imbalanced=is_imbalanced(report),
-        metrics=report.metrics,
-        findings=report.findings,
-        gates=report.gates,
-        warnings=renderer.warnings,
-    )
-    write_files({job.state("outcome"): outcome.model_dump_json().encode()})
-    return outcome
-
-
-def _rows(job: Job) -> Model:
-    with ExitStack() as cleanup:
-        return _dataset(job, cleanup).whole()
+    renderer = Renderer(report, job.options.templates, leaderboard=f"../{INDEX}.html")
+    documents = documents_of(renderer, job.candidate.path, job.formats)
+    digests = {name: digest_of(content) for name, content in documents.items()}
+    found = {"warnings": renderer.warnings, "pooled": pooled, "digests": digests}
+    return outcome_of(report, built.model).model_copy(update=found), documents
 
 
 @dataclass(frozen=True)
-class Match:
-    job: Job
-    leader: Job
+class Comparisons:
+    """Several models against one leader, whose rows are then read only once. Each job comes with its JSON report."""
+
+    leader: tuple[Job, bytes]
+    others: Sequence[tuple[Job, bytes]]
     metric: str
 
-    @property
-    def key(self) -> str:
-        return f"{self.job.key} {self.leader.key} {self.metric}"
+
+def _rival(job: Job, stored: bytes, metric: str) -> Rival:
+    report = ReportData.model_validate_json(stored)
+    with ExitStack() as cleanup:
+        runs = _dataset(replace(job, options=reading_as_in(report, job.options)), cleanup).runs()
+    return Rival(job.candidate.label, list(runs.values()), report, metric, job.options.for_statistics())
 
 
-def _measurement(job: Job, model: Model, metric: str) -> Measurement:
-    """The stored figures, and only if the metric needs them, the scores' influences."""
-    report, options = job.stored_report(), job.options.for_statistics()
-    if report.info(metric).family == "labels":
-        return Measurement(report, None)
-    return Measurement(report, measure_scores(tally_model(model, options), model.problem, options))
-
-
-def compare_with_leader(match: Match) -> LeaderTest:
-    job, leader, metric = match.job, match.leader, match.metric
-    pair = pair_up(_rows(job), _rows(leader), (job.label, leader.label))
-    measurements = _measurement(job, pair.model, metric), _measurement(leader, pair.baseline, metric)
-    differences, _ = paired_differences(pair, *measurements, job.options.for_statistics(), only=metric)
-    result = LeaderTest(key=match.key, difference=differences.get(metric))
-    write_files({job.state("leader-test"): result.model_dump_json().encode()})
-    return result
+def compare_with_leader(group: Comparisons) -> list[LeaderTest | str]:
+    """Each model's test, or why it has none."""
+    leader = _rival(*group.leader, group.metric)
+    results: list[LeaderTest | str] = []
+    for job, stored in group.others:
+        try:
+            results.append(against(leader, _rival(job, stored, group.metric)))
+        except ReportError as error:
+            results.append(describe(error))
+    return results

@@ -1,6 +1,7 @@
-"""One long file with a model column, split in a single pass so that no worker reads all of it."""
+"""A file that stacks models or data sets, split in a single pass so that no worker reads all of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -8,36 +9,53 @@ import numpy as np
 import pyarrow as pa
 
 from reportgen import limits
+from reportgen.batch.candidates import Picks
 from reportgen.errors import ReportError
 from reportgen.inputs.table import cells
 from reportgen.inputs.table.labels import label_key, natural_order, written
 from reportgen.inputs.table.table import Block, Origin, Source, from_numpy, source_of, to_numpy, whole
-from reportgen.wording import quote
+from reportgen.predictions import Array
+from reportgen.wording import listing, quote
 
 
-def _column(source: Source, name: str) -> str:
-    if (column := source.find(name)) is None:
-        raise source.missing(name, "--model-column")
-    return column
+def _keys(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(map(label_key, values))
 
 
-def model_names(source: Source, name: str) -> list[str]:
-    column = _column(source, name)
-    found: dict[str, str] = {}
-    for block in source.blocks([column]):
-        labels = cells.labels(block, column)
-        for code, spelling in enumerate(labels.spellings):
-            if not written(spelling):
-                raise ReportError(
-                    f"{block.cell(column, int((labels.codes == code).argmax()))} names no model. Fill it in."
-                )
-            found.setdefault(label_key(spelling), written(spelling))
-        if len(found) > limits.GROUPS:
+def _by_values(block: Block, columns: Sequence[str]) -> Iterator[tuple[tuple[str, ...], Array]]:
+    """Each combination of these columns' values, as first spelt, and its rows of this block."""
+    labels = [cells.labels(block, column) for column in columns]
+    codes = np.zeros(len(block), dtype=np.int64)
+    for each in labels:
+        numbers: dict[str, int] = {}
+        same_value = np.array([numbers.setdefault(key, len(numbers)) for key in _keys(each.spellings)], dtype=int)
+        codes = codes * len(numbers) + same_value[each.codes]
+    order = np.argsort(codes, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1) if len(block) else ():
+        yield tuple(written(each.spellings[each.codes[rows[0]]]) for each in labels), rows
+
+
+def values_of(source: Source, named: Mapping[str, str]) -> list[tuple[str, ...]]:
+    """The combinations of values in some columns, which go by the options that name them."""
+    columns = []
+    for option, name in named.items():
+        if (column := source.find(name)) is None:
+            raise source.missing(name, option)
+        columns.append(column)
+    found: dict[tuple[str, ...], tuple[str, ...]] = {}
+    for block in source.blocks(columns):
+        for values, rows in _by_values(block, columns):
+            if "" in values:
+                column = columns[values.index("")]
+                what = "data set" if column == source.find(named.get("--dataset-column", "")) else "model"
+                raise ReportError(f"{block.cell(column, int(rows[0]))} names no {what}. Fill it in.")
+            found.setdefault(_keys(values), values)
+        if any(len(set(keys)) > limits.GROUPS for keys in zip(*found, strict=True)):
             raise ReportError(
-                f"{source.name}, column {quote(column)} names over {limits.GROUPS:,} models, the limit. "
-                "Check --model-column."
+                f"{source.name}, column {listing(map(quote, columns), last='or')} holds over {limits.GROUPS:,} "
+                f"names, the limit. Check {listing(named)}."
             )
-    return sorted(found.values(), key=natural_order)
+    return sorted(found.values(), key=lambda values: list(map(natural_order, values)))
 
 
 @dataclass(frozen=True)
@@ -64,16 +82,6 @@ class ModelRows:
                 yield Block({name: whole(table.column(self.header.index(name))) for name in columns}, origin)
 
 
-def _by_model(block: Block, column: str) -> Iterator[tuple[str, Block]]:
-    """Each model's key, and its rows of this block."""
-    labels = cells.labels(block, column)
-    models = {key: index for index, key in enumerate(dict.fromkeys(map(label_key, labels.spellings)))}
-    codes = np.array([models[label_key(spelling)] for spelling in labels.spellings], dtype=int)[labels.codes]
-    ends = np.cumsum(np.bincount(codes))[:-1]
-    for key, rows in zip(models, np.split(np.argsort(codes, kind="stable"), ends), strict=False):
-        yield key, block.take(rows)
-
-
 def _append(path: Path, block: Block, header: Sequence[str]) -> None:
     arrays = [*(block.columns[name] for name in header), from_numpy(block.origin.numbers)]
     place = {"file": block.origin.file, "unit": block.origin.unit}
@@ -82,17 +90,22 @@ def _append(path: Path, block: Block, header: Sequence[str]) -> None:
         writer.write_table(table)
 
 
-def split(source: Source, name: str, paths: Mapping[str, Path]) -> dict[str, ModelRows]:
-    """Write each model's rows to its path."""
-    column, header = _column(source, name), tuple(source.sample.columns)
-    by_key = {label_key(label): label for label in paths}
-    rows = dict.fromkeys(paths, 0)
+def split(source: Source, paths: Mapping[Picks, Path]) -> dict[Picks, ModelRows]:
+    """Write the rows of each pick to its path. All pick by the same columns; if the file lacks one, none is split."""
+    header, names = tuple(source.sample.columns), [name for name, _ in next(iter(paths))]
+    columns = [column for name in names if (column := source.find(name)) is not None]
+    if len(columns) < len(names):
+        return {}
+    by_keys = {_keys(value for _, value in picks): picks for picks in paths}
+    counts: Counter[Picks | None] = Counter()
     for block in source.blocks(header):
-        for key, own in _by_model(block, column):
-            _append(paths[by_key[key]], own, header)
-            rows[by_key[key]] += len(own)
-    notes, total = tuple(source.parts[0].notes), sum(rows.values())
+        for values, rows in _by_values(block, columns):
+            picks = by_keys.get(_keys(values))
+            counts[picks] += len(rows)
+            if picks is not None:
+                _append(paths[picks], block.take(rows), header)
+    notes, total = tuple(source.parts[0].notes), counts.total()
     return {
-        label: ModelRows(path, source.name, header, notes, total - rows[label], source.marked_labels, source.nested)
-        for label, path in paths.items()
+        picks: ModelRows(path, source.name, header, notes, total - counts[picks], source.marked_labels, source.nested)
+        for picks, path in paths.items()
     }

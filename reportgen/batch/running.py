@@ -1,180 +1,195 @@
-"""Running a batch. A bad file or a dead worker costs only its own model."""
+"""Running a batch. A bad file or a dead worker costs only its own model, and a lost cluster only what was to come."""
 
-import shutil
-import sys
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from reportgen.batch import long_file, ranking
-from reportgen.batch.discovery import STATE_FOLDER, Candidate, check_outside, discover
-from reportgen.batch.index import leaderboard_of
-from reportgen.batch.jobs import REPORTS_FOLDER, Job, Match, Outcome, build_model, compare_with_leader, positive_class
-from reportgen.batch.resuming import Keys, earlier_outcome, earlier_test
+from reportgen.batch import ranking
+from reportgen.batch.candidates import INDEX, Candidate
+from reportgen.batch.discovery import discover
+from reportgen.batch.files import check_outside
+from reportgen.batch.folder import Folder, open_folder
+from reportgen.batch.hints import hints
+from reportgen.batch.index import Contenders, leaderboard_of
+from reportgen.batch.jobs import Job, documents_of
+from reportgen.batch.matrix import matrix_of
+from reportgen.batch.patterns import filled, has_fields
+from reportgen.batch.planning import OTHER_INPUTS, Planner
+from reportgen.batch.stages import Stages
 from reportgen.builder.judging import parsed_gates
-from reportgen.console import progress_bar, say
-from reportgen.errors import ReportError, describe
-from reportgen.inputs.formats.files import open_input
-from reportgen.options import BatchOptions, Options
-from reportgen.outputs import STAGED_SUFFIX, check_target
+from reportgen.console import say
+from reportgen.errors import ReportError
+from reportgen.options import BatchOptions
+from reportgen.render import matrix as _matrix_document  # noqa: F401  (importing registers it)
 from reportgen.render import pdf
-from reportgen.render.formats import Renderer, save_documents
+from reportgen.render.formats import Renderer
 from reportgen.render.templating import environment_for
-from reportgen.render.terminal import leaderboard_summary
-from reportgen.report.gates import check_metric
-from reportgen.report.leaderboard import Leaderboard
-from reportgen.report.records import Difference, split_average
-from reportgen.stats.metrics.catalog import METRICS, ModelMetric, metrics_of
-from reportgen.workers import Workers, cores, open_workers
+from reportgen.report.leaderboard import Entry, Leaderboard
+from reportgen.report.matrix import Matrix
+from reportgen.report.records import ReportData
+from reportgen.wording import counted, listing
+from reportgen.workers import ClusterLost
 
-_VOTERS = 5  # models whose positive class decides the batch's
+_NOT_REACHED = "The Dask cluster was lost before its turn. Run the batch again."
 
-
-@dataclass
-class _Run:
-    candidates: list[Candidate]
-    folder: Path
-    options: BatchOptions
-    formats: tuple[str, ...]
-    cleanup: ExitStack
-    errors: dict[str, str] = field(default_factory=dict)
-
-    @cached_property
-    def workers(self) -> Workers:
-        count = min(self.options.jobs or cores(), len(self.candidates))
-        started: Workers = self.cleanup.enter_context(open_workers(self.options.scheduler, count))
-        return started
-
-    @cached_property
-    def shares(self) -> dict[str, long_file.ModelRows]:
-        if self.options.model_column is None:
-            return {}
-        scratch = self.folder / STATE_FOLDER / "rows"
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        self.cleanup.callback(shutil.rmtree, scratch, ignore_errors=True)
-        source = open_input(self.candidates[0].path, self.options, self.cleanup).source
-        return long_file.split(source, self.options.model_column, {c.label: scratch / c.slug for c in self.candidates})
-
-    def ready(self, job: Job) -> Job:
-        return replace(job, share=self.shares.get(job.label))
-
-    def jobs(self, keys: Keys, positive: str | None) -> dict[str, Job]:
-        shared = {name: getattr(self.options, name) for name in Options.model_fields}
-        # Workers may have another working folder.
-        shared |= {name: path.absolute() for name in ("truth_file", "baseline", "templates") if (path := shared[name])}
-        card = self.options.card.model_copy(
-            update={"logo": self.options.card.logo and self.options.card.logo.absolute()}
-        )
-        jobs = {}
-        for each in self.candidates:
-            times = {name: time for name in ("training_time", "prediction_time") if (time := getattr(each, name))}
-            own = {"name": each.label, "title": None, "positive": positive, "scheduler": None, "output": ()}
-            options = Options.model_validate(shared | own | each.overrides | {"card": card.model_copy(update=times)})
-            job = Job(
-                each.label,
-                each.slug,
-                each.path,
-                options,
-                self.folder,
-                self.formats,
-                voted=self.options.positive is None,
-            )
-            try:
-                jobs[each.label] = replace(job, key=keys.of(job), recorded=keys.record(each.path))
-            except ReportError as error:
-                self.errors[each.label] = str(error)
-        return jobs
-
-    def common_positive(self, jobs: list[Job]) -> str | None:
-        for start in range(0, len(jobs), _VOTERS):
-            answers = sorted(
-                self.workers.run(positive_class, map(self.ready, jobs[start : start + _VOTERS])), key=lambda a: a[0]
-            )
-            if votes := Counter(answer for _, answer in answers if not isinstance(answer, BaseException)):
-                return votes.most_common(1)[0][0]
-        return None
-
-    def perform(self, stage: str, function: Callable[[Any], Any], tasks: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-        """Each label with its result or failure, shown on a bar or in plain lines."""
-        labels = list(tasks)
-        with progress_bar() as progress:
-            for done, (number, result) in enumerate(self.workers.run(function, tasks.values()) if tasks else (), 1):
-                progress(f"{stage} {done} of {len(tasks)}", done / len(tasks))
-                if not sys.stderr.isatty():
-                    failed = " failed" if isinstance(result, BaseException) else ""
-                    say(f"{stage} {done}/{len(tasks)}: {labels[number]}{failed}", error=True)
-                yield labels[number], result
-
-    def build(self, jobs: dict[str, Job]) -> dict[str, Outcome]:
-        outcomes = {label: found for label, job in jobs.items() if (found := earlier_outcome(job))}
-        if outcomes:
-            say(f"{len(outcomes):,} of {len(self.candidates):,} models are unchanged.", error=True)
-        stale = {label: self.ready(job) for label, job in jobs.items() if label not in outcomes}
-        for label, result in self.perform("Built", build_model, stale):
-            if isinstance(result, BaseException):
-                self.errors[label] = describe(result)
-            else:
-                outcomes[label] = result
-        return {label: outcomes[label] for label in jobs if label in outcomes}
-
-    def against_leader(self, jobs: dict[str, Job], standings: ranking.Standings) -> dict[str, Difference]:
-        leader, *others = standings.ranks
-        matches = {label: Match(jobs[label], jobs[leader], standings.metric) for label in others}
-        found = {label: earlier.difference for label, match in matches.items() if (earlier := earlier_test(match))}
-        waiting = {
-            label: Match(self.ready(match.job), self.ready(match.leader), match.metric)
-            for label, match in matches.items()
-            if label not in found
-        }
-        for label, result in self.perform("Compared", compare_with_leader, waiting):
-            if isinstance(result, BaseException):
-                say(f"Warning: {label} could not be tested against the leader. {describe(result)}", error=True)
-            else:
-                found[label] = result.difference
-        return ranking.corrected({label: found.get(label) for label in others})
+Datasets = Mapping[str | None, Sequence[Candidate]]  # a plain batch has one, which has no name
 
 
 def _check(options: BatchOptions) -> None:
     """What would fail for every model fails once, before any work."""
-    parsed_gates(options, options.baseline is not None)
+    parsed_gates(options, options.baseline is not None or options.has_baseline_columns)
     environment_for(options.templates)
-    if options.rank_by is not None:
-        names = [metric.name for metric in metrics_of(ModelMetric)]
-        check_metric(options.rank_by, names, "given to --rank-by")
-        if METRICS[split_average(options.rank_by)[0]].better == "neither":
-            raise ReportError(
-                f"Neither a higher nor a lower {options.rank_by} is better, so it cannot rank. Choose another."
-            )
+    ranking.check_rank_by(options.rank_by)
 
 
-def _sweep_up(folder: Path) -> None:
-    """Remove files that a stopped worker had staged and never put in place."""
-    for place in (folder, folder / REPORTS_FOLDER, folder / STATE_FOLDER):
-        for staged in place.glob(f".*{STAGED_SUFFIX}"):
-            staged.unlink(missing_ok=True)
+def _check_other_inputs(candidates: Sequence[Candidate], planner: Planner, output: Path, options: BatchOptions) -> None:
+    check_outside([options.manifest], output)
+    for role, name in OTHER_INPUTS.items():
+        given = getattr(options, name)
+        check_outside({filled(given, candidate) for candidate in candidates}, output)
+        if isinstance(given, Path) and not has_fields(given):
+            planner.other_input(role, given)
 
 
-def _prepare(folder: Path, suffixes: Sequence[str], options: BatchOptions) -> list[Path]:
-    check_outside([Path(path) for path in (options.truth_file, options.baseline, options.manifest) if path], folder)
+def _plan(stages: Stages, planner: Planner) -> dict[str, Job]:
+    def jobs_with(positives: Mapping[str | None, str | None]) -> Iterator[tuple[str, Job]]:
+        for each in stages.candidates:
+            if each.path not in stages.errors:
+                try:
+                    yield each.path, planner.job(each, positives.get(each.dataset, stages.options.positive))
+                except ReportError as error:
+                    stages.errors[each.path] = str(error)
+
+    stages.errors |= {each.path: each.error for each in stages.candidates if each.error}
+    jobs = dict(jobs_with({}))
+    if stages.options.positive is None:
+        jobs = dict(jobs_with(stages.positive_classes(jobs.values())))
+    return jobs
+
+
+def _reports(stages: Stages) -> set[str]:
+    return {name for outcome in stages.outcomes.values() for name in outcome.digests}
+
+
+def _build(stages: Stages, jobs: Mapping[str, Job], indexes: set[str]) -> ClusterLost | None:
+    """What is out of date goes first, so that a run stopped at any moment leaves no two batches mixed."""
+    stages.reuse(jobs.values())
+    if stages.outcomes:
+        say(f"{len(stages.outcomes):,} of {len(stages.candidates):,} models are unchanged.", error=True)
+    waiting = [job for path, job in jobs.items() if path not in stages.outcomes]
+    if waiting:
+        stages.workers()  # first, since a wrong address must not cost the earlier reports
+    if waiting or not stages.folder.holds_only(_reports(stages) | indexes):
+        removed = stages.folder.keep_only(_reports(stages))
+        returning = indexes | {path + suffix for path, job in jobs.items() for suffix in job.formats}
+        if gone := [name for name in removed if name not in returning]:
+            say(f"Removed {counted(len(gone), 'document')} of an earlier run: {listing(gone, 3)}.", error=True)
     try:
-        for place in (REPORTS_FOLDER, STATE_FOLDER):
-            (folder / place).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise ReportError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
-    targets = [folder / f"index{suffix}" for suffix in suffixes]
-    for target in targets:
-        check_target(target, ())
-    return targets
+        stages.build(waiting)
+    except ClusterLost as lost:
+        return lost
+    return None
 
 
-def run_batch(paths: Sequence[str], folder: Path, options: BatchOptions) -> Leaderboard:
+def _contenders(stages: Stages, candidates: Sequence[Candidate]) -> Contenders:
+    paths = {each.label: each.path for each in candidates}
+
+    def entry(each: Candidate) -> Entry:
+        stated = {name: getattr(each, name) for name in ("label", "parameters", "training_time", "prediction_time")}
+        if each.path in stages.outcomes:
+            return Entry(**stated, report=each.report)
+        return Entry(**stated, error=stages.errors.get(each.path, _NOT_REACHED))
+
+    return Contenders(
+        entries=list(map(entry, candidates)),
+        outcomes={label: stages.outcomes[path] for label, path in paths.items() if path in stages.outcomes},
+        report_of=lambda label: ReportData.model_validate_json(stages.stored(paths[label])),
+    )
+
+
+def _rank(
+    stages: Stages, jobs: Mapping[str, Job], datasets: Datasets, lost: ClusterLost | None
+) -> tuple[ranking.Criterion, dict[str | None, Contenders], ClusterLost | None]:
+    contenders = {name: _contenders(stages, own) for name, own in datasets.items()}
+    criterion = ranking.criterion_for([each.outcomes for each in contenders.values()], stages.options.rank_by)
+    rankings: dict[str | None, list[Job]] = {}
+    for name, each in contenders.items():
+        each.standings = ranking.rank(each.outcomes, criterion) if each.outcomes else None
+        paths = {candidate.label: candidate.path for candidate in datasets[name]}
+        if each.standings and each.standings.ranks:
+            rankings[name] = [jobs[paths[label]] for label in each.standings.ranks]
+    stages.recall_tests(rankings.values(), criterion.metric)
+    try:
+        if lost is None:
+            stages.test_against_leaders(rankings.values(), criterion.metric)
+    except ClusterLost as error:
+        lost = error
+    for name, (_, *others) in rankings.items():
+        tests = {job.candidate.label: stages.tests.get(job.candidate.path) for job in others}
+        contenders[name].differences = {label: test and test.difference for label, test in tests.items()}
+    return criterion, contenders, lost
+
+
+def _write_index(index: Leaderboard | Matrix, home: str, formats: Sequence[str], stages: Stages) -> Renderer:
+    renderer = Renderer(index, stages.options.templates)
+    stages.folder.write(documents_of(renderer, home + INDEX, formats))
+    return renderer
+
+
+def _tidy(folder: Folder, current: set[str]) -> list[str]:
+    """Warnings about what could not be tidied."""
+    folder.keep_only(current)
+    folder.forget_the_rest(current)
+    if strays := folder.strays(current):
+        return [
+            f"{folder.path} also holds {listing(strays, 3)}, which may be out of date. "
+            "A batch removes only what it wrote and nobody has changed."
+        ]
+    return []
+
+
+def _run(
+    paths: Sequence[str], stages: Stages, planner: Planner, formats: Sequence[str], notes: list[str]
+) -> Leaderboard | Matrix:
+    options, candidates, folder = stages.options, stages.candidates, stages.folder
+    datasets: dict[str | None, list[Candidate]] = {}
+    for each in candidates:
+        datasets.setdefault(each.dataset, []).append(each)
+    index_formats = (*formats, ".md", ".csv")
+    indexes = {home + INDEX + suffix for home in {"", *(each.home for each in candidates)} for suffix in index_formats}
+    folder.check_free([*sorted(indexes), *(each.path + suffix for each in candidates for suffix in formats)])
+
+    jobs = _plan(stages, planner)
+    criterion, contenders, lost = _rank(stages, jobs, datasets, _build(stages, jobs, indexes))
+    notes += hints(paths, candidates, stages.outcomes, options)
+    if lost:
+        notes.insert(0, "The Dask cluster was lost before the batch ended, so this index holds only what was done.")
+
+    index: Leaderboard | Matrix
+    boards = {name: leaderboard_of(each, options, dataset=name) for name, each in contenders.items() if name}
+    renderers = [_write_index(board, datasets[name][0].home, index_formats, stages) for name, board in boards.items()]
+    if boards:
+        index = matrix_of(candidates, boards, criterion, options, notes)
+    else:
+        index = leaderboard_of(contenders[None], options, notes)
+    renderers.append(_write_index(index, "", index_formats, stages))
+
+    say(*renderers[-1].document.summary(), "", f"Wrote {folder.path / 'index.html'}")
+    warnings = [message for each in (*stages.outcomes.values(), *renderers) for message in each.warnings]
+    for warning in dict.fromkeys(warnings + _tidy(folder, _reports(stages) | indexes)):
+        say(f"Warning: {warning}", error=True)
+    for each in candidates:
+        if each.path in stages.errors:
+            say(f"Error: no report for {each.title}. {stages.errors[each.path]}", error=True)
+    if lost:
+        raise ReportError(f"{lost} {len(stages.outcomes):,} of {len(candidates):,} reports are done, and will be reused.")
+    return index
+
+
+def run_batch(paths: Sequence[str], output: Path, options: BatchOptions) -> Leaderboard | Matrix:
     _check(options)
-    candidates, keys = discover(paths, folder, options), Keys(options)
+    notes: list[str] = []
+    candidates = discover(paths, output, options, notes)
     no_pango = None
     try:
         if options.pdf:
@@ -182,24 +197,10 @@ def run_batch(paths: Sequence[str], folder: Path, options: BatchOptions) -> Lead
     except pdf.NoPango as error:
         no_pango, options = error, options.model_copy(update={"pdf": False})
     formats = (".json", ".html", *([".pdf"] if options.pdf else []))
-    targets = _prepare(folder, (*formats, ".md", ".csv"), options)
-    with ExitStack() as cleanup:
-        cleanup.callback(_sweep_up, folder)
-        run = _Run(candidates, folder.absolute(), options, formats, cleanup)
-        jobs = run.jobs(keys, options.positive)
-        if options.positive is None and (positive := run.common_positive(list(jobs.values()))) is not None:
-            jobs = run.jobs(keys, positive)
-        outcomes = run.build(jobs)
-        standings = ranking.rank(outcomes, options.rank_by) if outcomes else None
-        differences = run.against_leader(jobs, standings) if standings and standings.ranks else {}
-    board = leaderboard_of(candidates, jobs, outcomes, run.errors, standings, differences, options)
-    renderer = Renderer(board, options.templates)
-    save_documents(renderer, targets)
-    say(*leaderboard_summary(board), "", f"Wrote {folder / 'index.html'}")
-    for warning in dict.fromkeys([*(w for outcome in outcomes.values() for w in outcome.warnings), *renderer.warnings]):
-        say(f"Warning: {warning}", error=True)
-    for label, reason in run.errors.items():
-        say(f"Error: no report for {label}. {reason}", error=True)
+    planner = Planner(options, formats)
+    _check_other_inputs(candidates, planner, output, options)
+    with open_folder(output) as folder, ExitStack() as cleanup:
+        index = _run(paths, Stages(candidates, folder, options, cleanup), planner, formats, notes)
     if no_pango:
         raise no_pango
-    return board
+    return index
