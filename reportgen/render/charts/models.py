@@ -6,18 +6,21 @@ from itertools import pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, FuncFormatter
+from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
+from reportgen.ordering import in_order
 from reportgen.render import selection
 from reportgen.render.charts import canvas
 from reportgen.render.charts.canvas import WIDE, Drawn, chart, series
 from reportgen.render.charts.curves import KINDS, Curve, curve_chart
 from reportgen.render.charts.forest import Panel, forest
 from reportgen.report.leaderboard import Entry, Leaderboard
-from reportgen.report.records import Estimate, ReportData
+from reportgen.report.matrix import Matrix
+from reportgen.report.records import Estimate, MetricInfo, ReportData
 
 _SWEPT_POINTS = 60
 _TICKS = 15
+_RANK = MetricInfo(title="Rank, where 1 is best", meaning="", formula="", family="other", better="lower")
 
 
 @chart
@@ -48,14 +51,10 @@ def differences(report: ReportData) -> Drawn:
 
 @chart
 def leading_curves(board: Leaderboard, kind: str) -> Drawn:
-    area, leading = KINDS[kind].area, [entry for entry in board.ranked if entry.roc]
-    curves = [Curve(entry.label, entry.metrics[area].value, getattr(entry, kind)) for entry in leading]
-    log_from = 0.0
-    # Strong models differ only at small false positive rates, which a linear axis hides.
-    if kind == "roc" and all((curve.area or 0) > 0.95 for curve in curves):
-        rates = [rate for curve in curves if curve.line for rate in curve.line.x if rate]
-        log_from = min([0.02, *rates]) / 2
-    figure, _ = curve_chart(kind, curves, board.trivial.get("average_precision"), log_from=log_from)
+    area = KINDS[kind].area if board.task == "binary" else f"{KINDS[kind].area}_macro"
+    leading = [entry for entry in board.ranked if entry.roc]
+    curves = [Curve(entry.label, entry.metrics.get(area, Estimate()).value, getattr(entry, kind)) for entry in leading]
+    figure, _ = curve_chart(kind, curves, board.trivial.get(area))
     return figure, f"Curves of the {len(leading)} leading models, with their {board.info(area).spoken()}."
 
 
@@ -90,15 +89,17 @@ def all_ranks(board: Leaderboard) -> Drawn:
     return figure, f"{info.title} with intervals for all {len(results)} ranked models."
 
 
+@chart
+def mean_ranks(matrix: Matrix, most: int) -> Drawn:
+    shown = matrix.ranked[:most]
+    spans = [Estimate(value=row.mean_rank, low=min(row.ranks.values()), high=max(row.ranks.values())) for row in shown]
+    figure = forest([row.label for row in shown], [Panel(_RANK, spans)])
+    figure.axes[0].xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure, f"Mean, best and worst rank of {len(shown)} models over {len(matrix.counted)} data sets."
+
+
 def _or_nan(value: float | None) -> float:
     return math.nan if value is None else value
-
-
-def _as_number(text: str) -> float:
-    try:
-        return float(text) if math.isfinite(float(text)) else math.nan
-    except ValueError:
-        return math.nan
 
 
 @chart
@@ -108,13 +109,11 @@ def sweep(board: Leaderboard) -> Drawn:
     for entry in board.ranked:
         if board.sweep in entry.parameters:
             by_value[entry.parameters[board.sweep]].append(entry)
-    numeric = not any(math.isnan(_as_number(value)) for value in by_value)
-    if numeric:
-        values = sorted(by_value, key=_as_number)
-        x = [_as_number(value) for value in values]
-    else:
-        values = sorted(by_value)[:_SWEPT_POINTS]
-        x = list(range(len(values)))
+    values, numbers = in_order(board.sweep, by_value)
+    numeric = numbers is not None
+    if numbers is None:
+        values = values[:_SWEPT_POINTS]
+    x = numbers or list(map(float, range(len(values))))
     wanted = dict.fromkeys(("accuracy", "f1" if board.task == "binary" else "f1_macro", board.rank_by))
     names = [name for name in wanted if name in board.ranked[0].metrics]
     styles: list[dict[str, Any]] = [series(i) | {"marker": "osD"[i], "markersize": 3.5} for i in range(len(names))]
@@ -141,7 +140,6 @@ def _few_and_apart(x: list[float]) -> bool:
 
 
 def _tick_each(axes: Axes, x: list[float], values: list[str]) -> None:
-    step = math.ceil(len(x) / _TICKS)
-    ticks = dict(zip(x[::step], values[::step], strict=True))
-    axes.xaxis.set_major_locator(FixedLocator(list(ticks)))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: canvas.fitted(ticks.get(at, ""), 6 / len(ticks))))
+    ticks, names = x[:: math.ceil(len(x) / _TICKS)], dict(zip(x, values, strict=True))
+    axes.xaxis.set_major_locator(FixedLocator(ticks))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: canvas.fitted(names.get(at, ""), 6 / len(ticks))))
