@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from reportgen.ordering import version_key
+from reportgen.ordering import in_order, version_key
 
 
 @pytest.mark.parametrize(
@@ -20,3 +20,20 @@ def test_versions_sort_as_versions(names):
     shuffled = random.Random(0).sample(expected, len(expected))
     assert sorted(shuffled, key=version_key) == expected
     assert sorted(reversed(expected), key=version_key) == expected
+
+
+@pytest.mark.parametrize(
+    ("parameter", "values", "are_numbers"),
+    [
+        ("lib", "1.1 1.2 1.9 1.10", False),
+        ("model_version", "1.2 1.9 1.11", False),
+        ("lib", "1.9 1.11 2.0rc1 2.0", False),
+        ("rate", "1e-3 0.05 0.1 0.25 0.5", True),
+        ("rate", "0.10 0.15 0.20", True),
+        ("rate", "-1 0.05 0.1 auto", False),
+        ("version", "2 9 10", True),
+    ],
+)
+def test_a_sweep_tells_versions_from_numbers(parameter, values, are_numbers):
+    ordered, numbers = in_order(parameter, values.split()[::-1])
+    assert ordered == values.split() and (numbers is not None) == are_numbers
