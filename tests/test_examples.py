@@ -1,11 +1,16 @@
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from helpers import ROOT, cli
+import pytest
+from helpers import ROOT, cli, codes
+
+from reportgen import Report
 
 EXAMPLES = ROOT / "examples"
+pytestmark = pytest.mark.slow
 
 
 def script(name, *arguments):
@@ -18,6 +23,22 @@ def test_the_pull_request_passes_one_way_and_fails_the_other():
     options = ("--config", EXAMPLES / "pull_request" / "gates.toml", "-o", "comment.md")
     assert "Better than the baseline" in cli("build", "current.csv", "--baseline", "previous.csv", *options)
     assert "[regression]" in cli("build", "previous.csv", "--baseline", "current.csv", *options, status=1)
+
+
+@pytest.mark.parametrize(
+    ("example", "data", "status", "found"),
+    [
+        ("credit", "credit.csv", 1, {"miscalibrated", "score-drift", "performance-drift", "weak-group"}),
+        ("clinical", "clinic.csv", 0, {"slice-miscalibrated"}),
+    ],
+)
+def test_a_validation_finds_what_its_data_hides_and_verifies(example, data, status, found):
+    script("validation_data.py", "out")
+    shutil.copytree(EXAMPLES, "examples")
+    cli("build", f"out/{data}", "--config", f"examples/{example}/validation.toml", "-o", "r.json", status=status)
+    assert found <= codes(Report.load("r.json"))
+    reference = ["--reference", "out/credit-development.csv"] if example == "credit" else []
+    assert "Verified" in cli("verify", "r.json", f"out/{data}", *reference)
 
 
 def test_real_models():
