@@ -117,7 +117,8 @@ runs:
 
         if [ ! -f "$stem.md" ]; then
           status=2
-          { printf '## No evaluation report could be made\n\n'; tail -c 20000 "$stem.log" | sed 's/^/    /'; } > "$stem.md"
+          printf '## No evaluation report could be made\n\n' > "$stem.md"
+          tail -c 20000 "$stem.log" | sed 's/^/    /' >> "$stem.md"
         fi
         {
           echo "status=$status"

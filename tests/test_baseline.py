@@ -71,6 +71,12 @@ def test_messages_name_the_baselines_options(options, said):
         reportgen.build(NEW, **options)
 
 
+def test_a_baseline_need_not_hold_the_references_rows():
+    both = NEW.assign(part=["development"] * 100 + ["test"] * 300)
+    report = reportgen.build(both, reference_where="part=development", baseline=OLD[100:])
+    assert sk.roc_auc_score(OLD.y_true[100:], OLD.y_score[100:]) == baseline_value(report, "roc_auc")
+
+
 def test_a_stored_report_cannot_be_read_again():
     with pytest.raises(ReportError, match="--baseline-threshold needs the baseline's predictions"):
         reportgen.build(NEW, baseline=reportgen.build(OLD), baseline_threshold=0.3)
@@ -121,9 +127,14 @@ def test_the_comment_gives_the_decision_then_the_largest_change_then_what_is_new
     text = comment(report)
     parts = (
         *("Failed its gate", "Worse than the baseline", "The largest change is in recall", "New with this model"),
-        *("does worse for 1 group", "Shared with the baseline", "Few examples", "beyond chance, for 'g=b'"),
+        *("does worse for 1 group", "Shared with the baseline", "Few examples", "'g=b' in recall."),
     )
     assert sorted(parts, key=text.index) == list(parts)
+
+
+def test_a_larger_gain_does_not_hide_a_loss():
+    text = comment(reportgen.build(OLD, baseline=NEW, threshold=0.5, baseline_threshold=0.1))
+    assert "largest change is in precision" in text and "largest clear loss is in recall" in text
 
 
 def test_a_group_finding_is_not_called_new_where_the_baseline_has_no_groups(one_group_lost):

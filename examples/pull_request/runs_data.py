@@ -11,7 +11,7 @@ import pandas as pd
 
 ROWS, SEEDS, PREVALENCE = 3000, 5, 0.3
 # How far each recipe sets the classes apart, in standard deviations.
-SEPARATION = {"main": 1.5, "new": 1.75}
+SEPARATION = {"main": 1.5, "new": 1.9}
 
 
 def runs(recipe: str) -> pd.DataFrame:

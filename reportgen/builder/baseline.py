@@ -9,6 +9,7 @@ from typing import Any
 from reportgen.builder.opening import Inputs, Opened
 from reportgen.errors import ReportError
 from reportgen.inputs.dataset import Dataset, Progress, open_dataset
+from reportgen.inputs.table.conditions import parse_condition
 from reportgen.inputs.table.table import Source
 from reportgen.options import NO_COLUMN, OWN_THRESHOLD, Options, ReadingOptions, flag
 from reportgen.predictions import Problem
@@ -63,6 +64,8 @@ class Baseline:
         changes = _OF_THE_MODEL_ALONE | {"positive": problem.positive}
         if options.cluster and self.source.find(options.cluster) is None:
             changes["cluster"] = None  # pairing gives it the model's
+        if not all(self.source.find(parse_condition(each, self.source.header)[0]) for each in options.reference_where):
+            changes["reference_where"] = ()  # it holds only the rows to evaluate
         if self.in_same_file and options.has_baseline_columns:
             # Whatever else the file holds is the model's.
             changes |= {"score": (NO_COLUMN,), "top_score": None, "predicted": NO_COLUMN}

@@ -5,12 +5,12 @@ from typing import Literal
 
 from reportgen.errors import ReportError
 from reportgen.render import figures
-from reportgen.render.selection import direction, failed_gates
+from reportgen.render.selection import direction, failed_gates, headline_direction
 from reportgen.report.findings.baseline import compared_metrics
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.records import Comparison, ReportData
 from reportgen.report.verdict import against_baseline, lead_of
-from reportgen.wording import listing, quote, share, shorten
+from reportgen.wording import counted, listing, quote, share, shorten
 
 Tone = Literal["sound", "caution", "unsound"]
 
@@ -58,7 +58,7 @@ def _change(report: ReportData, comparison: Comparison, name: str) -> str:
 
 
 def _largest_changes(report: ReportData, comparison: Comparison) -> list[str]:
-    """Among the headline metrics. A larger gain must not hide the loss that the verdict rests on."""
+    """Among the headline metrics. A larger gain must not hide a loss."""
     moves = {
         name: difference.value
         for name in (*report.headline, *comparison.tested)
@@ -70,8 +70,11 @@ def _largest_changes(report: ReportData, comparison: Comparison) -> list[str]:
     if not by_size:
         return []
     sentences = [f"The largest change is in {_change(report, comparison, by_size[0])}."]
-    losses = [name for name in by_size if name in comparison.worse or direction(report, name) == "worse"]
-    if comparison.worse and losses and losses[0] != by_size[0]:
+    if comparison.tested and comparison.verdict == "indistinguishable" and direction(report, by_size[0]):
+        tested = counted(len(comparison.tested), "metric")
+        sentences.append(f"That interval stands alone, and the verdict tests {tested} together.")
+    losses = [name for name in by_size if name in comparison.worse or headline_direction(report, name) == "worse"]
+    if losses and losses[0] != by_size[0]:
         sentences.append(f"The largest clear loss is in {_change(report, comparison, losses[0])}.")
     return sentences
 
