@@ -47,7 +47,9 @@ def _named_by_path(locations: Sequence[Location], options: BatchOptions) -> list
     paths = list(map(files.steps_of, locations))
     folders = list(dict.fromkeys(path.parent for path in paths))
     labels = dict(zip(folders, files.unique_endings([folder.parts for folder in folders]), strict=True))
-    return [Candidate(labels[path.parent], place, repeat=path.name) for place, path in zip(locations, paths, strict=True)]
+    return [
+        Candidate(labels[path.parent], place, repeat=path.name) for place, path in zip(locations, paths, strict=True)
+    ]
 
 
 def _listed(paths: Sequence[str], output: Path, options: BatchOptions, notes: list[str]) -> list[Candidate]:

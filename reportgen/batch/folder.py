@@ -72,7 +72,9 @@ class Folder:
         written, earlier = self._written(), recognition.earlier_state(self.path)
         if earlier or not written:
             self._record({name: self.digest(name) for name in recognition.unrecorded_documents(self.path)})
-        staged = [path for place in (*_PLACES, f"{STATE_FOLDER}/") for path in self.path.glob(f"{place}.*{STAGED_SUFFIX}")]
+        staged = [
+            path for place in (*_PLACES, f"{STATE_FOLDER}/") for path in self.path.glob(f"{place}.*{STAGED_SUFFIX}")
+        ]
         for path in (*earlier, *staged):
             path.unlink(missing_ok=True)
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from reportgen.batch.candidates import INDEX, Candidate
 from reportgen.batch.folder import digest_of
 from reportgen.batch.hints import pooled_datasets
-from reportgen.batch.leader_tests import LeaderTest, Rival, reading_as_in, against
+from reportgen.batch.leader_tests import LeaderTest, Rival, against, reading_as_in
 from reportgen.batch.long_file import ModelRows
 from reportgen.batch.opening import predictions_of
 from reportgen.batch.outcome import Outcome, outcome_of

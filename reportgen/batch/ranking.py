@@ -112,7 +112,9 @@ def rank(outcomes: Mapping[str, Outcome], criterion: Criterion) -> Standings:
             return f"Evaluated on different rows: {outcome.rows:,}, where the ranked models have {standard.rows:,}."
         return "Evaluated on different rows: its ids, true labels, classes or row order differ from the ranked models'."
 
-    return Standings(criterion, ranks, {label: why_not(label, o) for label, o in outcomes.items() if label not in ranks})
+    return Standings(
+        criterion, ranks, {label: why_not(label, o) for label, o in outcomes.items() if label not in ranks}
+    )
 
 
 def corrected(differences: Mapping[str, Difference | None]) -> dict[str, Difference]:

@@ -182,7 +182,9 @@ def _run(
         if each.path in stages.errors:
             say(f"Error: no report for {each.title}. {stages.errors[each.path]}", error=True)
     if lost:
-        raise ReportError(f"{lost} {len(stages.outcomes):,} of {len(candidates):,} reports are done, and will be reused.")
+        raise ReportError(
+            f"{lost} {len(stages.outcomes):,} of {len(candidates):,} reports are done, and will be reused."
+        )
     return index
 
 

@@ -112,7 +112,11 @@ def test_a_lost_cluster_leaves_an_index_and_a_run_that_resumes(run, monkeypatch,
     monkeypatch.setattr(workers, "_FOR_ANOTHER_WORKER", 0.2)
     monkeypatch.setattr(workers, "_LOOK_EVERY", 0.1)
     monkeypatch.setattr(workers, "_TO_ANSWER", 2)
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    settings = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
     with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, protocol="tcp://", **settings) as cluster:
         pending, write_documents = [cluster.scheduler if loss == "scheduler" else cluster.workers[0]], Folder.write
 

@@ -108,10 +108,18 @@ def test_every_document_of_a_matrix(run):
     saved({"y_true": [1]}, "runs/c/iid.csv")
     index = run(PATTERN, rank_by="accuracy", gate="accuracy > 0.7")
     a, b, c = index["models"]
-    assert (a["mean_rank"], a["worst_dataset"], a["failed_on"], b["passed"], c["rank"]) == (1.5, "ood", ["ood"], True, None)
+    assert (a["mean_rank"], a["worst_dataset"], a["failed_on"], b["passed"], c["rank"]) == (
+        1.5,
+        "ood",
+        ["ood"],
+        True,
+        None,
+    )
     cell = by_label(by_label(index["datasets"])["ood"]["models"])["b"]
     assert reportgen.Report.load(f"site/{cell['report']}.json").value("accuracy") == pytest.approx(50 / 60)
-    assert "datasets/ood/index.html" in Path("site/index.html").read_text() and Path("site/datasets/ood/index.md").exists()
+    assert (
+        "datasets/ood/index.html" in Path("site/index.html").read_text() and Path("site/datasets/ood/index.md").exists()
+    )
     rows = list(csv.DictReader(Path("site/index.csv").read_text().splitlines()))
     assert [row["gates_passed"] for row in rows] == ["True", "False", "True", "True", "", ""]
     assert "failed a gate on 'ood'" in Path("site/index.md").read_text()
