@@ -7,8 +7,9 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.api import Report, build, evaluate
+    from reportgen.batch.comparing import compare
 
-__all__ = ["Report", "ReportError", "ReportWarning", "__version__", "build", "evaluate"]
+__all__ = ["Report", "ReportError", "ReportWarning", "__version__", "build", "compare", "evaluate"]
 
 
 def __getattr__(name: str) -> Any:
@@ -17,6 +18,10 @@ def __getattr__(name: str) -> Any:
         from reportgen import api
 
         return getattr(api, name)
+    if name == "compare":
+        from reportgen.batch.comparing import compare
+
+        return compare
     raise AttributeError(f"module 'reportgen' has no attribute {name!r}")
 
 

@@ -128,7 +128,7 @@ def test_the_python_api():
     report = reportgen.build({"y_true": [1, 0, 1, 0], "y_score": [0.9, 0.4, 0.35, 0.1]}, positive=1)
     assert report.metrics["roc_auc"].value == 0.75 and report._repr_html_().startswith("<iframe srcdoc=")
     assert report.to_frame().query("scope == 'overall'").set_index("metric").value["recall"] == 0.5
-    assert sorted(reportgen.__all__) == ["Report", "ReportError", "ReportWarning", "__version__", "build"]
+    assert " ".join(reportgen.__all__) == "Report ReportError ReportWarning __version__ build compare evaluate"
     with pytest.raises(reportgen.ReportError, match="Did you mean 'positive'"):
         reportgen.build("p.csv", positiv=1)
     with pytest.raises(reportgen.ReportError, match="it is an input"):

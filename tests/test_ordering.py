@@ -19,7 +19,8 @@ def test_versions_sort_as_versions(names):
     expected = names.split()
     shuffled = random.Random(0).sample(expected, len(expected))
     assert sorted(shuffled, key=version_key) == expected
-    assert sorted(reversed(expected), key=version_key) == expected
+    backwards = expected[::-1]  # a stable sort would hide a tie in any other order
+    assert sorted(backwards, key=version_key) == expected
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,7 @@ def _shapes(paths: Sequence[str]) -> Iterator[str]:
     if len(set(names)) == 1:
         yield start + names[0]
         return
-    ending = os.path.commonprefix([name[::-1] for name in names])[::-1]
+    ending = os.path.commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071  (letters are meant)
     suffix = ending[ending.index(".") :] if "." in ending else ""
     yield f"{start}{{name}}{suffix}"
     yield from (f"{start}{{first}}{separator}{{second}}{suffix}" for separator in _SEPARATORS)

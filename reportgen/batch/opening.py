@@ -16,7 +16,7 @@ from reportgen.wording import printable
 def _together(candidate: Candidate, cleanup: ExitStack) -> Located:
     """The runs' files as the parts of one table, just as a glob that matched them would give."""
     paths = [PurePosixPath(steps_of(location).as_posix()) for location in candidate.runs]
-    folder = PurePosixPath(*os.path.commonprefix([path.parent.parts for path in paths]))
+    folder = PurePosixPath(*os.path.commonprefix([path.parent.parts for path in paths]))  # noqa: RUF071  (whole steps)
     files = []
     for location, path in zip(candidate.runs, paths, strict=True):
         run = locate(location, cleanup)

@@ -6,8 +6,7 @@ import pytest
 from helpers import binary, multiclass, saved
 from sklearn import metrics as sk
 
-from reportgen import ReportError, build
-from reportgen.batch.comparing import compare
+from reportgen import ReportError, build, compare
 
 GOOD, POOR = binary(300, separation=2), binary(300, separation=1, model=1)
 
