@@ -1,10 +1,11 @@
-"""Training runs. Prints the tables of docs/pull-requests.md: `python -m simulations.runs [TRIALS]`, from tests/."""
+"""Training runs. Prints the figures of docs/pull-requests.md: `python -m simulations.runs [PART]`, from tests/."""
 
 import sys
 from dataclasses import replace
 
 import numpy as np
 from simulations.populations import ORDINARY
+from simulations.run import print_table
 
 from reportgen.options import StatisticsOptions
 from reportgen.stats.compare.comparison import DECIDING
@@ -21,6 +22,7 @@ from reportgen.stats.uncertainty.significance import holm
 OPTIONS = StatisticsOptions()
 SETTINGS = ("500 in 1,000", "Uneven weights", "50 clusters of 20", "4 classes")
 RUNS = ((2, 2), (3, 3), (5, 5), (10, 10), (5, 1))
+TRIALS = 200
 WOBBLE = 0.05  # of a run's separation, beside its own noise on each row
 LOSS = 0.85  # a worse recipe's share of the separation
 
@@ -89,15 +91,24 @@ def coverage(population, trials, count):
     return covered.min(), covered.max(), np.max(np.mean(high - low, axis=0) / (3.92 * value.std(axis=0)))
 
 
-if __name__ == "__main__":
-    trials = int(sys.argv[1]) if sys.argv[1:] else 300
-    print(f"| Data | {' | '.join(f'{own} against {theirs}' for own, theirs in RUNS)} | Coverage, width |")
+def print_verdicts(trials):
+    rows = []
     for setting in SETTINGS:
         population = ORDINARY[setting]
         rates = zip(called_different(population, trials), called_different(population, trials // 4, LOSS), strict=True)
-        cells = [f"{false:.1%}, {power:.0%}" for false, power in rates]
-        print(
-            f"| {setting} | {' | '.join(cells)} |",
-            "{:.0%} to {:.0%}, {:.2f} |".format(*coverage(population, trials, 3)),
-            flush=True,
-        )
+        rows.append([setting, *(f"{false:.1%} ({power:.0%})" for false, power in rates)])
+    print_table(["Runs", *(f"{own} against {theirs}" for own, theirs in RUNS)], rows)
+
+
+def print_coverage(trials):
+    rows = []
+    for setting in SETTINGS:
+        least, most, width = coverage(ORDINARY[setting], trials, 3)
+        rows.append([setting, f"{least:.0%} to {most:.0%}", f"{width:.2f}"])
+    print_table(["Three runs", "Coverage", "Greatest width"], rows)
+
+
+if __name__ == "__main__":
+    parts = {"verdicts": print_verdicts, "coverage": print_coverage}
+    for name in sys.argv[1:] or parts:
+        parts[name](TRIALS)
