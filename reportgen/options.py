@@ -141,6 +141,7 @@ class Limits(Settings):
     impact_ratio: float = Field(0.8, ge=0, le=1)
     psi: float = Field(0.1, ge=0)
     drift_size: float = Field(1.1, ge=1)
+    ordered_gaps: bool = False
 
 
 class CardIssue(Settings):

@@ -24,6 +24,7 @@ _GATE = re.compile(
     re.DOTALL,
 )
 _PARTS = ("value", "low", "high", "delta", "delta.value", "delta.low", "delta.high", "delta.p_value")
+_TINY_P_VALUE = 0.0001
 
 
 @dataclass(frozen=True)
@@ -127,6 +128,8 @@ def _judge(check: Check, estimates: Mapping[str, Estimate]) -> tuple[bool, float
     # 0.7 − 0.8 is −0.1, whatever binary fractions make of it.
     exact = check.limit if math.isclose(value, check.limit, rel_tol=1e-13, abs_tol=1e-15) else value
     passed = check.holds(exact, check.limit)
+    if check.part == "p_value" and exact < _TINY_P_VALUE <= check.limit:
+        return passed, value, f"under {_TINY_P_VALUE}"
     # Enough digits that the figure shown agrees with the outcome.
     texts = (f"{each:.{digits}g}" for each in (round(exact, 12) + 0.0, exact) for digits in range(4, 18))
     return passed, value, next(text for text in texts if check.holds(float(text), check.limit) == passed)
@@ -148,7 +151,7 @@ def _figure(check: Check, report: ReportData, whose: str = "") -> str:
 
 def _gate_on_one(check: Check, estimates: Mapping[str, Estimate], figure: str) -> Gate:
     passed, value, shown = _judge(check, estimates)
-    detail = shown if value is None else f"Measured {shown}, {figure}."
+    detail = shown if value is None else f"The {figure.removeprefix('the ')} is {shown}."
     return Gate(label=check.text, passed=passed, value=value, detail=detail)
 
 

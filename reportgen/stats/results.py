@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reportgen.options import StatisticsOptions
-from reportgen.predictions import Problem
+from reportgen.predictions import Grouping, Problem
 from reportgen.report.records import (
     CalibrationBin,
     ClassResult,
@@ -148,6 +148,10 @@ def _confusion(tally: Tally, problem: Problem) -> list[ConfusionCell]:
     ]
 
 
+def _calls_for_parity(grouping: Grouping, options: StatisticsOptions) -> bool:
+    return grouping.kind == "slice" and (options.limits.ordered_gaps or not grouping.ordered)
+
+
 def measure(tally: Tally, problem: Problem, options: StatisticsOptions) -> Measurement:
     labels = LabelTally(tally)
     has_point = problem.task == "binary" and problem.has_labels
@@ -159,8 +163,8 @@ def measure(tally: Tally, problem: Problem, options: StatisticsOptions) -> Measu
     folds = [group.result for grouping, found in grouped if grouping.kind == "fold" for group in found]
     slicings = [found for grouping, found in grouped if grouping.kind == "slice"]
     slices = [group.result for found in slicings for group in found]
-    unordered = [found for grouping, found in grouped if grouping.kind == "slice" and not grouping.ordered]
-    gaps = [gap for found in unordered if has_point for gap in disparities(found, options)]
+    for_parity = [found for grouping, found in grouped if has_point and _calls_for_parity(grouping, options)]
+    gaps = [gap for found in for_parity for gap in disparities(found, options)]
     events = [{group.result.label: group.events for group in found} for found in slicings]
     large_enough = {group.label for group in slices if not group.small}
 

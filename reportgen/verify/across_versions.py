@@ -116,7 +116,7 @@ def _verdict_due(report: ReportData, release: Release) -> dict[str, Any]:
     else:
         level, headline = judgement_of(report)
         verdict = Verdict(level=level, headline=headline, summary=summary_of(report))
-    return verdict.model_dump() | {"summary": release.worded(verdict.summary)}
+    return verdict.model_dump() | {"summary": release.worded_summary(verdict)}
 
 
 def _findings_due(report: ReportData, release: Release, options: Options) -> list[Finding]:
@@ -130,11 +130,11 @@ def _findings_due(report: ReportData, release: Release, options: Options) -> lis
 def _judgement_changes(report: ReportData, fresh: ReportData, release: Release, options: Options) -> Iterator[str]:
     gates = gates_of(report, parsed_gates(options, report.comparison is not None), options.fail_on)
     stored = report.model_dump(include={"verdict", "headline"})
-    stored["gates"] = release.as_written(report.gates)
+    stored["gates"] = [release.worded_gate(gate) for gate in report.gates]
     stored["findings"] = {finding.code: _outline(finding) for finding in report.findings}
     expected = {
         "verdict": _verdict_due(report, release),
-        "gates": [release.as_written(gate) | {"detail": release.worded(gate.detail)} for gate in gates],
+        "gates": [release.worded_gate(gate) for gate in gates],
         "headline": headline_of(report),
         "findings": {finding.code: _outline(finding) for finding in _findings_due(report, release, options)},
     }

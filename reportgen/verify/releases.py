@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import resources
@@ -13,12 +13,17 @@ from pydantic import BaseModel
 from reportgen.inputs.detect.layouts import GENERIC
 from reportgen.inputs.table.names import name_key, name_keys
 from reportgen.options import NO_COLUMN
-from reportgen.report.records import Reading, ReportData
+from reportgen.report.records import Gate, Reading, ReportData, Verdict
 
-# Each turns a sentence of today's verdict or gates into the one that the releases so far wrote.
-_REWORDINGS = (
+# Each turns today's wording into that of the releases so far.
+_VERDICT_REWORDINGS = (
     (r"(?<= rows) and misses [^ ]+(?=, with )", ""),
     (r" By recall, it is weakest on ", " It is weakest on "),
+)
+_GATE_REWORDINGS = (
+    (r"under 0\.0001\b|-?\b\d(?:\.\d+)?e-\d+\b", "0"),  # they printed every tiny figure with its exponent
+    (r"(?s)^The .* is (\S+)\.$", r"Measured \1."),
+    (r"(?s)^(.*\.) Measured the .* in each group\.$", r"\1"),
 )
 
 
@@ -65,10 +70,11 @@ class Release:
             for item in value.values() if isinstance(value, dict) else value:
                 yield from self.later_content(item, place)
 
-    def worded(self, sentence: str) -> str:
-        for pattern, replacement in _REWORDINGS:
-            sentence = re.sub(pattern, replacement, sentence)
-        return sentence
+    def worded_summary(self, verdict: Verdict) -> str:
+        return _reworded(verdict.summary, _VERDICT_REWORDINGS)
+
+    def worded_gate(self, gate: Gate) -> dict[str, Any]:
+        return self.as_written(gate) | {"detail": _reworded(gate.detail, _GATE_REWORDINGS)}
 
     def settings_for(self, reading: Reading, recorded: dict[str, Any]) -> dict[str, Any]:
         settings = recorded | self.settings
@@ -85,6 +91,12 @@ class Release:
             if role not in roles:
                 settings[role] = recorded.get(role) or NO_COLUMN
         return settings
+
+
+def _reworded(sentence: str, rewordings: Iterable[tuple[str, str]]) -> str:
+    for pattern, replacement in rewordings:
+        sentence = re.sub(pattern, replacement, sentence)
+    return sentence
 
 
 def _words(text: str) -> frozenset[str]:
@@ -105,9 +117,9 @@ RELEASES = (
         partly_paired=_words("average_precision partial_auc"),
         weighs_size=False,
         settings={"logits": False, "pool": True},
-        limits={"gap_group": 0},
+        limits={"gap_group": 0, "ordered_gaps": True},
     ),
-    Release(version="0.2.0"),
+    Release(version="0.2.0", limits={"ordered_gaps": True}),
 )
 
 
