@@ -60,6 +60,10 @@ batch: .venv/has-examples
 	$(REPORTGEN) batch --manifest out/four-models/manifest.csv -o out/four-models-site --pdf
 	$(REPORTGEN) batch out/knn --positive 8 --sweep k -o out/knn-site
 
+datasets: .venv/has-examples
+	$(BIN)/python examples/models_by_datasets.py out
+	$(REPORTGEN) batch 'out/benchmark/{model}/{dataset}/seed{repeat}.csv' -o out/benchmark-site
+
 examples: demo pull-request audit credit clinical batch datasets history
 	$(BIN)/python examples/real_models.py out
 
