@@ -41,6 +41,7 @@ def both_models(report: ReportData, kind: str) -> Drawn:
 def differences(report: ReportData) -> Drawn:
     assert report.comparison is not None
     names = selection.compared(report, [*report.headline, *report.comparison.tested, "coverage"])
+    names = [name for name in names if report.info(name).better != "neither"] or names
     infos = selection.infos(report, names)
     labels = [f"{info.title} (lower is better)" if info.better == "lower" else info.title for info in infos]
     as_numbers = infos[0].model_copy(update={"percent": False})
