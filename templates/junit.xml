@@ -9,7 +9,7 @@
     {% if gate.passed %}
       <system-out>{{ gate.detail }}</system-out>
     {% else %}
-      <failure type="gate" message="{{ gate.detail }}">{{ gate.label }}: {{ gate.detail }}</failure>
+      <failure type="gate" message="{{ gate.detail }}">{{ gate.detail }}</failure>
     {% endif %}
     </testcase>
   {% else %}

@@ -137,6 +137,23 @@ def test_a_larger_gain_does_not_hide_a_loss():
     assert "largest change is in precision" in text and "largest clear loss is in recall" in text
 
 
+@pytest.mark.parametrize(("change", "named"), [("noise", "ROC AUC"), ("level", "observed over expected")])
+def test_a_risk_models_largest_change_is_one_that_people_act_on(change, named):
+    random = np.random.default_rng(0)
+    risk = random.beta(1, 6, 4000)
+    truth = random.binomial(1, risk)
+    changed = (risk + random.permutation(risk)) / 2 if change == "noise" else risk / 2
+    baseline = {"y_true": truth, "y_score": risk}
+    report = reportgen.build(y_true=truth, y_score=changed, baseline=baseline, threshold="none")
+    assert f"largest change is in {named}," in comment(report)
+
+
+def test_a_finding_that_has_gone_is_named_by_its_title(one_group_lost):
+    worse, better = one_group_lost
+    text = comment(reportgen.build(better, baseline=worse, slice="g"))
+    assert "Gone since the baseline:\n- The model does worse for 1 group." in text
+
+
 def test_a_group_finding_is_not_called_new_where_the_baseline_has_no_groups(one_group_lost):
     new, _ = one_group_lost
     report = reportgen.build(new, baseline=reportgen.build(new), slice="g")

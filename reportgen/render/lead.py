@@ -13,6 +13,8 @@ from reportgen.report.verdict import against_baseline, lead_of
 from reportgen.wording import counted, listing, quote, share, shorten
 
 Tone = Literal["sound", "caution", "unsound"]
+_RESTATE_ROC_AUC = ("gini", "ks")  # on a wider scale, so they would always seem to have moved more
+_LARGE_SHIFT = 0.1  # in observed over expected
 
 
 @dataclass(frozen=True)
@@ -57,16 +59,25 @@ def _change(report: ReportData, comparison: Comparison, name: str) -> str:
     return f"{subject}, from {figures.value_of(before, info)} to {figures.value_of(now, info)} ({size})"
 
 
-def _largest_changes(report: ReportData, comparison: Comparison) -> list[str]:
-    """Among the headline metrics. A larger gain must not hide a loss."""
+def _by_size(report: ReportData, comparison: Comparison) -> list[str]:
+    """The metrics that moved, headline figures first. Only shares have a scale in common, so a loss comes later."""
     moves = {
-        name: difference.value
+        name: abs(difference.value)
         for name in (*report.headline, *comparison.tested)
-        if (difference := comparison.differences.get(name)) and difference.value
+        if name not in _RESTATE_ROC_AUC and (difference := comparison.differences.get(name)) and difference.value
     }
-    moves.pop("gini", None)  # it only doubles ROC AUC's
-    # A loss such as log loss has no scale in common with the others, so it comes last.
-    by_size = sorted(moves, key=lambda name: (report.info(name).highest != 1, -round(abs(moves[name]), 12)))
+
+    def rank(name: str) -> tuple[bool, bool, float]:
+        shifts_the_risks = name == "oe_ratio" and moves[name] >= _LARGE_SHIFT
+        is_comparable = report.info(name).highest == 1 or shifts_the_risks
+        return name not in report.headline, not is_comparable, -round(moves[name], 12)
+
+    return sorted(moves, key=rank)
+
+
+def _largest_changes(report: ReportData, comparison: Comparison) -> list[str]:
+    """A larger gain must not hide a loss."""
+    by_size = _by_size(report, comparison)
     if not by_size:
         return []
     sentences = [f"The largest change is in {_change(report, comparison, by_size[0])}."]

@@ -46,8 +46,10 @@ def finding_changes(report: ReportData, theirs: Results, their_reading: Reading)
         return _subjects(here, finding) <= _subjects(there, earlier)
 
     reported = [finding.code for finding in report.findings]
+    gone = [finding for finding in before.values() if finding.code not in reported]
     return FindingChanges(
         new=[code for code in reported if code in now and not is_shared(now[code])],
         shared=[code for code in reported if code in now and is_shared(now[code])],
-        gone=[code for code in before if code not in reported],
+        gone=[finding.code for finding in gone],
+        gone_titles=[finding.title for finding in gone],
     )

@@ -57,6 +57,7 @@ class FindingChanges(Record):
     new: list[str]
     shared: list[str]
     gone: list[str] = Field(description="Only the baseline has these.")
+    gone_titles: list[str] = []
 
 
 class Comparison(Record):
