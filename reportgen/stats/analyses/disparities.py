@@ -10,7 +10,7 @@ from reportgen.report.records import Disparity, Estimate
 from reportgen.stats.analyses.groups import TalliedGroup
 from reportgen.stats.metrics.catalog import Metric, register
 from reportgen.stats.metrics.label_figures import class_figure
-from reportgen.stats.uncertainty.class_intervals import design_effects, proportion_of
+from reportgen.stats.uncertainty.class_intervals import Counted, design_effects, proportion_of, side_by_side
 from reportgen.stats.uncertainty.clusters import for_clusters
 from reportgen.stats.uncertainty.intervals import Interval, estimate, wilson
 
@@ -65,19 +65,17 @@ class _Rates:
         return Disparity(label=label, by=self.by, estimate=Estimate(undefined=reason), left_out=self.left_out)
 
 
-def _rates(groups: list[TalliedGroup], name: str, options: StatisticsOptions) -> _Rates:
+def _rates(groups: list[TalliedGroup], tables: Counted, name: str, options: StatisticsOptions) -> _Rates:
     figure, least_rows = class_figure(name, options), options.limits.gap_group
+    (effects,) = design_effects([figure], tables)
     kept, left_out = {}, []
-    for group in groups:
-        tables = group.labels.counted.only(1)
-        rate, size = (each.item() for each in proportion_of(figure, tables))
+    for group, rate, size, effect in zip(groups, *proportion_of(figure, tables), effects, strict=True):
         if not size:
             continue
         # Recall rests on a group's positives alone, which may be few in a large group.
         if group.result.rows < least_rows or round(size) < least_rows / 3:
             left_out.append(group.result.label)
         else:
-            ((effect,),) = design_effects([figure], tables)
             kept[group.result.label] = rate, size, effect
     level = 1 - (1 - options.confidence) / max(len(kept), 1)
     rates = np.array([rate for rate, _, _ in kept.values()])
@@ -110,7 +108,8 @@ def _larger_gap(label: str, both: list[_Rates]) -> Disparity:
 
 
 def disparities(groups: list[TalliedGroup], options: StatisticsOptions) -> list[Disparity]:
-    selected, recall, fpr = (_rates(groups, name, options) for name in ("selection_rate", "recall", "fpr"))
+    tables = side_by_side([group.labels.counted for group in groups])
+    selected, recall, fpr = (_rates(groups, tables, name, options) for name in ("selection_rate", "recall", "fpr"))
     return [
         _gap("demographic_parity", selected),
         _gap("equal_opportunity", recall),

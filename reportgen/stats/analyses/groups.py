@@ -7,7 +7,7 @@ from reportgen.options import StatisticsOptions
 from reportgen.predictions import Problem
 from reportgen.report.records import Group, Spread
 from reportgen.stats.analyses.calibration_gaps import Events, events_of
-from reportgen.stats.evaluation import evaluate
+from reportgen.stats.evaluation import evaluate_overall
 from reportgen.stats.tally.tally import Tally
 from reportgen.stats.uncertainty.label_estimates import LabelTally
 
@@ -22,9 +22,10 @@ class TalliedGroup:
 def evaluate_groups(tally: Tally, problem: Problem, options: StatisticsOptions) -> list[list[TalliedGroup]]:
     """For each grouping, its non-empty groups."""
     groupings: list[list[TalliedGroup]] = [[] for _ in problem.groupings]
-    for (index, code), part in sorted(tally.groups.items()):
-        grouping, labels = problem.groupings[index], LabelTally(part)
-        evaluation = evaluate(labels, problem, options)
+    parts = {key: LabelTally(part) for key, part in sorted(tally.groups.items())}
+    evaluations = evaluate_overall(list(parts.values()), problem, options)
+    for ((index, code), labels), evaluation in zip(parts.items(), evaluations, strict=True):
+        grouping, part = problem.groupings[index], labels.tally
         result = Group(
             label=grouping.labels[code],
             by=grouping.name,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -123,14 +124,6 @@ def summary_figures(problem: Problem, occurs: Array, options: StatisticsOptions)
 # Slopes come from the complex step: f(x + ih) has the imaginary part h·f′(x), exact to the last digit.
 
 
-def cell_slopes(function: Callable[[Table], Array], table: Table) -> Array:
-    """The derivative of each class's own figure by each of its cells. Zero where the figure is undefined."""
-    step = _NUDGE * table.total.max()
-    nudged = table.cells[:, None] + 1j * step * np.eye(CELLS)[..., None]
-    with np.errstate(invalid="ignore", over="ignore"):
-        return np.nan_to_num(function(table_of(nudged)).imag / step)
-
-
 @dataclass(frozen=True)
 class Slopes:
     """The derivatives of a figure of all the classes."""
@@ -144,14 +137,47 @@ class Slopes:
         return tabulator.by_outcome(self.by_cell) + self.by_correct * tabulator.right + self.by_total
 
 
+@dataclass(frozen=True)
+class Nudged:
+    """A table with each amount nudged in turn. Making it costs more than most figures do, so they share it."""
+
+    table: Table
+
+    @cached_property
+    def _step(self) -> Array:
+        return _NUDGE * self.table.total
+
+    @cached_property
+    def _each_class(self) -> Table:
+        return table_of(self.table.cells[:, None] + 1j * self._step * np.eye(CELLS)[..., None])
+
+    @cached_property
+    def _all_classes(self) -> Table:
+        table, nudges = self.table, 1j * self._step * np.eye(CELLS + 2)[..., None]
+        cells = table.cells[:, None] + nudges[:CELLS]
+        return Table(
+            cells, table.correct + nudges[-2], table.total + nudges[-1], table.multilabel, nudged_by_class=True
+        )
+
+    def _derivatives(self, function: Callable[[Table], Array], nudged: Table) -> Array:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return np.nan_to_num(function(nudged).imag / self._step)
+
+    def cell_slopes(self, function: Callable[[Table], Array]) -> Array:
+        """The derivative of each class's own figure by each of its cells. Zero where the figure is undefined."""
+        return self._derivatives(function, self._each_class)
+
+    def slopes(self, function: Callable[[Table], Array]) -> Slopes:
+        slopes = np.broadcast_to(self._derivatives(function, self._all_classes), self._all_classes.cells.shape[1:])
+        return Slopes(slopes[:CELLS], slopes[-2, 0], slopes[-1, 0])
+
+
+def cell_slopes(function: Callable[[Table], Array], table: Table) -> Array:
+    return Nudged(table).cell_slopes(function)
+
+
 def summary_slopes(function: Callable[[Table], Array], table: Table) -> Slopes:
-    step = _NUDGE * table.total.max()
-    nudges = 1j * step * np.eye(CELLS + 2)[..., None]
-    cells, correct, total = table.cells[:, None] + nudges[:CELLS], table.correct + nudges[-2], table.total + nudges[-1]
-    with np.errstate(invalid="ignore", over="ignore"):
-        result = function(Table(cells, correct, total, table.multilabel, nudged_by_class=True))
-    slopes = np.broadcast_to(np.nan_to_num(result.imag / step), cells.shape[1:])
-    return Slopes(slopes[:CELLS], slopes[-2, 0], slopes[-1, 0])
+    return Nudged(table).slopes(function)
 
 
 def part_of(figure: Figure, part: Literal["hits", "trials"]) -> Callable[[Table], Array]:

@@ -33,11 +33,12 @@ class Measure(Generic[Rows]):
         return Measure(factor * self.value + shift, lambda rows: factor * self.influence(rows), trivial, self.undefined)
 
 
-def undefined(reason: str) -> Measure[Rows]:
-    def no_influence(rows: Rows) -> Array:
-        raise AssertionError("An undefined figure has no influence.")
+def _no_influence(rows: object) -> Array:
+    raise AssertionError("An undefined figure has no influence.")
 
-    return Measure(math.nan, no_influence, undefined=reason)
+
+def undefined(reason: str) -> Measure[Rows]:
+    return Measure(math.nan, _no_influence, undefined=reason)
 
 
 @dataclass(frozen=True)

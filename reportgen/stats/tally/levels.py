@@ -37,6 +37,12 @@ class Levels:
         return kish(self.totals[:, 0], self.square.sum(axis=1))
 
     @cached_property
+    def prevalence_error(self) -> float:
+        """The standard error of either class's share of the rows."""
+        weight = self.totals[:, 0]
+        return float(np.sqrt(weight[::-1] ** 2 @ self.square.sum(axis=1)) / weight.sum() ** 2)
+
+    @cached_property
     def reached(self) -> Array:
         """False and true positives, when a level and all above it are called positive."""
         return np.cumsum(self.weight[:, ::-1], axis=1)[:, ::-1]
@@ -55,19 +61,26 @@ class Levels:
 
     def influence_on_means(self, of_negatives: Array, of_positives: Array) -> Array:
         """The influence on the sum of two means, one over each class."""
-        figures = np.stack([of_negatives, of_positives]).astype(float)
+        figures = np.array([of_negatives, of_positives], dtype=float)
         figures -= (figures * self.weight).sum(axis=1, keepdims=True) / self.totals
         return figures / self.totals
 
+    @cached_property
+    def _correction(self) -> Array:
+        return np.sqrt(bessel(self.sizes))[:, None]
+
+    @cached_property
+    def _typical_square(self) -> Array:
+        return self.weight * (self.totals / self.sizes[:, None])
+
     def corrected(self, influence: Array) -> Array:
         """With each class's n / (n − 1), as in DeLong's variance."""
-        return influence * np.sqrt(bessel(self.sizes))[:, None]
+        return influence * self._correction
 
     def variance(self, influence: Array) -> float:
         """The larger of the sum row by row and Kish's form. The first is noisy where a few rows are heavy."""
         squared = influence**2
-        typical_weight = self.totals / self.sizes[:, None]
-        return float(max(np.vdot(squared, self.square), np.vdot(squared, self.weight * typical_weight)))
+        return float(max(np.vdot(squared, self.square), np.vdot(squared, self._typical_square)))
 
     def mirrored(self) -> "Levels":
         """With the other class as the positive one. Reversing both axes of a table undoes it."""

@@ -161,9 +161,19 @@ def tabulator_of(outcomes: Outcomes, *models: int) -> Tabulator:
     return Tabulator(outcomes.labels[0], [outcomes.labels[model] for model in models or (1,)], outcomes.classes)
 
 
+def majority_table(table: Table) -> Table:
+    """What always naming the largest class gets."""
+    said = np.arange(table.cells.shape[-1]) == table.positives.argmax(axis=-1, keepdims=True)
+    cells = np.zeros_like(table.cells)
+    cells[TP], cells[FN] = table.positives * said, table.positives * ~said
+    cells[FP], cells[TN] = table.negatives * said, table.negatives * ~said
+    correct = table.over_classes(cells[TP])
+    return Table(cells, correct, correct + table.over_classes(cells[FN]))
+
+
 def trivial_table(outcomes: Outcomes, table: Table) -> Table:
     """What always giving the commonest answer gets."""
-    truth = outcomes.labels[0]
-    usual_labels = (table.positives > table.total / 2)[:, None]
-    answer = usual_labels if table.multilabel else table.positives.argmax()
-    return Tabulator(truth, [np.broadcast_to(answer, truth.shape)], outcomes.classes).table(outcomes.weight)
+    if not table.multilabel:
+        return majority_table(table)
+    truth, usual_labels = outcomes.labels[0], (table.positives > table.total / 2)[:, None]
+    return Tabulator(truth, [np.broadcast_to(usual_labels, truth.shape)], outcomes.classes).table(outcomes.weight)

@@ -1,7 +1,7 @@
 """The tally: all that the metrics need. Two add, so blocks, partitions, slices and folds are one mechanism."""
 
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 from typing import Any
 
@@ -53,19 +53,19 @@ class Tally:
             {key: either(self.groups.get(key), other.groups.get(key)) for key in self.groups | other.groups},
         )
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return int(self.outcomes.rows.sum())
 
-    @property
+    @cached_property
     def weight(self) -> float:
         return float(self.outcomes.weight.sum())
 
-    @property
+    @cached_property
     def size(self) -> float:
         return float(kish(self.weight, self.outcomes.square.sum()))
 
-    @property
+    @cached_property
     def evenly_weighted(self) -> bool:
         return abs(self.size - self.rows) < 1e-9 * self.rows
 

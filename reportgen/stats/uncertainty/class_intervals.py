@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array
 from reportgen.stats.arithmetic import kish, ratio, ratio_or
-from reportgen.stats.metrics.label_figures import Figure, cell_slopes, class_figure
+from reportgen.stats.metrics.label_figures import Figure, Nudged, class_figure
 from reportgen.stats.tally.tables import (
     CELLS,
     FN,
@@ -45,10 +45,34 @@ class Counted:
         of_class = self.cluster_cells
         return Counted(weight, square, self.evenly_weighted, of_class and (lambda _: of_class(index)))
 
+    @property
+    def has_abstentions(self) -> bool:
+        return bool(self.weight.cells[[UNANSWERED_POSITIVE, UNANSWERED_NEGATIVE]].any())
+
+    @cached_property
+    def nudged(self) -> Nudged:
+        return Nudged(self.weight)
+
     @cached_property
     def splits(self) -> list["_Split"]:
-        abstains = self.weight.cells[[UNANSWERED_POSITIVE, UNANSWERED_NEGATIVE]].any()
-        return [_split(self, *cells) for cells in (*_SPLITS, *(_SPLITS_OF_ABSTENTIONS if abstains else ()))]
+        of_abstentions = _SPLITS_OF_ABSTENTIONS if self.has_abstentions else ()
+        return [_split(self, *cells) for cells in (*_SPLITS, *of_abstentions)]
+
+
+def side_by_side(tables: Sequence[Counted]) -> Counted:
+    """The positive class of each of these binary tables, as the classes of one."""
+
+    def cluster_cells(index: int) -> ClusterCells:
+        of_class = tables[index].cluster_cells
+        assert of_class is not None
+        return of_class(1)
+
+    return Counted(
+        table_of(np.column_stack([each.weight.cells[:, 1] for each in tables])),
+        table_of(np.column_stack([each.square.cells[:, 1] for each in tables])),
+        all(each.evenly_weighted for each in tables),
+        cluster_cells if tables[0].cluster_cells else None,
+    )
 
 
 def uneven_size(hits: Array, misses: Array, hit_square: Array, miss_square: Array) -> Array:
@@ -135,7 +159,7 @@ def design_effects(figures: Sequence[Figure], counted: Counted) -> list[list[Des
     classes = counted.weight.cells.shape[-1]
     if counted.cluster_cells is None:
         return [[INDEPENDENT] * classes] * len(figures)
-    slopes = [cell_slopes(figure.value, counted.weight) for figure in figures]
+    slopes = [counted.nudged.cell_slopes(figure.value) for figure in figures]
     trials = [trial_cells(figure) for figure in figures]
     effects: list[list[DesignEffect]] = [[] for _ in figures]
     for index in range(classes):
@@ -159,7 +183,7 @@ class ClassIntervals:
     @cached_property
     def variance(self) -> Array:
         """Σψ², widened for any clusters."""
-        slopes = cell_slopes(self.figure.value, self.counted.weight)
+        slopes = self.counted.nudged.cell_slopes(self.figure.value)
         return (slopes**2 * self.counted.square.cells).sum(axis=0) * self.widening
 
 

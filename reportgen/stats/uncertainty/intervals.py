@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -33,16 +33,27 @@ def z_value(confidence: float) -> float:
 def t_value(confidence: float, degrees: float) -> float:
     """Student's quantile by Fisher's expansion, within 0.5% from four degrees up. SciPy's is slow to import."""
     z = z_value(confidence)
+    if math.isinf(degrees):
+        return z
     terms = (
         (z**3 + z) / 4,
         (5 * z**5 + 16 * z**3 + 3 * z) / 96,
         (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
         (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
     )
-    return z + sum(term / degrees**power for power, term in enumerate(terms, 1))
+    return z + sum(term / float(degrees) ** power for power, term in enumerate(terms, 1))
 
 
-def wilson(share: Any, size: Any, confidence: float) -> tuple[Array, Array]:
+def _wilson_of_one(share: float, size: float, confidence: float) -> tuple[float, float]:
+    pull = z_value(confidence) ** 2 / size
+    centre = (share + pull / 2) / (1 + pull)
+    half = math.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
+    return centre - half, centre + half
+
+
+def wilson(share: Any, size: Any, confidence: float) -> tuple[Any, Any]:
+    if isinstance(share, float) and isinstance(size, float) and 0 < share < 1 and size > 0:
+        return _wilson_of_one(float(share), float(size), confidence)  # ten times as fast as NumPy, for many groups
     pull = ratio(z_value(confidence) ** 2, size)
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(np.maximum(pull * share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
@@ -84,6 +95,8 @@ def span_of(metric: Metric) -> float:
 def within_bounds(interval: Interval, metric: Metric) -> Interval:
     lowest = -math.inf if metric.lowest is None else metric.lowest
     highest = math.inf if metric.highest is None else metric.highest
+    if isinstance(interval.low, float):  # a NaN stays, since it comes first
+        return Interval(max(interval.low, lowest), min(interval.high, highest), interval.method)
     return Interval(np.maximum(interval.low, lowest), np.minimum(interval.high, highest), interval.method)
 
 
@@ -108,9 +121,10 @@ def score_limits(plausible: Callable[[float], bool], value: float, lowest: float
     return limit(lowest), limit(1.0)
 
 
+@lru_cache(maxsize=4)  # Gini asks the same again
 def newcombe(auc: float, positives: float, negatives: float, confidence: float) -> tuple[float, float]:
     """Newcombe's score interval for an AUC."""
-    z_squared = z_value(confidence) ** 2
+    z_squared, auc = z_value(confidence) ** 2, float(auc)
     return score_limits(lambda t: (auc - t) ** 2 <= z_squared * newcombe_variance(t, positives, negatives), auc, 0.0)
 
 

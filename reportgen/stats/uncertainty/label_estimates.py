@@ -17,7 +17,6 @@ from reportgen.stats.metrics.label_figures import (
     class_figures,
     occurring,
     summary_figures,
-    summary_slopes,
 )
 from reportgen.stats.tally.tables import (
     CELLS,
@@ -76,19 +75,27 @@ class LabelTally:
         return self.tally.outcomes.of_rows(label_columns(self.clusters.rows))
 
     @cached_property
+    def _weights(self) -> Table:
+        return self.tabulator.table(self.tally.outcomes.weight)
+
+    def _table(self, amounts: Array) -> Table:
+        is_unweighted = np.array_equal(amounts, self.tally.outcomes.weight)
+        return self._weights if is_unweighted else self.tabulator.table(amounts)
+
+    @cached_property
     def counted(self) -> Counted:
         @lru_cache(maxsize=1)
         def cluster_cells(index: int) -> ClusterCells:
             assert self.clusters is not None
             return self.clusters.by_cell(self.tabulator.cells_of(index)[self.row_outcomes], CELLS)
 
-        weight, square = map(self.tabulator.table, (self.tally.outcomes.weight, self.tally.outcomes.square))
-        return Counted(weight, square, self.tally.evenly_weighted, cluster_cells if self.clusters else None)
+        square = self._table(self.tally.outcomes.square)
+        return Counted(self._weights, square, self.tally.evenly_weighted, cluster_cells if self.clusters else None)
 
     @cached_property
     def occurs(self) -> Array:
         """The classes that macro averages run over. A row of no weight still names its class."""
-        return occurring(self.tabulator.table(self.tally.outcomes.rows))
+        return occurring(self._table(self.tally.outcomes.rows))
 
     def effect(self, by_outcome: Array) -> DesignEffect:
         return self.clusters.effect(by_outcome[self.row_outcomes]) if self.clusters else INDEPENDENT
@@ -113,6 +120,17 @@ def counts_of(table: Table, index: int) -> Counts:
     )
 
 
+def estimates_of(values: Array, interval: Interval, trivials: Array, reasons: Sequence[str]) -> list[Estimate]:
+    """One figure of many tables. Each has a reason, which is given if its value is undefined."""
+    columns = np.stack([values, interval.low, interval.high, trivials], axis=-1).tolist()
+    return [
+        Estimate(undefined=reason, trivial=finite(trivial))
+        if math.isnan(value)
+        else estimate(value, Interval(low, high, interval.method), trivial=trivial)
+        for (value, low, high, trivial), reason in zip(columns, reasons, strict=True)
+    ]
+
+
 def class_estimates(
     found: Sequence[ClassIntervals],
     table: Table,
@@ -121,17 +139,13 @@ def class_estimates(
 ) -> list[Metrics]:
     results: list[Metrics] = [{} for _ in labels]
     for own in found:
-        figure = own.figure
+        figure, reasons = own.figure, [""] * len(labels)
+        for index in np.flatnonzero(np.isnan(own.value)):
+            belong = counted(table.positives[index], "row belongs", "rows belong")
+            reasons[index] = figure.undefined.format(label=quote(labels[index]), support=belong)
         trivials = figure.value(trivial) if trivial else np.full(len(labels), np.nan)
-        columns = np.stack([own.value, own.interval.low, own.interval.high, trivials], axis=-1)
-        for index, (value, low, high, base) in enumerate(columns.tolist()):
-            if math.isnan(value):
-                belong = counted(table.positives[index], "row belongs", "rows belong")
-                reason = figure.undefined.format(label=quote(labels[index]), support=belong)
-                result = Estimate(undefined=reason, trivial=finite(base))
-            else:
-                result = estimate(value, Interval(low, high, own.interval.method), trivial=base)
-            results[index][figure.name] = result
+        for metrics, result in zip(results, estimates_of(own.value, own.interval, trivials, reasons), strict=True):
+            metrics[figure.name] = result
     return results
 
 
@@ -141,10 +155,9 @@ def same_as_accuracy(figure: Figure, problem: Problem) -> bool:
     return one_answer_each and (figure.average == "micro" or figure.name == "recall_weighted")
 
 
-def _from_accuracy(figure: Figure, accuracy: Estimate, options: StatisticsOptions) -> Interval:
-    assert accuracy.low is not None and accuracy.high is not None and accuracy.method is not None
+def from_accuracy(figure: Figure, accuracy: Interval, options: StatisticsOptions) -> Interval:
     right = np.array([accuracy.low, accuracy.high])
-    nothing = np.zeros(2)
+    nothing = np.zeros_like(right)
     pooled = table_of(np.array([right, 1 - right, nothing, 1 - right, right, nothing]))
     low, high = class_figure(figure.metric.name, options).value(pooled)
     return Interval(low, high, accuracy.method)
@@ -180,60 +193,75 @@ def _whole_interval(
 
 
 @dataclass(frozen=True)
-class LabelEstimates:
+class Summary:
+    """The label metrics of a whole tally."""
+
     metrics: Metrics
-    classes: list[Metrics]
-    effect: DesignEffect  # of balanced accuracy, or on multilabel data of its macro average
+    effect: DesignEffect  # of balanced accuracy or its macro average; without predicted labels, of a prevalence
 
 
-def _summary_interval(
-    figure: Figure, value: float, members: dict[str, ClassIntervals], labels: LabelTally, confidence: float
-) -> tuple[Interval, DesignEffect]:
-    """For a figure of more than two classes."""
-    table, z = labels.counted.weight, z_value(confidence)
-    influence = summary_slopes(figure.value, table).by_outcome(labels.tabulator)
-    terms, effect = influence**2 * labels.tally.outcomes.square, labels.effect(influence)
-    widening = effect.widening(confidence)
-    if figure.member is None:
-        interval = _whole_interval(figure, value, float(terms.sum()), widening, labels, confidence)
-    else:
-        reach = z * math.sqrt(float(np.sum(terms * labels.small_class_correction)) * widening)
-        weights = {"macro": labels.occurs, "weighted": table.positives, None: table.positives > 0}[figure.average]
-        interval = _average_interval(value, reach, members[figure.member], weights / weights.sum(), z)
-    return within_bounds(for_clusters(interval) if labels.clusters else interval, figure.metric), effect
+@dataclass(frozen=True)
+class ClassLabels:
+    """The label metrics of each class of a tally, and what follows from them."""
 
+    labels: LabelTally
+    problem: Problem
+    options: StatisticsOptions
 
-def label_estimates(labels: LabelTally, problem: Problem, options: StatisticsOptions) -> LabelEstimates:
-    tables, table = labels.counted, labels.counted.weight
-    trivial = trivial_table(labels.tally.outcomes, table)
-    members = {found.figure.name: found for found in class_intervals(class_figures(options), tables, options)}
-    classes = class_estimates(list(members.values()), table, problem.classes, trivial)
-    figures = summary_figures(problem, labels.occurs, options)
-    trivials = {each.name: each.value(trivial).item() for each in summary_figures(problem, occurring(trivial), options)}
+    @cached_property
+    def _members(self) -> dict[str, ClassIntervals]:
+        options = self.options
+        figures = class_figures(options) if self.problem.has_labels else [class_figure("prevalence", options)]
+        return {found.figure.name: found for found in class_intervals(figures, self.labels.counted, options)}
 
-    effect = INDEPENDENT
-    overall: Metrics = {}
-    intervals: dict[str, Interval] = {}
-    if problem.task == "binary":
-        # Every summary is then a function of the positive class's own table.
-        overall, effect = dict(classes[1]), members["balanced_accuracy"].effects[1]
-        figures = [figure for figure in figures if figure.name not in members]
-        for found in class_intervals([figure.of_each_class() for figure in figures], tables.only(1), options):
-            low, high, method = found.interval
-            intervals[found.figure.name] = Interval(low.item(), high.item(), method)
-    for figure in figures:
-        value, base = figure.value(table).item(), trivials[figure.name]
-        if math.isnan(value):
-            overall[figure.name] = Estimate(undefined=figure.undefined, trivial=finite(base))
-            continue
-        if figure.name not in intervals:
-            intervals[figure.name], own_effect = _summary_interval(figure, value, members, labels, options.confidence)
+    @cached_property
+    def _trivial(self) -> Table:
+        return trivial_table(self.labels.tally.outcomes, self.labels.counted.weight)
+
+    def estimates(self) -> list[Metrics]:
+        trivial = self._trivial if self.problem.has_labels else None
+        return class_estimates(list(self._members.values()), self.labels.counted.weight, self.problem.classes, trivial)
+
+    def _interval(self, figure: Figure, value: float) -> tuple[Interval, DesignEffect]:
+        labels, confidence = self.labels, self.options.confidence
+        table, z = labels.counted.weight, z_value(confidence)
+        influence = labels.counted.nudged.slopes(figure.value).by_outcome(labels.tabulator)
+        terms, effect = influence**2 * labels.tally.outcomes.square, labels.effect(influence)
+        widening = effect.widening(confidence)
+        if figure.member is None:
+            interval = _whole_interval(figure, value, float(terms.sum()), widening, labels, confidence)
+        else:
+            reach = z * math.sqrt(float(np.sum(terms * labels.small_class_correction)) * widening)
+            weights = {"macro": labels.occurs, "weighted": table.positives, None: table.positives > 0}[figure.average]
+            interval = _average_interval(value, reach, self._members[figure.member], weights / weights.sum(), z)
+        return within_bounds(for_clusters(interval) if labels.clusters else interval, figure.metric), effect
+
+    def summary(self) -> Summary:
+        """For more than two classes, or multilabel data. Binary tallies have `binary_estimates`."""
+        problem, options = self.problem, self.options
+        if not problem.has_labels:
+            return Summary({}, self._members["prevalence"].effects[-1])
+        figures = summary_figures(problem, self.labels.occurs, options)
+        trivial_figures = summary_figures(problem, occurring(self._trivial), options)
+        values = {figure.name: figure.value(self.labels.counted.weight).item() for figure in figures}
+        intervals, effect = {}, INDEPENDENT
+        for figure in figures:
+            if math.isnan(values[figure.name]) or same_as_accuracy(figure, problem):
+                continue
+            intervals[figure.name], own_effect = self._interval(figure, values[figure.name])
             if figure.metric.name == "balanced_accuracy" and figure.average != "weighted":
                 effect = own_effect
-        overall[figure.name] = estimate(value, intervals[figure.name], trivial=base)
 
-    for figure in figures:
-        if same_as_accuracy(figure, problem):
-            own, interval = overall[figure.name], _from_accuracy(figure, overall["accuracy"], options)
-            overall[figure.name] = estimate(own.value, interval, trivial=own.trivial)
-    return LabelEstimates(overall, classes, effect)
+        metrics: Metrics = {}
+        for figure, of_trivial in zip(figures, trivial_figures, strict=True):
+            value, trivial = values[figure.name], of_trivial.value(self._trivial).item()
+            if math.isnan(value):
+                metrics[figure.name] = Estimate(undefined=figure.undefined, trivial=finite(trivial))
+            else:
+                interval = intervals.get(figure.name) or from_accuracy(figure, intervals["accuracy"], options)
+                metrics[figure.name] = estimate(value, interval, trivial=trivial)
+        return Summary(metrics, effect)
+
+
+def label_estimates(labels: LabelTally, problem: Problem, options: StatisticsOptions) -> Summary:
+    return ClassLabels(labels, problem, options).summary()

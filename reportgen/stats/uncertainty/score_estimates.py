@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -39,13 +39,6 @@ from reportgen.stats.uncertainty.score_intervals import (
 
 
 @dataclass(frozen=True)
-class ScoreEstimates:
-    metrics: Metrics
-    classes: dict[int, Metrics]
-    effects: dict[Key, DesignEffect]
-
-
-@dataclass(frozen=True)
 class _Member:
     """One class's part in an average."""
 
@@ -76,8 +69,7 @@ def _mean_of_limits(members: Sequence[_Member], shares: Array) -> Interval:
 def _with_varying_shares(interval: Interval, members: Sequence[_Member]) -> Interval:
     """For the weighted average of two classes, whose shares of the rows are estimates too."""
     first, second = (member.seen for member in members)
-    weight, square = second.levels.totals[:, 0], second.levels.square.sum(axis=1)
-    error = math.sqrt(weight[::-1] ** 2 @ square) / weight.sum() ** 2
+    error = second.levels.prevalence_error
     reach = abs(first.value - second.value) * error * z_value(second.confidence) * math.sqrt(second.widening)
     return Interval(interval.low - reach, interval.high + reach, interval.method)
 
@@ -101,12 +93,40 @@ def _average_interval(value: float, noise: Noise, members: Sequence[_Member], sh
 
 
 @dataclass(frozen=True)
-class _Estimator:
+class ScoreEstimates:
+    """Each is worked out when it is first asked for, since a group shows none of its classes' own."""
+
     figures: ScoreFigures
     tally: Tally
     from_rows: dict[Key, Noise]
     clustered: bool
     options: StatisticsOptions
+    _members: dict[Key, _Member] = field(default_factory=dict)
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        figures = self.figures
+        overall = self.of_class(1) if figures.problem.task == "binary" else {}
+        for metric in averaged_metrics(figures):
+            overall |= self.averages(metric)
+        for name, measured in figures.pooled.items():
+            overall[f"{name}_micro"] = self.single(self.evidence(measured, (None, f"{name}_micro")), pooled=True)
+        for name, measured in figures.whole.items():
+            overall[name] = self.single(self.evidence(measured, (None, name)))
+        return overall
+
+    @cached_property
+    def effects(self) -> dict[Key, DesignEffect]:
+        return {key: noise.effect for key, noise in self.from_rows.items()}
+
+    def of_class(self, index: int) -> Metrics:
+        return {name: self.member(index, name).estimate for name in self.figures.classes.get(index, ())}
+
+    def member(self, index: int, name: str) -> _Member:
+        if (index, name) not in self._members:
+            seen = self.evidence(self.figures.classes[index][name], (index, name))
+            self._members[index, name] = _Member(index, seen, self.single(seen))
+        return self._members[index, name]
 
     @cached_property
     def sample(self) -> SampleSize:
@@ -119,9 +139,6 @@ class _Estimator:
     def finished(self, value: float, interval: Interval, metric: ScoreMetric[Any], **more: Any) -> Estimate:
         return estimate(value, within_bounds(for_clusters(interval) if self.clustered else interval, metric), **more)
 
-    def effect(self, key: Key) -> DesignEffect:
-        return self.from_rows[key].effect if key in self.from_rows else INDEPENDENT
-
     def of_all_rows(self, key: Key) -> Noise:
         """What the pass over the kept rows found, scaled up if they are a sample."""
         noise = self.from_rows.get(key, Noise(Moments(0)))
@@ -130,20 +147,19 @@ class _Estimator:
     def evidence(self, measured: Measured, key: Key) -> Evidence:
         if measured.moments is None:
             return Evidence(measured, self.of_all_rows(key), self.sample, self.options)
-        effect = self.effect(key)
+        effect = self.effects.get(key, INDEPENDENT)
         if _is_pooled(measured, key) and measured.moments.second > 0:
             # Pooled labels: those of one row move together, as the rows of a cluster do.
             together = self.of_all_rows(key).moments.second / measured.moments.second
             effect = replace(effect, ratio=effect.ratio * (together or 1))
         return Evidence(measured, Noise(measured.moments, effect), self.sample, self.options)
 
-    def single(self, measured: Measured, key: Key) -> Estimate:
-        measure, metric = measured.measure, measured.metric
+    def single(self, seen: Evidence, pooled: bool = False) -> Estimate:
+        measure, metric = seen.measured.measure, seen.measured.metric
         if measure.undefined:
             return Estimate(undefined=measure.undefined)
-        seen = self.evidence(measured, key)
         interval = RECIPES[metric.interval](seen)
-        if _is_pooled(measured, key):
+        if pooled:
             interval = interval._replace(method=f"{interval.method}-pooled")
         return self.finished(measure.value, interval, metric, standard_error=seen.noise.error, trivial=measure.trivial)
 
@@ -156,22 +172,20 @@ class _Estimator:
         together = noise.moments.second / by_rows if by_rows > 0 else 1
         return replace(noise, moments=Moments(float(by_rankings * together)))
 
-    def averages(self, metric: ScoreMetric[Any], classes: dict[int, Metrics]) -> Metrics:
+    def averages(self, metric: ScoreMetric[Any]) -> Metrics:
         """Over the classes that define the metric."""
-        members = [
-            _Member(index, self.evidence(own[metric.name], (index, metric.name)), classes[index][metric.name])
-            for index, own in self.figures.classes.items()
-            if own[metric.name].is_defined
-        ]
+        classes = self.figures.classes.items()
+        members = [self.member(index, metric.name) for index, own in classes if own[metric.name].is_defined]
         support = self.figures.support[[member.index for member in members]]
+        values = np.array([member.seen.value for member in members])
+        trivials = np.array([member.estimate.trivial for member in members], dtype=float)
         averages = {}
         for name, weights in ((f"{metric.name}_macro", np.ones(len(members))), (f"{metric.name}_weighted", support)):
             if not weights.sum():
                 averages[name] = Estimate(undefined="No class has rows both inside and outside it.")
                 continue
             shares = weights / weights.sum()
-            value = float(np.average([member.seen.value for member in members], weights=weights))
-            trivial = shares @ np.array([member.estimate.trivial for member in members], dtype=float)
+            value = float((values * weights).sum() / weights.sum())
             if self.figures.problem.task == "binary":  # both classes' figures come from one ranking
                 interval = _mean_of_limits(members, shares)
                 if weights is support:
@@ -180,7 +194,7 @@ class _Estimator:
                 interval = _mean_of_limits(members, shares)
             else:
                 interval = _average_interval(value, self.noise_of_average(name, members, shares), members, shares)
-            averages[name] = self.finished(value, interval, metric, trivial=trivial)
+            averages[name] = self.finished(value, interval, metric, trivial=shares @ trivials)
         return averages
 
 
@@ -188,16 +202,4 @@ def score_estimates(
     figures: ScoreFigures, tally: Tally, clusters: Clusters | None, options: StatisticsOptions
 ) -> ScoreEstimates:
     from_rows = row_noise([ScoredRows(figures, tally.kept.blocks)], clusters) if tally.kept else {}
-    estimator = _Estimator(figures, tally, from_rows, clusters is not None, options)
-    classes = {
-        index: {name: estimator.single(measured, (index, name)) for name, measured in own.items()}
-        for index, own in figures.classes.items()
-    }
-    binary = figures.problem.task == "binary"
-    overall = dict(classes[1]) if binary else {}
-    for metric in averaged_metrics(figures):
-        overall |= estimator.averages(metric, classes)
-    for name, measured in figures.pooled.items():
-        overall[f"{name}_micro"] = estimator.single(measured, (None, f"{name}_micro"))
-    overall |= {name: estimator.single(measured, (None, name)) for name, measured in figures.whole.items()}
-    return ScoreEstimates(overall, classes, {key: noise.effect for key, noise in from_rows.items()})
+    return ScoreEstimates(figures, tally, from_rows, clusters is not None, options)

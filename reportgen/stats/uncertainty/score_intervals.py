@@ -83,8 +83,8 @@ class Evidence:
     @property
     def sides(self) -> tuple[float, float]:
         """How many independent positives and negatives the rows are worth."""
-        negatives, positives = self.levels.sizes / self.widening
-        return float(positives), float(negatives)
+        negatives, positives = (self.levels.sizes / self.widening).tolist()
+        return positives, negatives
 
 
 def wald(seen: Evidence) -> Interval:
