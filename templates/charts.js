@@ -162,6 +162,6 @@
     const chart = JSON.parse(svg.dataset.chart);
     if (chart?.traces.length) showValues(svg, chart);
     if (chart?.follows) followSlider(svg, chart);
-    if (chart && svg.closest("figure.wide")) pinNames(svg, chart);
+    if (chart && svg.matches("figure.wide svg:not(.for-desks, .for-phones)")) pinNames(svg, chart);
   }
 })();

@@ -4,7 +4,7 @@
   const paragraph = (textContent, className = "") => element("p", { textContent, className });
   const box = element("div", { className: "meaning", popover: "auto" });
   if (!box.showPopover) return;
-  const close = element("button", { textContent: "Close", autofocus: true });
+  const close = element("button", { textContent: "Close" });
   close.addEventListener("click", () => box.hidePopover());
   box.setAttribute("role", "dialog");
   document.body.append(box);
@@ -20,8 +20,18 @@
     box.hidePopover();
     link.focus();  // closing returns here
     box.showPopover();
+    close.focus();
   });
 })();
+
+// A name too long for its column breaks at its joints: after = _ / or +, and before a capital.
+for (const cell of document.querySelectorAll(".long")) {
+  const texts = [cell, ...cell.querySelectorAll("*")].flatMap((parent) => [...parent.childNodes]);
+  for (const text of texts.filter((node) => node instanceof Text)) {
+    const parts = text.data.replace(/[=_/+]|[a-z](?=[A-Z])/g, "$&\0").split("\0");
+    text.replaceWith(...parts.flatMap((part) => [document.createElement("wbr"), part]).slice(1));
+  }
+}
 
 // The keyboard reaches whatever has to be scrolled.
 (() => {

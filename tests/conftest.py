@@ -18,12 +18,16 @@ def browser():
 
     path = tool("chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+def _stays_local(request):
+    return request.url.startswith("file:" if request.is_navigation_request() else "data:")
 
 
 @pytest.fixture
 def open_page(browser, tmp_path):
-    """Opens a file. Any console message, script error, dialog or other request fails the test."""
+    """Opens a file. Any console message, script error, dialog or request, but for a link to a file, fails the test."""
     contexts, faults = [], []
 
     def opened(name, **settings):
@@ -31,7 +35,7 @@ def open_page(browser, tmp_path):
         page, address = contexts[-1].new_page(), (tmp_path / name).as_uri()
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda fault: faults.append(str(fault)))
-        page.on("request", lambda request: request.url.startswith((address, "data:")) or faults.append(request.url))
+        page.on("request", lambda request: _stays_local(request) or faults.append(request.url))
         page.goto(address)
         return page
 

@@ -7,6 +7,8 @@ from markupsafe import Markup
 from reportgen.render.lookup import with_lookup
 
 _FREE_CELL = re.compile(r'(<t[hd] [^>]*class="[^"]*\bfree\b)([^>]*>)(.*?)(?=</t[hd]>)', re.DOTALL)
+_TEXT_CELL = re.compile(r'(<th scope="row"[^>]*|<td class="text[^>]*)(>.*?)(?=</t[hd]>)', re.DOTALL)
+_BRIEF = 12  # characters
 _LONG_WORD = re.compile(r"[^\s-]{17}")
 _KEEPS_ITS_SPACES = re.compile(r"<pre\b|<textarea\b|white-space:\s*(pre|break)")
 
@@ -18,6 +20,13 @@ def _marked_if_long(cell: re.Match[str]) -> str:
     return f"{start} long{end_of_tag}{content}" if has_long_word else cell[0]
 
 
+def _marked_if_brief(cell: re.Match[str]) -> str:
+    """A narrow screen would break a date at its hyphens, and keep room for a sentence where there is a word."""
+    start, rest = cell.groups()
+    is_brief = len(Markup(rest[1:]).striptags()) <= _BRIEF
+    return f"{start} data-brief{rest}" if is_brief else cell[0]
+
+
 def _unindented(body: str) -> str:
     """A tenth of a page is the indentation of its templates."""
     body = body.replace(' class="">', ">")
@@ -27,4 +36,4 @@ def _unindented(body: str) -> str:
 def finished(body: str, medium: str) -> Markup:
     on_screen = medium == "screen"
     body = with_lookup(_FREE_CELL.sub(_marked_if_long, str(body)), linked=on_screen)
-    return Markup(_unindented(body) if on_screen else body)
+    return Markup(_unindented(_TEXT_CELL.sub(_marked_if_brief, body)) if on_screen else body)

@@ -74,6 +74,14 @@ def _weak_spot(matrix: Matrix) -> str:
     return f"{quote(leader.label)} does worst on {quote(leader.worst_dataset)}, with {info.spoken()} {value}."
 
 
+def _warnings(matrix: Matrix) -> str:
+    datasets = _with_finding(matrix, matrix.ranked[0].label, "warning")
+    if not datasets:
+        return ""
+    where = "every data set" if len(datasets) == len(matrix.datasets) > 1 else _names(datasets)
+    return f"The leader has a warning on {where}."
+
+
 def _passing(matrix: Matrix) -> str:
     if not matrix.is_gated:
         return ""
@@ -91,9 +99,9 @@ def matrix_lead(matrix: Matrix) -> Lead:
     tone: Tone = "sound"
     if failures:
         tone = "unsound"
-    elif has_gaps or _with_finding(matrix, matrix.ranked[0].label, "warning"):
+    elif has_gaps or _warnings(matrix):
         tone = "caution"
-    summary = " ".join(filter(None, (_margin(matrix), _weak_spot(matrix), _passing(matrix))))
+    summary = " ".join(filter(None, (_margin(matrix), _weak_spot(matrix), _warnings(matrix), _passing(matrix))))
     return Lead(tone, headline, displaced, summary)
 
 

@@ -14,6 +14,9 @@ TERMS = {
     "False alarms": "Rows called positive that are not: false positives.",
     "Missed": "Positive rows that were not called positive: false negatives.",
     "Youden": "The threshold at which recall most exceeds the false positive rate.",
-    "Against the leader": "Whether a test on the same rows finds the model worse than the first by more than chance "
-    "explains. Not being told apart does not make two models equal.",
+    "PSI": "The population stability index: how far the model's output has moved between two samples. 0 is not at all.",
+    "O:E": "The events observed, over those that the probabilities add up to. Above 1, the probabilities are too low.",
+    "Against the leader": "Whether a paired test finds the model worse than the first by more than chance explains. "
+    "Not being told apart does not make two models equal.",
+    "Mean rank": "The model's place on each data set, averaged; 1 is best. Models that tie share their places.",
 }

@@ -55,8 +55,10 @@
   headings.forEach((heading, column) => {
     const term = heading.querySelector("a.term");
     const button = Object.assign(document.createElement("button"), { textContent: heading.textContent.trim() });
-    heading.replaceChildren(button);
-    if (term) heading.append(Object.assign(term, { textContent: "?", ariaLabel: `Meaning of ${button.textContent}` }));
+    const controls = Object.assign(document.createElement("span"), { className: "sorts" });
+    controls.append(button);
+    if (term) controls.append(Object.assign(term, { textContent: "?", ariaLabel: `Meaning of ${button.textContent}` }));
+    heading.replaceChildren(controls);
     heading.addEventListener("click", (event) => {
       if (event.target === term) return;
       const reversed = view.direction === "ascending" ? "descending" : "ascending";

@@ -2,47 +2,17 @@
 
 import os
 import re
-from pathlib import Path
 
 import pytest
+from browser import probes
 from browser.pages import PAGES
 from helpers import ROOT, pdf_pages
 
 pytestmark = [pytest.mark.slow, pytest.mark.parametrize("kind", PAGES)]
 
 AXE = ROOT / ".tools" / "axe" / "node_modules" / "axe-core" / "axe.min.js"
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 A4_INSIDE_MARGINS = 700  # pixels; Letter is wider
-
-OPEN_EVERYTHING = "document.querySelectorAll('details').forEach(details => details.open = true)"
-WIDER_THAN_THE_PAGE = """() => [...document.querySelectorAll('th, td, svg, p, li')].filter(element =>
-  element.getBoundingClientRect().right > innerWidth + 1
-  || (element.matches('th, td') && element.scrollWidth > element.clientWidth + 1)
-).map(element => element.textContent.slice(0, 40))"""
-BROKEN_WORDS = """() => {
-  const broken = [], range = new Range(), texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-  while (texts.nextNode()) {
-    if (!texts.currentNode.parentElement.closest('th, td')) continue;
-    for (const word of texts.currentNode.data.matchAll(/(?<!\\S)[\\w.,%]{2,16}(?!\\S)/g)) {
-      range.setStart(texts.currentNode, word.index);
-      range.setEnd(texts.currentNode, word.index + word[0].length);
-      if (range.getClientRects().length > 1) broken.push(word[0]);
-    }
-  }
-  return broken;
-}"""
-SMALLEST_LABEL = """() => Math.min(...[...document.querySelectorAll('svg text')].map(text => {
-  const { a, b } = text.getScreenCTM();
-  return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
-}))"""
-NAMES_SWIPED_AWAY = """() => [...document.querySelectorAll('.scroll')].flatMap(area => {
-  area.scrollLeft = area.scrollWidth;
-  const names = area.querySelectorAll('th[scope=row], .row-names text:last-of-type');
-  if (area.scrollLeft && !names.length) return [area.textContent.slice(0, 40)];
-  return [...names].filter(name => name.getBoundingClientRect().right < 10).map(name => name.textContent);
-})"""
-CHARTS_WITHOUT_VALUES = """() => [...document.querySelectorAll('svg[role=img]:not([tabindex])')]
-  .map(chart => chart.ariaLabel).filter(label => !/^(Confusion matrix|Class sizes)/.test(label))"""
+ON_BOTH_PAPERS = ("rare_events", "leaderboard")
 
 
 def serious_violations(page, rules=None):
@@ -65,30 +35,33 @@ def test_it_is_small_and_complete_without_scripts(kind, built, visit):
 
 
 def test_on_a_phone(kind, visit):
-    page = visit(kind, **PHONE)
+    page = visit(kind, **probes.PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.evaluate(BROKEN_WORDS) == []
-    assert page.evaluate(SMALLEST_LABEL) > 10.7
-    assert page.evaluate(NAMES_SWIPED_AWAY) == []
+    assert page.evaluate(probes.BROKEN_WORDS) == []
+    assert page.evaluate(probes.SMALLEST_LABEL) > 10.7
+    assert page.evaluate(probes.OUTSIDE_ITS_CHART) == [] and page.evaluate(probes.OVERLAPPING_LABELS) == []
+    assert page.evaluate(probes.NAMES_SWIPED_AWAY) == []
     assert serious_violations(page) == {}
 
 
 def test_on_a_desk_in_the_dark_by_keyboard(kind, visit):
     page = visit(kind, color_scheme="dark")
-    assert page.evaluate(CHARTS_WITHOUT_VALUES) == []
-    for figure in page.locator("figure:has(svg[tabindex])").all():
-        figure.locator("svg[tabindex]").press("End")
-        values = figure.get_by_role("status").inner_text()
+    assert page.evaluate(probes.CHARTS_WITHOUT_VALUES) == []
+    assert page.evaluate(probes.OUTSIDE_ITS_CHART) == [] and page.evaluate(probes.OVERLAPPING_LABELS) == []
+    for chart in page.locator("svg[tabindex]:visible").element_handles():
+        chart.press("End")
+        values = page.evaluate("document.querySelector('figure:focus-within .readout:not(:empty)').innerText")
         assert re.search(r"\d", values) and not re.search("nan|undefined", values, re.IGNORECASE)
     assert serious_violations(page, ["color-contrast", "link-in-text-block"]) == {}
 
 
 def test_on_paper(kind, visit):
     page = visit(kind, viewport={"width": A4_INSIDE_MARGINS, "height": 1000})
-    page.evaluate(OPEN_EVERYTHING)
+    page.evaluate(probes.OPEN_EVERYTHING)
     page.emulate_media(media="print")
-    assert page.evaluate(WIDER_THAN_THE_PAGE) == [] and page.evaluate(BROKEN_WORDS) == []
+    assert page.evaluate(probes.WIDER_THAN_THE_PAGE) == [] and page.evaluate(probes.BROKEN_WORDS) == []
     last_cells = page.locator("tbody tr:first-child > :last-child").all_inner_texts()
-    Path("page.pdf").write_bytes(page.pdf(format="Letter" if len(kind) % 2 else "A4"))
-    printed = " ".join(pdf_pages("page.pdf"))
-    assert [figure for figure in re.findall(r"\d+\.\d+%?", " ".join(last_cells)) if figure not in printed] == []
+    figures = set(re.findall(r"\d+\.\d+%?", " ".join(last_cells)))
+    for paper in ("A4", "Letter") if kind in ON_BOTH_PAPERS else ("A4",):
+        page.pdf(path="page.pdf", format=paper, margin=dict.fromkeys(("left", "right", "top", "bottom"), "1cm"))
+        assert figures <= set(re.findall(r"\d+\.\d+%?", " ".join(pdf_pages("page.pdf"))))

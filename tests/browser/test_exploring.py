@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from browser.pages import CLASSES, weighted_rows
+from browser.probes import PHONE
 from helpers import ROOT, binary, tool
 from PIL import Image
 from sklearn.metrics import roc_curve
@@ -15,7 +16,6 @@ import reportgen
 
 pytestmark = pytest.mark.slow
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 RELEASE = ROOT / "tests" / "stored" / "0.2.0"
 
 
@@ -94,17 +94,23 @@ def test_the_slider_heads_its_section_and_moves_the_marks(visit):
 
 def test_the_slider_is_as_it_was_left_after_back(visit):
     page = visit("rare_events")
-    start = shown(page, "threshold")
+    start, slider = shown(page, "threshold"), page.get_by_label("Try a threshold")
+
+    def view():
+        marks = page.locator(".slider-mark").evaluate_all("marks => marks.map(mark => mark.getAttribute('d'))")
+        return page.locator("#slider").inner_text(), page.locator("#target").input_value(), marks
+
     for move in (
         lambda: aim_for(page, "precision", "61"),
-        lambda: page.get_by_label("Try a threshold").press("PageUp"),
+        lambda: slider.press("PageUp"),
     ):
         move()
         page.locator("nav").get_by_text("Methods").click()
-        left = page.locator("#slider").inner_text(), page.locator("#threshold").input_value()
+        left, place = view(), int(slider.input_value())
         page.goto("about:blank")
         page.go_back()
-        assert (page.locator("#slider").inner_text(), page.locator("#threshold").input_value()) == left
+        assert view() == left
+        assert abs(int(slider.input_value()) - place) <= 1  # a target's own stop is dropped once it has been left
         assert shown(page, "threshold") != start
     page.get_by_role("button", name="Reset").click()
     assert shown(page, "threshold") == start
@@ -196,8 +202,8 @@ def test_a_leaderboard_filters_by_value_severity_and_gates(visit):
     assert "3 of 4 pass every gate" in page.locator(".verdict").inner_text()
     page.get_by_label("Filter").fill("failed")
     page.locator("#leaderboard summary:visible").first.press("Enter")
-    assert "chance" in page.locator("#leaderboard li:visible").first.inner_text()
-    assert "-than-chance" not in page.locator("main").inner_text()
+    assert "The threshold of 0.5 was assumed" in page.locator("#leaderboard li:visible").first.inner_text()
+    assert "assumed-threshold" not in page.locator("main").inner_text()
 
 
 def test_a_leaderboard_sorts_best_first_and_keeps_its_view(visit):
@@ -216,6 +222,45 @@ def test_a_leaderboard_sorts_best_first_and_keeps_its_view(visit):
         way_back()
         page.wait_for_url("**/index.html")
         assert models(page) == left and page.get_by_label("Filter").input_value() == "passed"
+
+
+def test_a_leaderboard_in_a_notebook_sorts_and_filters(open_page):
+    board = reportgen.compare({f"knn_k={k}": binary(separation=k / 4, model=k) for k in (4, 6, 8)})
+    Path("notebook.html").write_text(board._repr_html_())
+    frame = open_page("notebook.html").frames[1]
+    names = frame.locator("#leaderboard tbody tr:not(.reference) th:visible")
+    frame.get_by_role("button", name="Model").click()
+    assert names.all_inner_texts() == ["knn_k=4", "knn_k=6", "knn_k=8"]
+    frame.get_by_label("Filter").fill("k=6")
+    assert names.all_inner_texts() == ["knn_k=6"]
+
+
+def test_links_lead_from_a_matrix_to_a_report_and_back(visit):
+    page = visit("matrix")
+    page.get_by_role("row", name="linear").last.get_by_role("link").first.press("Enter")
+    page.wait_for_url("**/datasets/development/models/linear.html")
+    page.get_by_role("link", name="Leaderboard").press("Enter")
+    page.get_by_role("link", name="All data sets").press("Enter")
+    page.wait_for_url("**/site/index.html")
+    page.get_by_role("link", name="Mean rank").press("Enter")
+    assert "averaged" in page.get_by_role("dialog").inner_text()
+
+
+def test_a_phone_shows_a_chart_of_one_axis_whole_with_the_same_values(visit):
+    values = []
+    for settings in ({}, PHONE):
+        figure = figure_titled(visit("leaderboard", **settings), "How far apart the models are")
+        chart = figure.locator("svg:visible")
+        for key in ("End", "ArrowRight"):
+            chart.press(key)
+            values.append(figure.locator(".readout:not(:empty)").inner_text())
+    assert values[:2] == values[2:] and "Paired difference" in values[1] and "knn_k=11" in values[1]
+    assert chart.bounding_box()["width"] <= PHONE["viewport"]["width"]
+
+
+def test_a_long_name_breaks_at_its_joint(visit):
+    name = visit("rare_events", **PHONE).get_by_role("rowheader", name="channel=correspondence").first
+    assert name.inner_html().strip() == "channel=<wbr>correspondence"
 
 
 def test_in_a_notebook_the_page_answers_too(built, open_page):

@@ -3,15 +3,13 @@
 from pathlib import Path
 
 import pytest
+from browser.probes import OUTSIDE_ITS_CHART, OVERLAPPING_LABELS
 from helpers import HOSTILE, KINDS, binary, from_counts, multiclass
 
 import reportgen
 
-OUTSIDE_ITS_CHART = """() => [...document.querySelectorAll('svg text')].filter(text => {
-  const own = text.getBoundingClientRect(), box = text.closest('svg').getBoundingClientRect();
-  return own.width && (own.left < box.left - 2 || own.right > box.right + 2 || own.top < box.top - 2
-    || own.bottom > box.bottom + 2);
-}).map(text => text.textContent)"""
+pytestmark = pytest.mark.slow
+
 LONG = [f"A class with a very long and Wordy name, number {number}" for number in range(6)]
 REPORTS = {
     **{
@@ -30,12 +28,13 @@ REPORTS = {
 @pytest.mark.parametrize("kind", REPORTS)
 def test_the_page_is_whole_on_a_desk_and_on_a_phone(kind, open_page):
     REPORTS[kind]().save("r.html")
+    page = open_page("r.html")
     for width in (1400, 360):
-        page = open_page("r.html", viewport={"width": width, "height": 800})
+        page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate(OUTSIDE_ITS_CHART) == []
-    assert page.locator("svg").count() == page.locator("svg[role=img][aria-label]").count() > 1
-    assert page.evaluate("[...document.links].every(link => document.querySelector(link.hash))")
+        assert page.evaluate(OUTSIDE_ITS_CHART) == [] and page.evaluate(OVERLAPPING_LABELS) == []
+    assert page.locator(".scroll > svg").count() == page.locator("svg[role=img][aria-label]").count() > 1
+    assert page.evaluate("[...document.links].every(link => document.querySelector(decodeURI(link.hash)))")
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
     assert len(ids) == len(set(ids))
     assert page.locator("main section > h2").all_inner_texts()[-2:] == ["Methods", "Glossary"]

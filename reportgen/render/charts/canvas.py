@@ -3,7 +3,9 @@
 import math
 import unicodedata
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -40,12 +42,20 @@ STYLE: dict[Any, Any] = {
 Drawn = tuple[Figure, str]  # with its alt text
 Drawing = TypeVar("Drawing", bound=Callable[..., Drawn])
 CHARTS: dict[str, Callable[..., Drawn]] = {}
+PHONE_VERSIONS: WeakKeyDictionary[Figure, Callable[[], Figure]] = WeakKeyDictionary()
 Legend = Sequence[tuple[str, dict[str, Any]]]
 
 
 def chart(drawing: Drawing) -> Drawing:
     CHARTS[drawing.__name__] = drawing
     return drawing
+
+
+def with_phone_version(at_width: Callable[[float], Figure]) -> Figure:
+    """A wide figure that a phone gets drawn narrow, since swiping would show half of its axis at a time."""
+    figure = at_width(WIDE)
+    PHONE_VERSIONS[figure] = partial(at_width, HALF)
+    return figure
 
 
 def series(index: int) -> dict[str, Any]:

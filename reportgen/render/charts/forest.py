@@ -1,7 +1,8 @@
-"""Estimates and their intervals, one row each, in panels side by side."""
+"""Estimates and their intervals, one row each, in panels side by side or, on a phone, one under the other."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from reportgen.render.charts import canvas, readout
-from reportgen.render.charts.canvas import ACCENT, INK, MUTED, PAPER, REFERENCE, RULE, WIDE
+from reportgen.render.charts.canvas import ACCENT, HALF, INK, MUTED, PAPER, REFERENCE, RULE, WIDE
 from reportgen.render.figures import interval, value_of
 from reportgen.report.records import Estimate, MetricInfo
 from reportgen.wording import shorten
@@ -31,6 +32,7 @@ class Panel:
     estimates: Sequence[Estimate | None]
     reference: float | None = None
     title: str | None = None
+    whole_ticks: bool = False
 
 
 def _limits(panels: Sequence[Panel]) -> tuple[float, float]:
@@ -69,36 +71,53 @@ def _draw_estimates(axes: Axes, labels: Sequence[str], panel: Panel, hollow: Col
         axes.axvline(panel.reference, **REFERENCE)
 
 
-def _draw_scale(axes: Axes, inches: float, percent: bool) -> None:
+def _draw_scale(axes: Axes, inches: float, panel: Panel) -> None:
     axes.spines["left"].set_visible(False)
     axes.grid(True, axis="x", color=RULE)
     ticks = max(3, min(int(inches / 0.42), 7))
-    axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+    axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10], integer=panel.whole_ticks))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: canvas.compact(round(value, 12))))
-    if percent:
+    if panel.info.percent:
         canvas.as_percent(axes.xaxis)
+
+
+def _room_for_names(width: float, across: int) -> float:
+    if width == HALF:
+        return 1.5
+    return WIDE * (0.27 if across > 2 else 0.36)
+
+
+def _forest(
+    labels: Sequence[str], panels: Sequence[Panel], hollow: Collection[int], same_scale: bool, width: float
+) -> Figure:
+    across = len(panels) if width == WIDE else 1
+    names = [canvas.fitted(label, _room_for_names(width, across)) for label in labels]
+    left = max(map(canvas.text_width, names)) + 0.15
+    height, gap = _ROW * len(labels) + 0.06, 0.3
+    each = (width - left - 0.15 - gap * (across - 1)) / across
+    storeys, storey_height = len(panels) // across, height + 0.5
+    figure = Figure(figsize=(width, storeys * storey_height))
+    for place, panel in enumerate(panels):
+        storey, column = divmod(place, across)
+        start, bottom = left + column * (each + gap), 0.22 + (storeys - 1 - storey) * storey_height
+        if column == 0:
+            for row, name in enumerate(names):
+                middle = bottom + height * (1 - (row + 0.5) / len(names))
+                canvas.write(figure, left - 0.08, middle - 0.035, name, ha="right", size=7.5)
+        axes = canvas.frame(figure, start, bottom, each, height)
+        title = canvas.fitted(panel.title or panel.info.title, each + gap, 8)
+        canvas.write(figure, start + each / 2, bottom + height + 0.1, title, ha="center", color=INK)
+        _draw_estimates(axes, labels, panel, hollow)
+        limits = _limits(panels if same_scale else [panel])
+        axes.set(xlim=limits, ylim=(len(labels) - 0.5, -0.5), yticks=[])
+        _draw_scale(axes, each, panel)
+    return figure
 
 
 def forest(
     labels: Sequence[str], panels: Sequence[Panel], hollow: Collection[int] = (), same_scale: bool = False
 ) -> Figure:
     """Rows in `hollow` get an open marker."""
-    room_for_names = WIDE * (0.27 if len(panels) > 2 else 0.36)
-    names = [canvas.fitted(label, room_for_names) for label in labels]
-    left = max(map(canvas.text_width, names)) + 0.15
-    height, gap = _ROW * len(labels) + 0.06, 0.3
-    each = (WIDE - left - 0.15 - gap * (len(panels) - 1)) / len(panels)
-    figure = Figure(figsize=(WIDE, height + 0.5))
-    for row, name in enumerate(names):
-        middle = 0.22 + height * (1 - (row + 0.5) / len(names))
-        canvas.write(figure, left - 0.08, middle - 0.035, name, ha="right", size=7.5)
-    for place, panel in enumerate(panels):
-        start = left + place * (each + gap)
-        axes = canvas.frame(figure, start, 0.22, each, height)
-        title = canvas.fitted(panel.title or panel.info.title, each + gap, 8)
-        canvas.write(figure, start + each / 2, height + 0.32, title, ha="center", color=INK)
-        _draw_estimates(axes, labels, panel, hollow)
-        limits = _limits(panels if same_scale else [panel])
-        axes.set(xlim=limits, ylim=(len(labels) - 0.5, -0.5), yticks=[])
-        _draw_scale(axes, each, panel.info.percent)
-    return figure
+    at_width = partial(_forest, labels, panels, hollow, same_scale)
+    # Of three or more, each panel fits a phone as it is.
+    return at_width(WIDE) if len(panels) > 2 else canvas.with_phone_version(at_width)

@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
+from matplotlib.figure import Figure
+from matplotlib.ticker import FixedLocator, FuncFormatter
 
 from reportgen.ordering import in_order
 from reportgen.render import selection
@@ -80,22 +81,25 @@ def ranking(board: Leaderboard, most: int) -> Drawn:
 def all_ranks(board: Leaderboard) -> Drawn:
     assert board.rank_by is not None
     info, results = board.info(board.rank_by), [entry.metrics[board.rank_by] for entry in board.ranked]
-    figure, axes = canvas.plot_area("Models, from best to worst", info.title, width=WIDE)
     places = range(1, len(results) + 1)
     low, high = [_or_nan(result.low) for result in results], [_or_nan(result.high) for result in results]
-    axes.fill_between(places, low, high, color=canvas.ACCENT, alpha=0.18, linewidth=0)
-    axes.plot(places, [_or_nan(result.value) for result in results], **series(0))
-    if info.percent:
-        canvas.as_percent(axes.yaxis)
-    return figure, f"{info.title} with intervals for all {len(results)} ranked models."
+
+    def at_width(width: float) -> Figure:
+        figure, axes = canvas.plot_area("Models, from best to worst", info.title, width=width)
+        axes.fill_between(places, low, high, color=canvas.ACCENT, alpha=0.18, linewidth=0)
+        axes.plot(places, [_or_nan(result.value) for result in results], **series(0))
+        if info.percent:
+            canvas.as_percent(axes.yaxis)
+        return figure
+
+    return canvas.with_phone_version(at_width), f"{info.title} with intervals for all {len(results)} ranked models."
 
 
 @chart
 def mean_ranks(matrix: Matrix, most: int) -> Drawn:
     shown = matrix.ranked[:most]
     spans = [Estimate(value=row.mean_rank, low=min(row.ranks.values()), high=max(row.ranks.values())) for row in shown]
-    figure = forest([row.label for row in shown], [Panel(_RANK, spans)])
-    figure.axes[0].xaxis.set_major_locator(MaxNLocator(integer=True))
+    figure = forest([row.label for row in shown], [Panel(_RANK, spans, whole_ticks=True)])
     return figure, f"Mean, best and worst rank of {len(shown)} models over {len(matrix.counted)} data sets."
 
 
@@ -119,15 +123,20 @@ def sweep(board: Leaderboard) -> Drawn:
     names = [name for name in wanted if name in board.ranked[0].metrics]
     styles: list[dict[str, Any]] = [series(i) | {"marker": "osD"[i], "markersize": 3.5} for i in range(len(names))]
     legend = [(board.info(name).title, style) for name, style in zip(names, styles, strict=True)]
-    figure, axes = canvas.plot_area(canvas.fitted(board.sweep, 4), "Value", legend, width=WIDE)
-    for name, style in zip(names, styles, strict=True):
-        # Where several models share a value, the line follows the best ranked.
-        axes.plot(x, [_or_nan(by_value[value][0].metrics.get(name, Estimate()).value) for value in values], **style)
-    if numeric and _spans_magnitudes(x):
-        canvas.as_log(axes, "x", x[0] / 1.3, x[-1] * 1.3, percent=False)
-    elif not numeric or _few_and_apart(x):
-        _tick_each(axes, x, values)
-    return figure, f"{', '.join(title for title, _ in legend)} against {board.sweep}."
+    # Where several models share a value, the line follows the best ranked.
+    parameter, best = board.sweep, [by_value[value][0] for value in values]
+
+    def at_width(width: float) -> Figure:
+        figure, axes = canvas.plot_area(canvas.fitted(parameter, 0.6 * width), "Value", legend, width=width)
+        for name, style in zip(names, styles, strict=True):
+            axes.plot(x, [_or_nan(entry.metrics.get(name, Estimate()).value) for entry in best], **style)
+        if numeric and _spans_magnitudes(x):
+            canvas.as_log(axes, "x", x[0] / 1.3, x[-1] * 1.3, percent=False)
+        elif not numeric or _few_and_apart(x, width):
+            _tick_each(axes, x, values, width)
+        return figure
+
+    return canvas.with_phone_version(at_width), f"{', '.join(title for title, _ in legend)} against {board.sweep}."
 
 
 def _spans_magnitudes(x: list[float]) -> bool:
@@ -135,12 +144,13 @@ def _spans_magnitudes(x: list[float]) -> bool:
     return first > 0 and last >= 100 * first and middle < last / 5
 
 
-def _few_and_apart(x: list[float]) -> bool:
+def _few_and_apart(x: list[float], width: float) -> bool:
     narrowest = min((right - left for left, right in pairwise(x)), default=1)
-    return len(x) <= _TICKS and narrowest * 25 > x[-1] - x[0]
+    return len(x) <= _TICKS and narrowest * 25 * width / WIDE > x[-1] - x[0]
 
 
-def _tick_each(axes: Axes, x: list[float], values: list[str]) -> None:
-    ticks, names = x[:: math.ceil(len(x) / _TICKS)], dict(zip(x, values, strict=True))
+def _tick_each(axes: Axes, x: list[float], values: list[str], width: float) -> None:
+    ticks, names = x[:: math.ceil(len(x) / (_TICKS * width / WIDE))], dict(zip(x, values, strict=True))
+    room = (width - 1) / len(ticks)
     axes.xaxis.set_major_locator(FixedLocator(ticks))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: canvas.fitted(names.get(at, ""), 6 / len(ticks))))
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: canvas.fitted(names.get(at, ""), room)))

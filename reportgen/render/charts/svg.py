@@ -4,6 +4,7 @@ import base64
 import io
 import re
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from xml.etree import ElementTree
@@ -21,6 +22,8 @@ _FONTS = "Arial, Helvetica, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 _VARIABLES = {colour: f"var(--{name},{colour})" for name, colour in COLOURS.items()}
 _GEOMETRY = ("d", "x", "y", "width", "height", "transform")
 _ROLE = re.compile(r"(key|series)-(\d+)")  # the ids that readout.py gives
+# Hidden until screen.css shows it, so that a user's own copy of that file still shows one chart.
+_FOR_PHONES = ' class="for-phones" style="display:none"'
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,23 @@ class Chart:
     alt: str
     wide: bool
     readout: Readout | None
+    for_phones: Callable[[], "Chart"] | None = None  # paper never needs it drawn
 
     @cached_property
     def inline(self) -> Markup:
         """For a screen: part of the page, so that its colours follow the page's and its script can read it."""
+        if self.for_phones is None:
+            return self._element("")
+        return self._element(' class="for-desks"') + self.for_phones()._element(_FOR_PHONES)
+
+    def _element(self, attributes: str) -> Markup:
         rules: dict[str, str] = {}
         # Only inside tags: a label may itself look like a style.
         body = re.sub(r"<[^>/][^>]*>", lambda tag: _compacted(tag[0], rules), self.svg).removesuffix("</svg>")
         styles = "".join(f".{name}{{{_with_variables(style)}}}" for style, name in rules.items())
         data = htmlsafe_json_dumps(self.readout and self.readout.for_script(), separators=(",", ":"))
         about = f"""role="img" aria-label="{escape(self.alt)}" data-chart='{data}'"""
-        return Markup(f"<svg {about}{body}<style>{styles}</style></svg>")
+        return Markup(f"<svg {about}{attributes}{body}<style>{styles}</style></svg>")
 
     @cached_property
     def uri(self) -> str:
