@@ -185,7 +185,7 @@ def compare(models: Mapping[str, Any], *, config: StrPath | None = None, **optio
     if len(named) < len(models):
         raise ReportError("Two of the models have names that are written alike. Give each its own.")
     settings = {name: value for name, value in options.items() if name not in _MAY_BE_TABLES}
-    resolved = resolve(BatchOptions, settings, config)
+    resolved = resolve(BatchOptions, settings, Path(config) if config else None)
     if for_batches := [flag(name) for name in options if name not in (*Options.model_fields, *_OF_THE_BOARD)]:
         raise ReportError(f"compare() does not take {listing(for_batches)}. Use `reportgen batch`.")
     ranking.check_rank_by(resolved.rank_by)

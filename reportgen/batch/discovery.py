@@ -145,7 +145,8 @@ def _within_files(tables: Sequence[Candidate], options: BatchOptions) -> list[Ca
         found = [each for table in found for each in _by_columns(table, options)]
     if options.model_column is None and options.dataset_column is None:
         return found
-    stacked, unreadable = [], []
+    stacked: list[Candidate] = []
+    unreadable = []
     for table in found:
         try:
             stacked += _by_rows(table, options)
@@ -155,10 +156,10 @@ def _within_files(tables: Sequence[Candidate], options: BatchOptions) -> list[Ca
         raise unreadable[0][1]
     # A bad file costs only its own model, on each data set that it might have held.
     datasets = list(dict.fromkeys(each.dataset for each in stacked))
-    for table, error in unreadable:
+    for table, refusal in unreadable:
         if options.model_column is not None:
-            raise error
-        stacked += [replace(table, dataset=dataset, error=str(error)) for dataset in datasets]
+            raise refusal
+        stacked += [replace(table, dataset=dataset, error=str(refusal)) for dataset in datasets]
     return stacked
 
 

@@ -126,7 +126,7 @@ def _rank(
         lost = error
     for name, (_, *others) in rankings.items():
         tests = {job.candidate.label: stages.tests.get(job.candidate.path) for job in others}
-        contenders[name].differences = {label: test and test.difference for label, test in tests.items()}
+        contenders[name].differences = {label: test.difference if test else None for label, test in tests.items()}
     return criterion, contenders, lost
 
 
@@ -175,7 +175,8 @@ def _run(
     renderers.append(_write_index(index, "", index_formats, stages))
 
     say(*renderers[-1].document.summary(), "", f"Wrote {folder.path / 'index.html'}")
-    warnings = [message for each in (*stages.outcomes.values(), *renderers) for message in each.warnings]
+    warnings = [message for outcome in stages.outcomes.values() for message in outcome.warnings]
+    warnings += [message for renderer in renderers for message in renderer.warnings]
     for warning in dict.fromkeys(warnings + _tidy(folder, _reports(stages) | indexes)):
         say(f"Warning: {warning}", error=True)
     for each in candidates:

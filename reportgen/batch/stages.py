@@ -93,10 +93,12 @@ class Stages:
     def _votes(self, jobs: Sequence[Job]) -> dict[str, Vote]:
         votes = {job.key: vote for job in jobs if (vote := self.folder.recall(f"vote {job.key}", Vote))}
         waiting = [job for job in jobs if job.key not in votes]
-        for number, vote in self.workers().run(positive_class, map(self._ready, waiting)) if waiting else ():
-            if not isinstance(vote, BaseException):
-                votes[waiting[number].key] = vote
-                self.folder.remember(f"vote {waiting[number].key}", vote)
+        if not waiting:
+            return votes
+        for number, result in self.workers().run(positive_class, map(self._ready, waiting)):
+            if not isinstance(result, BaseException):
+                votes[waiting[number].key] = result
+                self.folder.remember(f"vote {waiting[number].key}", result)
         return votes
 
     def positive_classes(self, jobs: Iterable[Job]) -> dict[str | None, str | None]:

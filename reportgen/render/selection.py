@@ -239,7 +239,8 @@ def metrics_by_method(report: ReportData, differences: bool = False) -> dict[str
     estimates: list[tuple[str, Estimate]] = []
     if not differences:
         protected = [group for table in report.adverse_impact for group in table.groups]
-        tables = [each.metrics for each in (report, *report.classes[-1:], *report.operating_points, *protected)]
+        tables = [report.metrics, *(each.metrics for each in report.classes[-1:])]
+        tables += [point.metrics for point in report.operating_points] + [group.metrics for group in protected]
         estimates += [item for table in tables for item in table.items()]
         estimates += [(gap.label, gap.estimate) for gap in report.disparities]
     elif report.comparison:

@@ -171,7 +171,7 @@ def compare_across_versions(
     )
     later = (place for place in release.later_content(report) if place.partition("/")[0] not in NOT_RECOMPUTED)
     changed = [f"{place}: release {release.version} wrote no such field" for place in later]
-    changed += comparison.changes(*(_figures(each, release) for each in (report, fresh)), ())
+    changed += comparison.changes(_figures(report, release), _figures(fresh, release), ())
     outcome.differences += changed
     outcome.rechecked.append("every count, point estimate and curve")
     outcome.rechecked.append(f"{counted(comparison.rechecked, 'interval')} whose method is unchanged, with any p-value")

@@ -27,6 +27,7 @@ def decided_rows(model: Model) -> Predictions:
 
 def _rates(rows: Predictions, codes: Array, groups: int) -> Rates:
     weights = np.ones(len(rows)) if rows.weights is None else rows.weights
+    assert rows.predicted is not None
     return Rates(codes, rows.predicted == 1, weights, rows.clusters, groups)
 
 

@@ -22,10 +22,12 @@ def _separation(rows: Predictions, weights: Array, loss: LossName) -> float:
     sides = [rows.truth == side for side in (0, 1)]
     if not all(side.any() for side in sides):
         return np.inf
-    errors = rows.predicted != rows.truth
     if loss == "misranking":
         assert rows.scores is not None
         errors = misranked(rows.truth, rows.scores[0], weights)
+    else:
+        assert rows.predicted is not None
+        errors = rows.predicted != rows.truth
     # Half an error more keeps a rate off 0 and 1.
     rates = [(np.average(errors[side], weights=weights[side]) * side.sum() + 0.5) / (side.sum() + 1) for side in sides]
     return -sum(map(NormalDist().inv_cdf, rates))

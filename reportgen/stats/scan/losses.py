@@ -36,6 +36,7 @@ def _of_two_sides(truth: Array, answers: Array, weights: Array, loss: LossName) 
 def row_losses(rows: Predictions, weights: Array, problem: Problem) -> Array:
     """Their weighted mean is zero."""
     if problem.task == "multiclass":
+        assert rows.predicted is not None
         return beyond_mean((rows.predicted != rows.truth).astype(float), rows.truth, weights)
     loss = loss_name(problem)
     answers = rows.scores if loss == "misranking" else rows.predicted

@@ -140,7 +140,7 @@ def class_estimates(
     results: list[Metrics] = [{} for _ in labels]
     for own in found:
         figure, reasons = own.figure, [""] * len(labels)
-        for index in np.flatnonzero(np.isnan(own.value)):
+        for index in np.flatnonzero(np.isnan(own.value)).tolist():
             belong = counted(table.positives[index], "row belongs", "rows belong")
             reasons[index] = figure.undefined.format(label=quote(labels[index]), support=belong)
         trivials = figure.value(trivial) if trivial else np.full(len(labels), np.nan)
