@@ -14,7 +14,7 @@ from helpers import ROOT
 from reportgen.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-JOBS = ("audit", "validation", "monitoring", "groups", "pull-requests", "batch", "history", "html", "templates")
+JOBS = "audit validation monitoring groups pull-requests batch history locations html templates"
 # These need a store, a cluster or a repository, which the tests of those features start.
 NEEDS_A_SERVICE = re.compile(r"://|runs:/|mlflow:|git:")
 
@@ -80,7 +80,13 @@ def test_the_readmes_python_works(capsys):
     assert capsys.readouterr().out.startswith("0.5 ") and Path("report.html").exists()
 
 
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.slow
+def test_the_python_page_works(checkout, capsys):
+    exec("\n".join(blocks(ROOT / "docs" / "python.md", "python")), {})
+    assert "linear" in capsys.readouterr().out and Path("models.html").exists()
+
+
+@pytest.mark.parametrize("job", JOBS.split())
 def test_each_jobs_page_starts_with_a_command(job):
     assert "```sh\n" in (ROOT / "docs" / f"{job}.md").read_text().partition("\n## ")[0]
 

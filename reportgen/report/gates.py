@@ -81,8 +81,8 @@ def parse_gates(options: Options, metrics: Collection[str], has_baseline: bool) 
     kinds = ((options.gate, False), (options.slice_gate, True))
     checks = [_parse(text, metrics, every_group, has_baseline) for texts, every_group in kinds for text in texts]
     for check in checks:
-        if check.metric == "impact_ratio" and not (check.every_group and options.protected):
-            raise check.error("is on each protected group's ratio. Give it to --slice-gate, and add --protected COL.")
+        if check.metric == "impact_ratio" and not options.protected:
+            raise check.error("is on each protected group's ratio. Add --protected COL.")
     return checks
 
 

@@ -33,8 +33,9 @@ def test_each_group_is_set_against_the_most_selected():
     groups = by_label(report)
     assert [group.ratio for group in groups.values()] == pytest.approx([1, 0.3 / 0.6, 0.55 / 0.6])
     assert (groups["g=b"].rows, groups["g=b"].selected) == (300, 90)
+    one_tail = fisher_exact([[90, 210], [120, 80]], alternative="less").pvalue
     # Three pairs could have been the widest gap.
-    assert groups["g=b"].p_value == pytest.approx(3 * fisher_exact([[90, 210], [120, 80]]).pvalue)
+    assert groups["g=b"].p_value == pytest.approx(3 * 2 * one_tail, abs=0, rel=1e-6)
     assert finding(report).severity == "warning" and report.verdict.level == "caution"
 
 
