@@ -52,6 +52,8 @@
     const turn = (isColumnOfRows ? sideways : upright)[key];
     if (!turn) return null;
     const next = (line + turn + traces.length) % traces.length;
+    const hasSameRows = isColumnOfRows && traces[next].points.length === points.length;
+    if (hasSameRows) return { line: next, at };
     const axis = isColumnOfRows ? 1 : 0;
     const distances = traces[next].points.map((point) => Math.abs(point[axis] - points[at][axis]));
     return { line: next, at: distances.indexOf(Math.min(...distances)) };

@@ -15,7 +15,8 @@
     event.preventDefault();
     const entry = document.getElementById(link.getAttribute("href").slice(1));
     const [term, meaning, formula] = [...entry.cells].map((cell) => cell.textContent.trim().replace(/\s+/g, " "));
-    box.replaceChildren(close, element("b", { textContent: term }), paragraph(meaning), paragraph(formula ?? "", "aside"));
+    const heading = element("b", { textContent: term });
+    box.replaceChildren(close, heading, paragraph(meaning), paragraph(formula ?? "", "aside"));
     box.setAttribute("aria-label", term);
     box.hidePopover();
     link.focus();  // closing returns here

@@ -92,7 +92,7 @@ def test_common_rows_are_compared_and_the_rest_counted():
     for part in ("differences", "groups", "changes"):
         assert getattr(report.comparison, part) == getattr(on_common.comparison, part)
     assert next(found for found in report.findings if found.code == "regression") in on_common.findings
-    assert "the change in F1 on the common rows" in report.gates[0].detail
+    assert "The change in F1 on the common rows" in report.gates[0].detail
     assert "the 320 rows that both have" in comment(report)
 
 
@@ -120,7 +120,7 @@ def test_each_group_gets_its_change(one_group_lost, stored):
 def test_the_comment_gives_the_decision_then_the_largest_change_then_what_is_new(one_group_lost):
     new, old = (frame[(frame.y_true == 0) | (frame.index < 250)] for frame in one_group_lost)
     report = reportgen.build(new, baseline=old, slice="g", threshold=0.5, gate="recall[1].delta.high >= 0")
-    assert report.gates[0].detail.endswith("the upper 95% limit of the change in recall of '1'.")
+    assert report.gates[0].detail.startswith("The upper 95% limit of the change in recall of '1' is")
     changes = report.comparison.finding_changes
     assert "slice-gap" in changes.new and "few-examples" in changes.shared
     assert codes(report) - {*changes.new, *changes.shared} == {"regression"}
@@ -151,7 +151,7 @@ def test_a_risk_models_largest_change_is_one_that_people_act_on(change, named):
 def test_a_finding_that_has_gone_is_named_by_its_title(one_group_lost):
     worse, better = one_group_lost
     text = comment(reportgen.build(better, baseline=worse, slice="g"))
-    assert "Gone since the baseline:\n- The model does worse for 1 group." in text
+    assert "\n- The model does worse for 1 group." in text.partition("Only the baseline has")[2]
 
 
 def test_a_group_finding_is_not_called_new_where_the_baseline_has_no_groups(one_group_lost):

@@ -159,14 +159,15 @@ def baseline_of(inputs: Inputs, opened: Opened, options: Options) -> Baseline | 
     given = [flag(f"baseline_{name}") for name in _given(options)]
     if options.truth == NO_COLUMN and has_baseline(inputs, options):
         raise ReportError("A comparison with a baseline needs the truth. Drop the baseline, or --truth none.")
-    if opened.stored_baseline is not None and (given or options.common_rows):
+    pairs_common_rows = options.common_rows and inputs.truth is None
+    if opened.stored_baseline is not None and (given or pairs_common_rows):
         raise ReportError(
             f"{given[0] if given else '--common-rows'} needs the baseline's predictions, and this baseline is a "
             "stored report. Give its predictions to --baseline, or drop it."
         )
     if opened.baseline is None and not given:
-        if options.common_rows:
-            raise ReportError("--common-rows needs a baseline. Add --baseline FILE.")
+        if pairs_common_rows:
+            raise ReportError("--common-rows needs a second file. Add --baseline FILE or --truth-file FILE.")
         return None
     in_same_file = opened.baseline is None or _is_same_input(inputs.predictions, inputs.baseline)
     name = opened.baseline_name

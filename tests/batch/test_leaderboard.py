@@ -50,8 +50,9 @@ def test_ranking_tests_and_documents(open_page):
     names = page.locator("#leaderboard tbody a[href$='.html']:visible")
     assert names.all_inner_texts() == order
     assert all(Path("site", link.get_attribute("href")).exists() for link in page.locator("a[href^=models]").all())
-    page.get_by_role("button", name="Average precision").click()
-    assert names.all_inner_texts() == order[::-1]
+    for expected in (order, order[::-1]):
+        page.get_by_role("button", name="Average precision").click()
+        assert names.all_inner_texts() == expected
     page.get_by_label("Filter").fill("TWI")
     assert names.all_inner_texts() == ["twin"]
 

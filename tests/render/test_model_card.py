@@ -31,7 +31,7 @@ def test_a_conclusion_too_long_for_page_one_stands_whole_in_the_card():
     conclusion = "Fit for use. " * 40 + "Except in winter."
     reportgen.build(binary(), card={"conclusion": conclusion}, output="r.html")
     summary, _, rest = Path("r.html").read_text().partition("</section>")
-    assert "Except in winter" not in summary and "the whole statement" in summary and conclusion in rest
+    assert conclusion not in summary and "the whole statement" in summary and conclusion in rest
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,9 @@ FIRING = {
         {"time": "day"},
     ),
     "optimistic-threshold": (SOUND, {"threshold": "youden"}),
+    "same-as-baseline": (SOUND, {"baseline": SOUND.copy()}),
+    "adverse-impact": (SOUND.assign(g=SOUND.y_true), {"protected": "g"}),
+    "weak-group": (pd.concat([SOUND.assign(g="a"), binary(900, 0.5, 0.1).assign(g="b")]), {"scan": "g"}),
     "regression": (binary(2000, 0.5, 1), {"baseline": SOUND}),
 }
 
@@ -59,8 +62,11 @@ def test_each_finding_fires_with_numbers_and_advice(code):
 @pytest.mark.parametrize("seed", range(5))
 def test_every_finding_is_silent_on_a_sound_model(seed):
     extras = {"id": range(2000), "g": list("ab") * 1000}
-    for frame in (binary(2000, 0.5, 2, seed), multiclass(2000, seed=seed)):
-        report = reportgen.build(frame.assign(**extras), slice="g", baseline=frame.assign(**extras))
+    for frame, weaker in (
+        (binary(2000, 0.5, 2, seed), binary(2000, 0.5, 1.5, seed)),
+        (multiclass(2000, seed=seed), multiclass(2000, separation=1, seed=seed)),
+    ):
+        report = reportgen.build(frame.assign(**extras), slice="g", baseline=weaker.assign(**extras))
         assert report.findings == [] and report.verdict.level == "sound" and report.headline[0] == "accuracy"
 
 

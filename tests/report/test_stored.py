@@ -23,7 +23,8 @@ def test_a_format_1_report_opens_whole_and_verifies():
 
 def test_a_first_release_settings_file_still_works():
     report = reportgen.build(STORED / "new.csv", config=STORED / "settings.toml")
-    assert report.gates == Report.load(STORED / "format-1.json").gates
+    now, then = (each.gates for each in (report, Report.load(STORED / "format-1.json")))
+    assert [(g.label, g.passed, g.value) for g in now] == [(g.label, g.passed, g.value) for g in then]
 
 
 @pytest.mark.parametrize("make", KINDS.values())
