@@ -10,7 +10,6 @@ from sklearn import metrics as sk
 import reportgen
 from reportgen import ReportError
 
-pytestmark = pytest.mark.slow
 NEW, OLD = binary(separation=1), binary(separation=2.2, model=1)
 
 
@@ -63,7 +62,7 @@ def test_a_model_compared_with_itself_is_told_so():
     [
         ({"baseline_score": "champion"}, "'champion' .given to --baseline-score"),
         ({"score": "y_score", "baseline": OLD.rename(columns={"y_score": "p"})}, "--baseline-score names the baseline"),
-        ({"common_rows": True}, "needs a baseline"),
+        ({"common_rows": True}, "needs a second file"),
     ],
 )
 def test_messages_name_the_baselines_options(options, said):

@@ -48,6 +48,7 @@ def test_a_failed_gate_exits_1_and_every_format_shows_it():
     ],
     ids=lambda value: value[:28],
 )
+@pytest.mark.slow
 def test_bad_input_gets_one_message_and_leaves_everything_whole(arguments, said):
     Path("link.csv").symlink_to("p.csv")
     Path("r.json").write_text("earlier")

@@ -17,6 +17,8 @@ from reportgen.render.templating import template_files
 from reportgen.report.leaderboard import Leaderboard
 from reportgen.verify.releases import RELEASES
 
+pytestmark = pytest.mark.slow
+
 STORED = ROOT / "tests" / "stored"
 RELEASE = STORED / "0.1.0"
 VERSIONS = [release.version for release in RELEASES]

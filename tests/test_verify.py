@@ -11,6 +11,8 @@ from reportgen.verify import verify
 from reportgen.verify.page_one import _differs_only_in_form
 from reportgen.verify.releases import RELEASES
 
+pytestmark = pytest.mark.slow
+
 FRAME = binary().assign(id=range(400), g=list("ab") * 200)
 RELEASE = ROOT / "tests" / "stored" / "0.1.0"
 VERSIONS = [release.version for release in RELEASES]

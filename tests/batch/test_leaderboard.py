@@ -10,6 +10,8 @@ from sklearn import metrics as sk
 from reportgen import Report, build
 from reportgen.stats.uncertainty.significance import holm
 
+pytestmark = pytest.mark.slow
+
 MODELS = {"good": binary(600, 0.1, 2.5), "twin": binary(600, 0.1, 2.5, model=1), "poor": binary(600, 0.1, 0.8)}
 PRECISIONS = {name: sk.average_precision_score(frame.y_true, frame.y_score) for name, frame in MODELS.items()}
 

@@ -16,6 +16,8 @@ from helpers import COMMAND, binary, cli, multiclass, same, saved, values
 
 import reportgen
 
+pytestmark = pytest.mark.slow
+
 BATCH = ("batch", "runs", "-o", "site", "--positive", "1")
 
 

@@ -187,6 +187,7 @@ def test_fuzzed_gates(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_fuzzed_headers_and_documents(seed):
     chance = random.Random(seed)
     frame = binary(4, 0.5).round(2)
@@ -200,6 +201,7 @@ def test_fuzzed_headers_and_documents(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_fuzzed_dates(seed):
     chance = random.Random(seed)
     pieces = [*COMMON, *"/:TZ+", "9999", "0000", "%d", "%H", "%z", "%j", "%G", "%c", "(", "Feb"]
@@ -233,6 +235,7 @@ def damage(stored, chance):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.slow
 def test_fuzzed_stored_reports(kind, seed):
     chance, frame = random.Random(seed), KINDS[kind](60).assign(g=list("ab") * 30)
     text = reportgen.build(frame, slice="g", baseline=KINDS[kind](60, model=1), gate="accuracy>0").model_dump_json()

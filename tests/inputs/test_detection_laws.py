@@ -176,6 +176,7 @@ def test_nothing_that_looks_like_a_prediction_is_passed_over_in_silence(seed):
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_one_refusal_settles_everything(seed):
     table = Table(seed)
     odd = ["hasil", "it's $HOME", "a;b c", "résultat", "-x"]

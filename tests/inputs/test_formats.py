@@ -37,6 +37,7 @@ def test_formats(make, name):
 
 
 @pytest.mark.parametrize("name", ["p.tsv", "p.parquet", "p.csv.gz", "p.jsonl"])
+@pytest.mark.slow
 def test_standard_input(name):
     frame = binary(60).round(8)
     WRITERS[name](frame, name)

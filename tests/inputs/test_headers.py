@@ -35,6 +35,7 @@ def random_columns(chance, rows):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_no_row_is_taken_for_a_header_unseen_and_no_header_for_a_row(seed):
     chance = random.Random(seed)
     for _ in range(40):

@@ -99,6 +99,7 @@ def test_a_baseline_is_aligned_by_a_key_of_any_name():
     assert (changes.fixed, changes.broken) == (0, 0)
 
 
+@pytest.mark.slow
 def test_an_unnamed_score_does_not_inherit_another_files_class():
     with pytest.raises(ReportError, match=r"other\.csv: nothing shows which class"):
         built("y_true,p_ok/ok,0.9/bad,0.1", "y_true,score/ok,0.1/bad,0.9", "baseline")

@@ -63,6 +63,7 @@ def test_an_id_given_as_the_truth_is_refused(rows):
         reportgen.build(binary(rows).assign(key=np.arange(rows) + 5), truth="key")
 
 
+@pytest.mark.slow
 def test_ten_thousand_classes_work():
     truth = np.arange(30_000) % 10_000
     report = reportgen.build({"y_true": truth, "y_pred": np.where(np.arange(30_000) < 3000, truth + 1, truth)})

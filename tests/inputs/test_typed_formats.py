@@ -67,6 +67,7 @@ def arrow_columns():
 
 
 @pytest.mark.parametrize("kind", arrow_columns())
+@pytest.mark.slow
 def test_no_arrow_type_crashes(kind):
     sound = {"y_true": TWO_VALUES, "y_score": np.linspace(0.1, 0.9, 12)}
     table = pa.table({**sound, "x": arrow_columns()[kind]})

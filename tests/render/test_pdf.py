@@ -11,6 +11,8 @@ from helpers import ROOT, binary, cli, from_counts, multiclass, pdf_pages, saved
 import reportgen
 from reportgen import Report, ReportWarning
 
+pytestmark = pytest.mark.slow
+
 
 def test_page_one_tells_the_truth_about_a_useless_model():
     reportgen.build(from_counts(0, 0, 5, 95), paper="letter").save("r.pdf")

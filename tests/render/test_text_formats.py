@@ -35,6 +35,7 @@ def test_a_label_cannot_break_markdown():
     assert text.count("$") == text.count("<span>$</span>") > 0
 
 
+@pytest.mark.slow
 def test_markdown_always_fits_a_comment():
     labels = np.array([f"{'<&>😀' * 200}{number}" for number in range(300)])
     frame = {"y_true": labels.repeat(2), "y_pred": np.roll(labels.repeat(2), 1), "g": np.tile(labels, 2)}

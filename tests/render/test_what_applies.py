@@ -99,6 +99,7 @@ def test_the_ratio_of_observed_to_expected_is_shown_overall_and_by_group(plain):
 
 
 @pytest.mark.parametrize("threshold", [620, 100], ids=["among the points", "flags none"])
+@pytest.mark.slow
 def test_scorecard_points_are_worded_and_slid_the_right_way(threshold, open_page):
     frame = binary().assign(y_score=lambda f: (600 - 40 * np.log(f.y_score / (1 - f.y_score))).round())
     reportgen.build(frame, lower_is_positive=True, threshold=threshold).save("r.html")

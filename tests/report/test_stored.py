@@ -14,6 +14,7 @@ from reportgen.report.stored import json_schema
 STORED = ROOT / "tests" / "stored"
 
 
+@pytest.mark.slow
 def test_a_format_1_report_opens_whole_and_verifies():
     report = Report.load(STORED / "format-1.json")
     assert holds_all_of(report.model_dump(mode="json"), json.loads((STORED / "format-1.json").read_text()))
@@ -28,6 +29,7 @@ def test_a_first_release_settings_file_still_works():
 
 
 @pytest.mark.parametrize("make", KINDS.values())
+@pytest.mark.slow
 def test_json_is_strict_fits_the_schema_and_renders_the_same_page(make):
     report = reportgen.build(make().assign(g=list("ab") * 200), slice="g", baseline=make(model=1))
     report.save("r.json", "first.html")

@@ -113,6 +113,7 @@ def test_one_class_of_three_is_overstated():
 
 
 @pytest.mark.parametrize("code", ["miscalibrated", "slice-miscalibrated"])
+@pytest.mark.slow
 def test_false_alarms_and_power(code):
     """A quick part of `make coverage`."""
     silent, firing = next(pair for (each, _), pair in findings.SCENARIOS.items() if each == code)

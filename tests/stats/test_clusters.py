@@ -71,6 +71,7 @@ def widths(report):
 
 
 @pytest.mark.parametrize("make", KINDS.values())
+@pytest.mark.slow
 def test_copies_add_no_certainty_anywhere(make):
     new, old = (make(2000, model=model).assign(c=range(2000), g=list("ab") * 1000) for model in (0, 1))
     once = reportgen.build(new, baseline=old, slice="g")
@@ -87,6 +88,7 @@ def test_copies_add_no_certainty_anywhere(make):
     )
 
 
+@pytest.mark.slow
 def test_clusters_end_false_gaps_between_groups():
     alarms = {told: findings.rate(findings.clustered_groups(told), "slice-gap", runs=25) for told in (False, True)}
     assert alarms[False] > 0.3 and alarms[True] <= 0.08
@@ -99,6 +101,7 @@ def test_a_group_of_one_cluster_is_not_called_worse():
     assert not report.slice_gaps and report.slices[1].metrics["recall"].low < 0.3
 
 
+@pytest.mark.slow
 def test_a_leaderboard_is_tested_by_cluster():
     for model, separation in enumerate((1.6, 1.4)):
         frame = binary(150, separation=separation, model=model).assign(c=range(150))

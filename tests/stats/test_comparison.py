@@ -69,6 +69,7 @@ def test_verdicts(make):
     ],
     ids=["20 positives", "balanced", "multiclass", "multilabel"],
 )
+@pytest.mark.slow
 def test_equally_good_models_rarely_raise_a_regression(make, runs):
     reports = (reportgen.build(make(seed=seed), baseline=make(seed=seed, model=1)) for seed in range(runs))
     assert np.mean(["regression" in codes(report) for report in reports]) <= 0.05

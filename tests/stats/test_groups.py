@@ -52,6 +52,7 @@ def test_a_real_gap_is_found_in_the_worse_group():
     assert "slice-gap" in codes(report) and {gap.group for gap in report.slice_gaps} == {"site=b"}
 
 
+@pytest.mark.slow
 def test_groups_that_differ_only_by_chance_rarely_raise_a_gap():
     frames = (with_groups(binary(1200, seed=seed), seed) for seed in range(60))
     assert sum("slice-gap" in codes(reportgen.build(frame, slice=["sex", "site"])) for frame in frames) <= 3

@@ -96,6 +96,7 @@ def test_observed_over_expected():
         ("4 labels", "f1_macro f1_micro hamming_loss roc_auc_macro roc_auc_micro"),
     ],
 )
+@pytest.mark.slow
 def test_intervals_cover_and_are_not_too_wide(setting, names):
     """A quick part of `make coverage`. The limits are three standard errors from what that asks."""
     found = of_one_model((ORDINARY | SCARCE)[setting], runs=150)

@@ -67,6 +67,7 @@ def test_ranking_metrics_ignore_a_rising_transformation():
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.slow
 def test_tiny_tied_tables_give_a_value_inside_its_interval_or_a_reason(seed):
     random = np.random.default_rng(seed)
     rows, classes = int(random.integers(1, 9)), int(random.integers(2, 5))
