@@ -25,7 +25,7 @@ def blocks(page, language):
 
 def commands(page):
     lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True) for line in lines if line.startswith(("reportgen ", "python examples/"))]
+    return [line for line in lines if line.startswith(("reportgen ", "python examples/", "mkdir "))]
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,11 @@ def checkout(example_data):
     shutil.copytree(ROOT / "examples", "examples")
 
 
-def run(words):
+def run(line):
+    words = shlex.split(line, comments=True)
+    if words[0] == "mkdir":
+        subprocess.run(["sh", "-c", line], check=True)
+        return
     if words[0] == "python":
         subprocess.run([sys.executable, *words[1:]], check=True)
         return
@@ -59,7 +63,7 @@ def run(words):
         app(arguments, standalone_mode=False)
     except SystemExit as stop:
         has_gates = any(word in ("--gate", "--slice-gate", "--fail-on", "--config") for word in words)
-        assert stop.code == 0 or (stop.code == 1 and has_gates), shlex.join(words)
+        assert stop.code == 0 or (stop.code == 1 and has_gates), line
 
 
 def expanded(word):
@@ -70,8 +74,8 @@ def expanded(word):
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_every_command_works(page, checkout):
-    for words in commands(page):
-        run(words)
+    for line in commands(page):
+        run(line)
 
 
 def test_the_readmes_python_works(capsys):

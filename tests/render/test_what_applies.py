@@ -69,7 +69,7 @@ def test_a_new_metric_needs_no_template(plain):
     report = given(plain, 0.777888).model_copy(
         update={"slices": slices, "glossary": plain.glossary | {"novelty": info}}
     )
-    rows = re.findall(r">Novelty</a></th>(.*?)</tr>", Shown(report).page, re.DOTALL)
+    rows = re.findall(r">Novelty</th>(.*?)</tr>", Shown(report).page)
     assert [re.findall(r"0\.\d+", row) for row in rows[:2]] == [["0.111", "0.333"], ["0.778"]]
 
 
