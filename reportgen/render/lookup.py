@@ -34,7 +34,10 @@ def with_lookup(page: str, linked: bool) -> str:
     if found is None:
         return page
     before, glossary, after = page[: found.start()], found[0], page[found.end() :]
-    glossary += _entries_for({_key(words) for _, words in _CELL.findall(before + after)}, glossary)
+    used = {_key(words) for _, words in _CELL.findall(before + after)}
+    if "(adjusted p" in before:  # as findings write it
+        used.add(_key("Adjusted p-value"))
+    glossary += _entries_for(used, glossary)
     if not linked:
         return before + glossary + after
     targets: set[str] = set()

@@ -129,3 +129,8 @@ def test_groups_show_a_trade_off_a_calibration_gap_and_who_was_left_out():
         rf"g=rare</th>.*?<td>{observed}</td> <td>{expected:.4g}</td> <td>{observed / expected:.3f}", groups
     )
     assert "but does better in" in groups and "too few rows: g=tiny." in groups and "No group does" not in groups
+
+
+def test_bands_say_whose_quantiles_they_are():
+    page = Shown(reportgen.build(binary(), reference=binary(seed=1), bands=4)).page
+    assert "equal shares of the reference's rows" in page

@@ -15,6 +15,7 @@ from reportgen.render.charts import canvas
 from reportgen.render.charts.canvas import WIDE, Drawn, chart, series
 from reportgen.render.charts.curves import KINDS, Curve, curve_chart
 from reportgen.render.charts.forest import Panel, forest
+from reportgen.render.charts.zoom import is_crowded
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.matrix import Matrix
 from reportgen.report.records import Estimate, MetricInfo, ReportData
@@ -51,10 +52,18 @@ def differences(report: ReportData) -> Drawn:
     return forest(labels, [panel]), f"Differences from the baseline in {len(names)} metrics, with intervals."
 
 
+def _with_curves(board: Leaderboard) -> list[Entry]:
+    """A model that is clearly behind is left out where it alone would keep the leaders crowded in a corner."""
+    leading = [entry for entry in board.ranked if entry.roc]
+    close = [entry for entry in leading if entry.roc and (is_crowded(entry.roc) or entry.standing != "behind")]
+    can_zoom = len(close) > 1 and all(entry.roc and is_crowded(entry.roc) for entry in close)
+    return close if can_zoom else leading
+
+
 @chart
 def leading_curves(board: Leaderboard, kind: str) -> Drawn:
     area = KINDS[kind].area if board.task == "binary" else f"{KINDS[kind].area}_macro"
-    leading = [entry for entry in board.ranked if entry.roc]
+    leading = _with_curves(board)
     curves = [Curve(entry.label, entry.metrics.get(area, Estimate()).value, getattr(entry, kind)) for entry in leading]
     figure, _ = curve_chart(kind, curves, board.trivial.get(area))
     return figure, f"Curves of the {len(leading)} leading models, with their {board.info(area).spoken()}."

@@ -47,10 +47,18 @@ def _span(*needed: float) -> float:
     return next((span for span in _SPANS if 0 < max(needed) <= span), 1)
 
 
+def _bend(line: Line, ideal_x: float) -> float:
+    """How near the curve comes to the ideal corner."""
+    return float(np.maximum(np.abs(np.subtract(line.x, ideal_x)), np.subtract(1, line.y)).min())
+
+
+def is_crowded(roc: Line) -> bool:
+    return _bend(roc, ideal_x=0) <= _CROWDED
+
+
 def around_the_bends(lines: Sequence[Line], marks: Sequence[Point], ideal_x: float) -> Window:
     """It holds every mark, and each curve where that is nearest the ideal."""
-    nearest = (np.maximum(np.abs(np.subtract(line.x, ideal_x)), np.subtract(1, line.y)).min() for line in lines)
-    bend = max(nearest, default=1)
+    bend = max((_bend(line, ideal_x) for line in lines), default=1)
     if bend > _CROWDED:
         return Window(ideal_x)
     width = _span(2 * bend, *(abs(x - ideal_x) for x, _ in marks))

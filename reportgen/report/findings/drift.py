@@ -46,6 +46,8 @@ def shift_over_time(report: ReportData) -> str:
     if shifted is None:
         return f"No period's PSI against {against} is over {report.limits.psi:g} beyond chance."
     of, psi = shifted.shift.of, _psi(shifted.shift, report)
+    if shifted.lasting and shifted.periods[0] == report.periods[0].label:
+        return f"The {of} have differed from {against} since the first period."
     if shifted.lasting:
         return f"Since {shifted.periods[0]}, the PSI of the {of} against {against} is {psi}."
     verb = "is" if len(shifted.periods) == 1 else "reaches"
