@@ -139,6 +139,8 @@ def _figure(check: Check, report: ReportData, whose: str = "") -> str:
     """Such as "the lower 95% limit of the recall of 'fraud'"."""
     is_known = split_average(check.metric)[0] in report.glossary
     name = report.info(check.metric).spoken() if is_known else check.metric.replace("p_", "p-").replace("_", " ")
+    if check.metric == "oe_ratio":
+        name = "ratio of observed to expected"
     if report.repeats:
         name = f"mean {name}"
     figure = f"the change in {name}{whose}" if check.delta else f"the {name}{whose}"

@@ -119,7 +119,7 @@ def plot_area(
     else:
         columns = 2
     below = 0.16 * max(rows, math.ceil(len(legend) / columns))
-    left, height = 0.58, 1.85
+    left, height = 0.58, 1.72
     figure = Figure(figsize=(width, height + below + 0.55))
     axes = frame(figure, left, below + 0.46, width - left - 0.18, height)
     axes.grid(True)
