@@ -21,7 +21,8 @@ from reportgen.verify.trees import NOT_RECOMPUTED, Place, TreeComparison
 from reportgen.verify.verification import Verification
 from reportgen.wording import counted, listing, quote
 
-_WORDING = {"undefined", "note", "notes", "decisions", "not_computed", "meaning", "formula", "columns", "layout"}
+_ABOUT_READING = {"decisions", "columns", "layout", "unused"}
+_WORDING = {"undefined", "note", "notes", "not_computed", "meaning", "formula", *_ABOUT_READING}
 _JUDGEMENTS = {"findings", "gates", "verdict", "headline", "tested", "better", "worse"}
 _UNCERTAINTY = {"low", "high", "method", "standard_error", "p_value"}
 _OF_METRICS = ("metrics", "baseline_metrics", "baseline", "differences", "fold_spread", "glossary")
