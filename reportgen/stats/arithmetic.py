@@ -10,15 +10,15 @@ from reportgen.predictions import Array
 LEAST_DEGREES = 4
 
 
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")
 def ratio(top: Any, bottom: Any) -> Array:
     """Division in which anything over zero is undefined (NaN)."""
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        return np.where(np.real(bottom) > 0, np.divide(top, bottom), np.nan)
+    return np.where(np.real(bottom) > 0, np.divide(top, bottom), np.nan)
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def ratio_or(top: Any, bottom: Any, otherwise: Any) -> Array:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(bottom > 0, np.divide(top, bottom), otherwise)
+    return np.where(bottom > 0, np.divide(top, bottom), otherwise)
 
 
 def kish(weight: Any, square: Any) -> Array:

@@ -1,7 +1,7 @@
 """Which groups do worse than the other rows, beyond chance."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -63,11 +63,17 @@ def _clustered_p(own: Array, others: Array) -> tuple[float, list[float]]:
     return student_p(rates[0] - rates[1], math.sqrt(np.sum(squares) * effect.ratio), effect.degrees), divisors
 
 
+def _of_the_rest(sums: Array) -> Array:
+    """For each row, the sum of all the others. Subtracting it from the total would lose them beside a heavy row."""
+    padded = np.pad(sums, ((1, 1), (0, 0)))
+    return padded.cumsum(axis=0)[:-2] + padded[::-1].cumsum(axis=0)[::-1][2:]
+
+
 def _proportion_tests(groups: list[TalliedGroup], figure: Figure, whole: LabelTally) -> list[GroupGap]:
     defined = [(group, sums) for group in groups if (sums := _sums(figure, group.labels))[1] > 0]
     if len(defined) < 2:
         return []
-    all_sums, tests = np.array([sums for _, sums in defined]), []
+    of_the_rest, tests = _of_the_rest(np.array([sums for _, sums in defined])), []
     everywhere = _cluster_sums(figure, whole, whole.clusters.count) if whole.clusters else None
     for index, (group, own) in enumerate(defined):
         p, divisors = 0.0, [1.0, 1.0]
@@ -76,7 +82,7 @@ def _proportion_tests(groups: list[TalliedGroup], figure: Figure, whole: LabelTa
             rest = everywhere - by_cluster
             p, divisors = _clustered_p(by_cluster, np.where(rest[0] > 0, rest, 0))
         rates, counts = [], []
-        for (hits, trials, square), divisor in zip((own, np.delete(all_sums, index, 0).sum(0)), divisors, strict=True):
+        for (hits, trials, square), divisor in zip((own, of_the_rest[index]), divisors, strict=True):
             size = max(round(float(kish(trials, square)) / divisor), 1)
             rates.append(hits / trials)
             counts += [round(rates[-1] * size), size]
@@ -110,12 +116,12 @@ def _auc_tests(groups: list[TalliedGroup]) -> list[GroupGap]:
     weights = np.array([1 / (1 / sizes).sum() for sizes in all_sizes])
     common = float(np.clip(np.average(values, weights=weights), 0, 1))
     variances = np.maximum(np.square(errors), [newcombe_variance(common, *sizes) for sizes in all_sizes])
+    of_the_rest = _of_the_rest(np.column_stack([weights, weights * values, weights**2 * variances, freedoms]))
     tests = []
     for index, (label, value) in enumerate(zip(labels, values, strict=True)):
-        shares = np.where(np.arange(len(found)) == index, 0, weights) / (weights.sum() - weights[index])
-        others = float(shares @ values)
-        degrees = min(freedoms[index], sum(freedoms[:index] + freedoms[index + 1 :]))
-        p = student_p(value - others, math.sqrt(variances[index] + shares**2 @ variances), degrees)
+        weight, weighted_value, weighted_variance, freedom = of_the_rest[index].tolist()
+        others, error = weighted_value / weight, math.sqrt(variances[index] + weighted_variance / weight**2)
+        p = student_p(value - others, error, min(freedoms[index], freedom))
         tests.append(GroupGap(group=label, metric="roc_auc", value=value, others=others, p_value=p))
     return tests
 
@@ -132,18 +138,15 @@ def _separation(recall: float, fpr: float) -> float:
     return found - flagged
 
 
-def _trade_off(gap: GroupGap, tests: Sequence[GroupGap], gaps: Sequence[GroupGap], level: float) -> TradeOff | None:
+def _trade_off(gap: GroupGap, tests: Mapping[tuple[str, str], GroupGap], level: float) -> TradeOff | None:
     """A group that is merely flagged more or less often gains in one kind of error what it loses in the other."""
-    if any(other.group == gap.group and other.metric == "roc_auc" for other in gaps):
+    opposite = tests.get((gap.group, _OPPOSITE_ERROR.get(gap.metric, "")))
+    if opposite is None or _is_worse(opposite) or opposite.p_value >= level:
         return None
-    for test in tests:
-        is_opposite = test.group == gap.group and test.metric == _OPPOSITE_ERROR.get(gap.metric)
-        if not is_opposite or _is_worse(test) or test.p_value >= level:
-            continue
-        recall, fpr = (gap, test) if gap.metric == "recall" else (test, gap)
-        if _separation(recall.value, fpr.value) >= _LIKE_SEPARATION * _separation(recall.others, fpr.others):
-            return TradeOff(metric=test.metric, value=test.value, others=test.others)
-    return None
+    recall, fpr = (gap, opposite) if gap.metric == "recall" else (opposite, gap)
+    if _separation(recall.value, fpr.value) < _LIKE_SEPARATION * _separation(recall.others, fpr.others):
+        return None
+    return TradeOff(metric=opposite.metric, value=opposite.value, others=opposite.others)
 
 
 def _accuracy_at_same_mix(group: LabelTally, whole: LabelTally) -> float:
@@ -166,10 +169,12 @@ def gaps_beyond_chance(
             tests += _proportion_tests(groups, figure, whole)
         tests += _auc_tests(groups)
     gaps = [test for test in with_holm(tests) if test.p_value < level and _is_worse(test)]
+    uncorrected = {(test.group, test.metric): test for test in tests}
+    ranked_worse = {gap.group for gap in gaps if gap.metric == "roc_auc"}
     tallies = {group.result.label: group.labels for groups in slicings for group in groups}
     explained = []
     for gap in gaps:
         mixed = _accuracy_at_same_mix(tallies[gap.group], whole) if problem.task == "multiclass" else None
-        causes = {"trade_off": _trade_off(gap, tests, gaps, level), "others_at_same_mix": mixed}
-        explained.append(gap.model_copy(update=causes))
+        trade_off = None if gap.group in ranked_worse else _trade_off(gap, uncorrected, level)
+        explained.append(gap.model_copy(update={"trade_off": trade_off, "others_at_same_mix": mixed}))
     return sorted(explained, key=lambda gap: gap.p_value)

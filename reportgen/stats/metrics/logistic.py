@@ -1,5 +1,6 @@
 """Unpenalised logistic regression of the outcome on the logit of its forecast."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,7 +11,9 @@ from reportgen.stats.tally.ranking import PIECE, Ranking
 from reportgen.stats.tally.score_tables import log_odds
 
 _CLOSE = 1e-3
-Piece = tuple[Array, Array | float, bool]  # logits, their weights, whether they are positives
+_FEW_ROWS = 2_000
+Piece = tuple[Array, Array | float, Array | float]  # logits; weights; 1 for a positive and -1 for a negative
+Pair = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -20,58 +23,75 @@ class Fit:
 
 
 def _pieces(ranking: Ranking) -> Iterator[Piece]:
-    for side, positive in zip(ranking.sides, (True, False), strict=True):
+    for side, sign in zip(ranking.sides, (1.0, -1.0), strict=True):
         for start in range(0, len(side.scores), PIECE):
             rows = slice(start, start + PIECE)
-            yield log_odds(side.scores[rows]), 1.0 if side.weights is None else side.weights[rows], positive
+            yield log_odds(side.scores[rows]), 1.0 if side.weights is None else side.weights[rows], sign
 
 
 def _condensed(piece: Piece) -> Piece:
     """Logits that are close together as one, at their mean. They are in order."""
-    x, weights, positive = piece
+    x, weights, sign = piece
     starts = np.unique(np.searchsorted(x, np.arange(x[0], x[-1] + _CLOSE / 2, _CLOSE)).clip(0, len(x) - 1))
     total = np.add.reduceat(np.broadcast_to(weights, x.shape), starts)
-    return np.add.reduceat(x * weights, starts) / total, total, positive
+    return np.add.reduceat(x * weights, starts) / total, total, sign
 
 
-def _derivatives(pieces: list[Piece], coefficients: Array) -> tuple[Array, Array]:
-    """The gradient of the log-likelihood, and the information matrix."""
-    gradient, information = np.zeros(2), np.zeros(3)
-    for x, weights, positive in pieces:
-        sign = 1 if positive else -1
-        with np.errstate(over="ignore"):
-            missed = 1 / (1 + np.exp(sign * coefficients[0] + sign * coefficients[1] * x))
+def _as_one(pieces: list[Piece]) -> Piece:
+    """For a small group, whose time goes to the number of NumPy's calls."""
+    sizes = [len(x) for x, _, _ in pieces]
+    weights = np.concatenate([np.full(len(x), weights) for x, weights, _ in pieces])
+    return np.concatenate([x for x, _, _ in pieces]), weights, np.repeat([sign for _, _, sign in pieces], sizes)
+
+
+def _derivatives(pieces: list[Piece], intercept: float, slope: float) -> list[float]:
+    """The gradient of the log-likelihood, then the information matrix's three distinct entries."""
+    sums = np.zeros(5)
+    for x, weights, sign in pieces:
+        missed = 1 / (1 + np.exp(sign * (intercept + slope * x)))
         residual = missed * weights
         curvature = residual * (1 - missed)
-        leaning = curvature * x
-        gradient += sign * residual.sum(), sign * (residual @ x)
-        information += curvature.sum(), leaning.sum(), leaning @ x
-    return gradient, information[[[0, 1], [1, 2]]]
+        pull, leaning = sign * residual, curvature * x
+        sums += pull.sum(), pull @ x, curvature.sum(), leaning.sum(), leaning @ x
+    return list(sums.tolist())
 
 
+def _inverse(information: list[float], free: int) -> tuple[Pair, Pair] | None:
+    """With zeros for the slope if that is held."""
+    first, shared, second = information
+    if first <= 0:
+        return None
+    if free == 1:
+        return (1 / first, 0), (0, 0)
+    mean = shared / first
+    spread = second - mean * shared
+    if spread == 0:
+        return None
+    return (1 / first + mean * mean / spread, -mean / spread), (-mean / spread, 1 / spread)
+
+
+@np.errstate(over="ignore")
 def _newton(pieces: list[Piece], start: Array, free: int) -> Fit | None:
-    coefficients = start.copy()
-    gradient, information = _derivatives(pieces, coefficients)
+    intercept, slope = start.tolist()
+    by_intercept, by_slope, *information = _derivatives(pieces, intercept, slope)
     for _ in range(200):
-        try:
-            inverse = np.linalg.inv(information[:free, :free])
-        except np.linalg.LinAlgError:
+        if (inverse := _inverse(information, free)) is None:
             return None
-        step = np.zeros(2)
-        step[:free] = inverse @ gradient[:free]
-        if not np.isfinite(step).all():
+        shift, turn = (row[0] * by_intercept + row[1] * by_slope for row in inverse)
+        if not math.isfinite(shift + turn):
             return None
+        length = max(abs(shift), abs(turn))
         # Newton's method squares its error, so this last step leaves about 1e-12.
-        if np.abs(step).max() < 1e-6:
-            return Fit(coefficients + step, inverse)
-        step /= max(1, np.abs(step).max() / (5 + np.abs(coefficients).max()))
-        promised = gradient @ step
+        if length < 1e-6:
+            return Fit(np.array([intercept + shift, slope + turn]), np.array(inverse)[:free, :free])
+        share = min(1, (5 + max(abs(intercept), abs(slope))) / length)
+        promised = by_intercept * shift + by_slope * turn
         for _ in range(40):
-            gradient, information = _derivatives(pieces, coefficients + step)
-            if gradient @ step > -promised / 2:  # has not overshot far
+            by_intercept, by_slope, *information = _derivatives(pieces, intercept + share * shift, slope + share * turn)
+            if by_intercept * shift + by_slope * turn > -promised / 2:  # has not overshot far
                 break
-            step, promised = step / 2, promised / 2
-        coefficients = coefficients + step
+            share /= 2
+        intercept, slope = intercept + share * shift, slope + share * turn
     return None
 
 
@@ -81,6 +101,8 @@ def fit_calibration(ranking: Ranking) -> tuple[Fit | None, Fit | None]:
         return None, None
     exact = list(_pieces(ranking))
     rough = list(map(_condensed, exact)) if len(exact) > 2 else None
+    if sum(len(side.scores) for side in ranking.sides) < _FEW_ROWS:
+        exact = [_as_one(exact)]
     (lowest, highest), (other_lowest, other_highest) = (log_odds(p.scores[[0, -1]]) for p in ranking.sides)
     overlap = lowest < other_highest and other_lowest < highest
 
