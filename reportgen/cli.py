@@ -60,22 +60,25 @@ def build(file: Location, config: Path | None, **flags: Any) -> None:
     FILE holds the predictions: a file, a folder of parts, a quoted glob, an address such as s3://bucket/key, or - for
     standard input.
     """
-    from reportgen.api import report_on
-    from reportgen.inputs.locations import stem
     from reportgen.options import Options, resolve
+    from reportgen.render.press import open_press
 
     options = resolve(Options, given(flags), config)
-    if not options.output:
-        options = options.model_copy(update={"output": (Path(f"{stem(file)}.report.html"),)})
-    try:
-        with progress_bar() as progress:
-            report = report_on(file, options, {}, config, progress)
-    except EndsInCommand as refusal:
-        if refusal.file != shown(file):
-            raise
-        raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
-    say(*str(report).split("\n"))
-    report.save(*options.output)
+    with open_press(options.output or [Path("report.html")]) as press:
+        from reportgen.api import report_on
+        from reportgen.inputs.locations import stem
+
+        if not options.output:
+            options = options.model_copy(update={"output": (Path(f"{stem(file)}.report.html"),)})
+        try:
+            with progress_bar() as progress:
+                report = report_on(file, options, {}, config, progress, press)
+        except EndsInCommand as refusal:
+            if refusal.file != shown(file):
+                raise
+            raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
+        say(*str(report).split("\n"))
+        report.save(*options.output)
     say("", f"Wrote {', '.join(map(str, options.output))}")
     sys.exit(0 if report.passed else GATE_FAILED)
 

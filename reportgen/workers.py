@@ -16,7 +16,7 @@ from time import monotonic, sleep
 from typing import Any, TypeVar
 
 from reportgen.errors import ReportError, ReportWarning
-from reportgen.process import tune_process
+from reportgen.process import holding_ctrl_c, tune_process
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -40,7 +40,8 @@ class Workers:
     replacement: Callable[[], Executor] | None = None
     watch: "_Watch | None" = None
 
-    def _submit(self, lane: int, function: Callable[[Job], Result], job: Job) -> Future[Result]:
+    @holding_ctrl_c()
+    def submit(self, lane: int, function: Callable[[Job], Result], job: Job) -> Future[Result]:
         try:
             return self.lanes[lane].submit(function, job)
         except BrokenProcessPool:
@@ -71,7 +72,7 @@ class Workers:
 
         def start(lane: int) -> None:
             for number, job in waiting:
-                running[self._submit(lane, function, job)] = lane, number
+                running[self.submit(lane, function, job)] = lane, number
                 return
 
         for lane in range(len(self.lanes)):

@@ -1,6 +1,5 @@
 """`reportgen.compare`: a leaderboard in this process, with no folder."""
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -18,7 +17,7 @@ from reportgen.batch.leader_tests import Rival, against, reading_as_in
 from reportgen.batch.outcome import Outcome, outcome_of
 from reportgen.builder.judging import parsed_gates
 from reportgen.builder.opening import open_inputs
-from reportgen.errors import ReportError, ReportWarning
+from reportgen.errors import ReportError
 from reportgen.inputs.locations.guarding import Guard
 from reportgen.options import BatchOptions, Options, flag, resolve
 from reportgen.predictions import Model
@@ -55,10 +54,7 @@ class ComparedModels(Leaderboard):
             guard.check(targets)
         if any(target.suffix.lower() == ".xml" for target in targets):
             raise ReportError("A leaderboard has no JUnit form. End its name with .html, .pdf, .json, .md or .csv.")
-        renderer = Renderer(self, self._templates)
-        save_documents(renderer, targets)
-        for message in renderer.warnings:
-            warnings.warn(message, ReportWarning, stacklevel=2)
+        save_documents(Renderer(self, self._templates), targets)
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each model, best first, as in the CSV output."""

@@ -1,11 +1,10 @@
 """Stored reports as a timeline of releases."""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 from reportgen.api import check_outputs
-from reportgen.errors import ReportError, ReportWarning
+from reportgen.errors import ReportError
 from reportgen.history.naming import Stored, in_order
 from reportgen.history.releases import better_earlier_release, release_of
 from reportgen.options import Options
@@ -79,6 +78,4 @@ def write_history(paths: Sequence[Path], targets: Sequence[Path], options: Optio
             )
     renderer = Renderer(history_of(paths, options), options.templates)
     save_documents(renderer, targets)
-    for message in renderer.warnings:
-        warnings.warn(message, ReportWarning, stacklevel=2)
     return renderer.summary()

@@ -1,14 +1,17 @@
 """Each output format, by its extension."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from reportgen.errors import ReportError
+from reportgen.errors import ReportError, ReportWarning
 from reportgen.outputs import write_files
 from reportgen.render import pdf
-from reportgen.render.documents import document_of
+from reportgen.render.documents import Document, document_of
 from reportgen.report.records import Record
 
 # GitHub's limit on a comment is 65,536; the rest is room for a link and a marker.
@@ -23,11 +26,15 @@ class Renderer:
     def __init__(self, subject: Record, templates: Path | None, leaderboard: str | None = None) -> None:
         """`leaderboard` is the relative address of the page that this one links back to."""
         self.subject = subject
-        self.document = document_of(subject)
         self.templates = templates
         self.leaderboard = leaderboard
         self.warnings: list[str] = []
         self._charts: dict[str, Any] = {}
+
+    @cached_property
+    def document(self) -> Document:
+        """Made on first use, since it cannot be sent to another process."""
+        return document_of(self.subject)
 
     def _fill(self, extension: str, **context: Any) -> str:
         from reportgen.render.templating import blaming_templates, environment_for, sections_in
@@ -101,7 +108,17 @@ def check_format(target: Path) -> None:
         )
 
 
-def save_documents(renderer: Renderer, targets: Sequence[Path]) -> None:
+@dataclass(frozen=True)
+class Documents:
+    contents: dict[Path, bytes]
+    warnings: list[str]
+    no_pango: pdf.NoPango | None
+
+
+Press = Callable[[Renderer, Sequence[Path]], Documents]
+
+
+def make_documents(renderer: Renderer, targets: Sequence[Path]) -> Documents:
     contents: dict[Path, bytes] = {}
     no_pango = None
     for target in targets:
@@ -110,7 +127,14 @@ def save_documents(renderer: Renderer, targets: Sequence[Path]) -> None:
             contents[target] = content.encode() if isinstance(content, str) else content
         except pdf.NoPango as error:
             no_pango = error
-    write_files(contents)
-    if no_pango:
-        written = f"Wrote {', '.join(map(str, contents))}, but no PDF. " if contents else ""
-        raise ReportError(f"{written}{no_pango}")
+    return Documents(contents, renderer.warnings, no_pango)
+
+
+def save_documents(renderer: Renderer, targets: Sequence[Path], press: Press = make_documents) -> None:
+    documents = press(renderer, targets)
+    write_files(documents.contents)
+    if documents.no_pango:
+        written = f"Wrote {', '.join(map(str, documents.contents))}, but no PDF. " if documents.contents else ""
+        raise ReportError(f"{written}{documents.no_pango}")
+    for message in documents.warnings:
+        warnings.warn(message, ReportWarning, stacklevel=3)

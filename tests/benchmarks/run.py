@@ -61,13 +61,15 @@ def slices():
 def groups():
     jobs = {
         "200,000 rows": ("loans-200000.csv", "in 2,000 groups", 4),
-        "50,000 rows by 1,000 classes": ("multiclass-50000-1000-100.parquet", "in 100 groups", 5),
         "100,000 labels of 1,000 classes": ("labels-100000-1000-100.csv", "in 100 groups", 5),
     }
     for job, (name, grouped, most) in jobs.items():
         source = data(name)
         plain, own, _ = measure({job: build(source)} | beside_release(grouped, build(source, *BY_GROUP)), 3)
         target("times the plain report", own.seconds / plain.seconds, most=most)
+    source = data("multiclass-50000-1000-100.parquet")  # the release takes minutes over its groups
+    plain, own = measure({"50,000 rows by 1,000 classes": build(source), "in 100 groups": build(source, *BY_GROUP)}, 1)
+    target("times the plain report", own.seconds / plain.seconds, most=5)
 
 
 def scan():

@@ -1,7 +1,7 @@
 """Which groups do worse than the other rows, beyond chance."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import NormalDist
 
 import numpy as np
