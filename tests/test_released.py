@@ -55,6 +55,13 @@ def test_a_released_report_verifies(name):
     assert "Verified" in cli("verify", STORED / name, *files)
 
 
+def test_a_released_report_verifies_whichever_columns_it_called_unused():
+    stored = stored_json(STORED / "0.2.0" / "points.json")
+    stored["reading"]["unused"] = ["Did not use 'margin'. For scores there, give --score margin."]
+    Path("r.json").write_text(json.dumps(stored))
+    assert "Verified" in cli("verify", "r.json", STORED / "0.2.0" / "points.csv")
+
+
 def test_a_released_audit_renders_as_a_pdf_again():
     cli("render", RELEASE / "audit.pdf", "-o", "again.pdf")
     assert Report.load("again.pdf") == Report.load(RELEASE / "audit.pdf")
