@@ -1,4 +1,4 @@
-"""Prints the tables of docs/groups.md: `PYTHONPATH=tests python -m simulations.groups [RUNS]`."""
+"""Prints the tables of docs/groups.md: `PYTHONPATH=tests python -m simulations.groups impact|scan [RUNS]`."""
 
 import sys
 from dataclasses import dataclass, replace
@@ -102,11 +102,18 @@ SCANNED = {
     "Three classes": Scanned(kind="classes"),
 }
 
-if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 400
+
+def print_impact(runs=400):
     for design, applicants in APPLICANTS.items():
         (alarms, equal), (power, unequal) = (impact_rates(replace(applicants, ratio=r), runs) for r in (1, 0.6))
         print(f"| {design} | {alarms:.1%} | {power:.0%} | {equal:.0%} | {unequal:.0%} |", flush=True)
+
+
+def print_scan(runs=200):
     for design, scanned in SCANNED.items():
         power = scan_rate(replace(scanned, blind=True), runs // 4)
         print(f"| {design} | {scan_rate(scanned, runs):.1%} | {power:.0%} |", flush=True)
+
+
+if __name__ == "__main__":
+    {"impact": print_impact, "scan": print_scan}[sys.argv[1]](*map(int, sys.argv[2:]))
