@@ -7,11 +7,12 @@ from operator import add
 
 import numpy as np
 
-from reportgen.predictions import Array, Predictions, Problem
+from reportgen.predictions import Array, Predictions, Problem, concatenate
 from reportgen.stats.tally.ranking import Ranking, SortedScores, sorted_scores
 
 BINS_PER_LOG_ODDS = 256
 _MARGIN_BINS = 65_536
+_MOST_WAITING_ROWS = 2_000
 
 
 def members(truth: Array, column: int, columns: int) -> Array:
@@ -88,13 +89,30 @@ def _merged(keys: Array, lowest: Array, highest: Array, weights: Array, squares:
 
 @dataclass(frozen=True)
 class BinnedScores:
-    bins: tuple[Bins, ...]
+    """A few rows take less room than their bins, and many small groups less time, so they wait to be binned."""
+
+    problem: Problem
+    bins: tuple[Bins, ...] = ()  # one for each column, or none
+    waiting: Predictions | None = None
 
     def __add__(self, other: "BinnedScores") -> "BinnedScores":
-        return BinnedScores(tuple(map(add, self.bins, other.bins)))
+        bins = tuple(map(add, self.bins, other.bins)) or self.bins or other.bins
+        waiting = [each.waiting for each in (self, other) if each.waiting is not None]
+        return BinnedScores(self.problem, bins, concatenate(waiting) if waiting else None).settled()
+
+    def settled(self) -> "BinnedScores":
+        if self.waiting is None or self.waiting.scores is None or len(self.waiting) <= _MOST_WAITING_ROWS:
+            return self
+        return BinnedScores(self.problem, tuple(map(self._of_column, range(len(self.waiting.scores)))))
+
+    def _of_column(self, column: int) -> Bins:
+        if self.waiting is None:
+            return self.bins[column]
+        latest = _bins_of(self.waiting, column, self.problem)
+        return self.bins[column] + latest if self.bins else latest
 
     def ranking(self, columns: Sequence[int]) -> Ranking:
-        bins = reduce(add, (self.bins[column] for column in columns))
+        bins = reduce(add, map(self._of_column, columns))
         # A bin stands at its lowest score, so a reported threshold still cuts exactly there.
         positives, negatives = (
             SortedScores(bins.lowest[side > 0], side[side > 0], float(square), binned=True)
@@ -119,16 +137,17 @@ def _bin_keys(scores: Array, problem: Problem) -> Array:
     return ((np.arcsinh(scores) - low) * (_MARGIN_BINS / (high - low or 1))).astype(np.int64)
 
 
+def _bins_of(rows: Predictions, column: int, problem: Problem) -> Bins:
+    assert rows.scores is not None
+    member, values = members(rows.truth, column, len(rows.scores)), rows.scores[column]
+    sides = np.stack([member, ~member]) * (1.0 if rows.weights is None else rows.weights)
+    score_sum = float((sides @ values).sum()) if problem.probabilities else 0.0
+    return _merged(_bin_keys(values, problem), values, values, sides, (sides**2).sum(axis=1), score_sum)
+
+
 ScoreTable = ExactScores | BinnedScores
 
 
 def score_table(truth: Array, scores: Array, weights: Array | None, problem: Problem) -> ScoreTable:
-    if not problem.binned:
-        return ExactScores((Predictions(truth, None, scores, weights),), len(scores))
-    bins = []
-    for column, values in enumerate(scores):
-        member = members(truth, column, len(scores))
-        sides = np.stack([member, ~member]) * (1.0 if weights is None else weights)
-        score_sum = float((sides @ values).sum()) if problem.probabilities else 0.0
-        bins.append(_merged(_bin_keys(values, problem), values, values, sides, (sides**2).sum(axis=1), score_sum))
-    return BinnedScores(tuple(bins))
+    rows = Predictions(truth, None, scores, weights)
+    return BinnedScores(problem, waiting=rows).settled() if problem.binned else ExactScores((rows,), len(scores))
