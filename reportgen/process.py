@@ -7,11 +7,13 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
 _REMINDERS, _PAUSE = 80, 0.25  # so tidying up may take 20 seconds
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def tune_process() -> None:
@@ -59,19 +61,6 @@ def stop_on_signals(status: int) -> None:
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         threading.Thread(target=_remind, args=(wakeups, status), daemon=True).start()
-
-
-@contextmanager
-def holding_ctrl_c() -> Iterator[None]:
-    """A process that is started meanwhile inherits this, so Ctrl-C cannot end its start-up in a traceback."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 def ignore_signals() -> None:

@@ -16,7 +16,7 @@ from time import monotonic, sleep
 from typing import Any, TypeVar
 
 from reportgen.errors import ReportError, ReportWarning
-from reportgen.process import holding_ctrl_c, tune_process
+from reportgen.process import cores, tune_process
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -40,8 +40,7 @@ class Workers:
     replacement: Callable[[], Executor] | None = None
     watch: "_Watch | None" = None
 
-    @holding_ctrl_c()
-    def submit(self, lane: int, function: Callable[[Job], Result], job: Job) -> Future[Result]:
+    def _submit(self, lane: int, function: Callable[[Job], Result], job: Job) -> Future[Result]:
         try:
             return self.lanes[lane].submit(function, job)
         except BrokenProcessPool:
@@ -72,7 +71,7 @@ class Workers:
 
         def start(lane: int) -> None:
             for number, job in waiting:
-                running[self.submit(lane, function, job)] = lane, number
+                running[self._submit(lane, function, job)] = lane, number
                 return
 
         for lane in range(len(self.lanes)):
@@ -115,10 +114,6 @@ def _serve_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=follow, daemon=True).start()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

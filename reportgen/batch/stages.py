@@ -23,8 +23,9 @@ from reportgen.console import progress_bar, say
 from reportgen.errors import ReportError, describe
 from reportgen.inputs.locations.located import changed
 from reportgen.options import BatchOptions
+from reportgen.process import cores
 from reportgen.wording import listing
-from reportgen.workers import Workers, cores, open_workers
+from reportgen.workers import Workers, open_workers
 
 _VOTERS = 5  # models whose positive class decides a data set's
 _TESTS_PER_JOB = 25

@@ -102,6 +102,20 @@ def test_binned_scores_keep_labels_and_losses_exact_and_bound_the_auc(make, monk
     assert abs(binned.value("roc_auc_macro") - exact.value("roc_auc_macro")) <= binned.auc_error_bound
 
 
+@kinds
+def test_scores_that_wait_to_be_binned_give_the_same_figures(make, monkeypatch):
+    frame = make(3000).assign(g=list("aaaaaaaabc") * 300, w=[1, 2, 0.5] * 1000)
+    for index in range(6):
+        saved(frame[index * 500 : (index + 1) * 500], f"parts/part-{index}.csv")
+    monkeypatch.setattr(limits, "SCORES_AT_ONCE", 1000)
+    waited = reportgen.build("parts", slice="g", weight="w")
+    monkeypatch.setattr("reportgen.stats.tally.score_tables._MOST_WAITING_ROWS", 0)
+    at_once = reportgen.build("parts", slice="g", weight="w")
+    assert waited.auc_error_bound == pytest.approx(at_once.auc_error_bound)
+    for one, other in zip([waited, *waited.slices], [at_once, *at_once.slices], strict=True):
+        assert values(one.metrics) == same(other.metrics)
+
+
 def test_binning_survives_scores_crowded_near_zero(monkeypatch):
     frame = binary(20_000).assign(y_score=lambda f: f.y_score * 1e-9)
     exact = reportgen.build(frame).value("roc_auc")
