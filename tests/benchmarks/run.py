@@ -32,7 +32,7 @@ def small():
 
 def pdf():
     source = data(f"binary-{SMALL}.csv")
-    own, release = measure(beside_release(f"{SMALL:,} rows to PDF", build(source, output="report.pdf")), 5)
+    own, release = measure(beside_release(f"{SMALL:,} rows to PDF", build(source, output="report.pdf")), 9)
     target("times the release's speed", release.seconds / own.seconds, least=1.3)
 
 
