@@ -94,8 +94,8 @@ APPLICANTS = {
 SCANNED = {
     "4,000 rows": Scanned(),
     "1,000 rows": Scanned(1000),
-    "40,000 rows": Scanned(40_000, columns=10),
-    "20,000 rows, 2% positive": Scanned(20_000, columns=10, level=-5.2),
+    "40,000 rows, 10 columns": Scanned(40_000, columns=10),
+    "20,000 rows, 10 columns, 2% positive": Scanned(20_000, columns=10, level=-5.2),
     "Uneven weights": Scanned(weights=True),
     "400 clusters of 10": Scanned(cluster_size=10),
     "Labels alone": Scanned(kind="labels"),
