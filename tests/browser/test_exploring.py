@@ -147,9 +147,14 @@ def test_a_legend_picks_out_its_class(visit):
     assert figure.locator("[data-series].dimmed > path").count() == len(CLASSES) - 1
 
 
-@pytest.mark.parametrize(("kind", "title"), [("classes", "ROC curve"), ("leaderboard", "Precision-recall curves")])
-def test_axes_are_zoomed_only_where_every_curve_is_strong(kind, title, visit):
-    assert ("zoomed in" in figure_titled(visit(kind), title).text_content()) == (kind == "classes")
+@pytest.mark.parametrize("kind", ["classes", "labels"])
+def test_axes_are_zoomed_only_where_every_curve_is_strong(kind, visit):
+    assert ("zoomed in" in figure_titled(visit(kind), "ROC curve").text_content()) == (kind == "classes")
+
+
+def test_a_leaderboard_zooms_on_its_leaders_without_the_model_that_is_far_behind(visit):
+    text = figure_titled(visit("leaderboard"), "Precision-recall curves").text_content()
+    assert "zoomed in" in text and "knn_k=15" in text and "knn_k=11" not in text
 
 
 @pytest.mark.parametrize(
