@@ -10,7 +10,8 @@
   if (!sweep.threshold.includes(sweep.start)) swept.push({ threshold: sweep.start, tp: 0, fp: 0 });
   let stops = [];
 
-  const count = (amount) => amount.toLocaleString("en", { maximumFractionDigits: amount < 1000 ? 3 : 0 });
+  const count = (amount) =>
+    amount.toLocaleString("en", amount < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 });
   // As elsewhere in the report, rounding never shows a false 0% or 100%.
   const decimals = (value) => {
     const distance = Math.min(value, 1 - value);

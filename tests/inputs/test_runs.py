@@ -1,6 +1,7 @@
 """--repeat and --common-rows: several models' rows brought into one order."""
 
 from contextlib import ExitStack
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,11 @@ def test_shuffled_runs_come_out_in_one_order():
         assert np.array_equal(model.rows.groups, [expected.site == "b"])
         assert np.array_equal(model.clusters, pd.factorize(expected.ward)[0])
     assert (reading.rows_read, reading.rows_of_other_runs, reading.repeated_ids) == (180, 120, 0)
+
+
+def test_the_other_runs_rows_are_not_said_to_be_left_out():
+    reportgen.build(stacked(), repeat="seed", output="r.html")
+    assert "180 read, 0 left out, 60 evaluated in each run" in " ".join(Path("r.html").read_text().split())
 
 
 @pytest.mark.parametrize("id_columns", [["visit_id"], []])

@@ -6,9 +6,11 @@ import numpy as np
 
 from reportgen.options import StatisticsOptions
 from reportgen.predictions import Pair
-from reportgen.stats.compare.comparison import paired_differences
+from reportgen.stats.compare.paired import all_differences
 from reportgen.stats.evaluation import evaluate
 from reportgen.stats.results import measure
+from reportgen.stats.runs.recipe import Recipe
+from reportgen.stats.runs.row_variance import Run
 from reportgen.stats.tally.tally import tally_model
 from reportgen.stats.uncertainty.label_estimates import LabelTally
 
@@ -62,5 +64,7 @@ def of_differences(population, runs):
         models = population.sample(seed, separations)
         measured = (measure(tally_model(model, OPTIONS), model.problem, OPTIONS) for model in models)
         pair = Pair(*models, np.arange(len(population.problem.classes)))
-        samples.append(paired_differences(pair, *measured, OPTIONS)[0])
+        models = zip((pair.model, pair.baseline), measured, strict=True)
+        recipes = [Recipe([Run(model, found.scores)], found.results) for model, found in models]
+        samples.append(all_differences(*recipes, pair.translation, OPTIONS)[0])
     return _coverages({name: own[name].value - other[name].value for name in defined}, samples)

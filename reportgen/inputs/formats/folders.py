@@ -98,10 +98,6 @@ def names_in(folder: Path) -> list[PurePath]:
     return [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
 
 
-def data_files(folder: Path) -> list[Path]:
-    return [folder / name for name in data_names(names_in(folder))]
-
-
 def _in_order_of_numbers(name: PurePosixPath) -> list[str | int]:
     pieces = re.split(r"(\d+)", name.name)
     return ["/".join(name.parts[:-1]), *(int(piece) if index % 2 else piece for index, piece in enumerate(pieces))]

@@ -62,9 +62,8 @@ def class_imbalance(report: ReportData) -> Observation | None:
         varying = (result for result in present(report) if result.share < 1)
         uneven = sorted((result for result in varying if odds(result) >= report.limits.imbalance), key=odds)
         shares = listing((f"{quote(result.label)} on {share(result.share)}" for result in reversed(uneven)), 3)
-        message = (
-            f"{len(uneven)} of {len(report.classes)} labels are imbalanced, by up to {times} to 1: {shares} of rows."
-        )
+        extent = "is imbalanced, by" if len(uneven) == 1 else "are imbalanced, by up to"
+        message = f"{len(uneven)} of {len(report.classes)} labels {extent} {times} to 1: {shares} of rows."
         return Observation(f"The labels are {_degree(report)}", message, advice)
     rare, *_, common = sorted(present(report), key=lambda result: result.support)
     message = (

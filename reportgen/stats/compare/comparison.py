@@ -10,10 +10,8 @@ from reportgen.stats.compare import unpaired
 from reportgen.stats.compare.changed_rows import are_identical, changed_rows
 from reportgen.stats.compare.differences import Differences, by_direction, without_p
 from reportgen.stats.compare.group_changes import paired_group_changes, unpaired_group_changes
-from reportgen.stats.compare.paired import all_differences, difference_in
-from reportgen.stats.results import Measurement
+from reportgen.stats.compare.paired import all_differences
 from reportgen.stats.runs.recipe import Recipe
-from reportgen.stats.runs.row_variance import Run
 from reportgen.stats.uncertainty.significance import holm
 from reportgen.wording import counted, quote
 
@@ -31,18 +29,6 @@ _VERDICTS = {
     (False, False): "indistinguishable",
 }
 _ROUGH_BELOW = 30
-
-
-def paired_differences(
-    pair: Pair, model: Measurement, baseline: Measurement, options: StatisticsOptions, only: str | None = None
-) -> tuple[Differences, list[ClassChange]]:
-    """For two fitted models, overall and by class; or with `only`, in that figure alone."""
-    own = Recipe([Run(pair.model, model.scores)], model.results)
-    theirs = Recipe([Run(pair.baseline, baseline.scores)], baseline.results)
-    if only is None:
-        return all_differences(own, theirs, pair.translation, options)
-    found = difference_in(only, own, theirs, pair.translation, options)
-    return ({only: found} if found else {}), []
 
 
 def _roughness(classes: Sequence[ClassResult], has_runs: bool) -> list[str]:
