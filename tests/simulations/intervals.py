@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.options import StatisticsOptions
-from reportgen.predictions import Pair
 from reportgen.stats.compare.paired import all_differences
 from reportgen.stats.evaluation import evaluate
 from reportgen.stats.results import measure
@@ -63,8 +62,6 @@ def of_differences(population, runs):
     for seed in range(runs):
         models = population.sample(seed, separations)
         measured = (measure(tally_model(model, OPTIONS), model.problem, OPTIONS) for model in models)
-        pair = Pair(*models, np.arange(len(population.problem.classes)))
-        models = zip((pair.model, pair.baseline), measured, strict=True)
-        recipes = [Recipe([Run(model, found.scores)], found.results) for model, found in models]
-        samples.append(all_differences(*recipes, pair.translation, OPTIONS)[0])
+        recipes = [Recipe([Run(one, found.scores)], found.results) for one, found in zip(models, measured, strict=True)]
+        samples.append(all_differences(*recipes, np.arange(len(population.problem.classes)), OPTIONS)[0])
     return _coverages({name: own[name].value - other[name].value for name in defined}, samples)
