@@ -67,8 +67,9 @@ def groups():
         source = data(name)
         plain, own, _ = measure({job: build(source)} | beside_release(grouped, build(source, *BY_GROUP)), 3)
         target("times the plain report", own.seconds / plain.seconds, most=most)
-    source = data("multiclass-50000-1000-100.parquet")  # the release takes minutes over its groups
-    measure({"50,000 rows by 1,000 classes": build(source), "in 100 groups": build(source, *BY_GROUP)}, 1)
+    source = data("multiclass-50000-1000-100.parquet")  # minutes a run, so once and without the release
+    plain, own = measure({"50,000 rows by 1,000 classes": build(source), "in 100 groups": build(source, *BY_GROUP)}, 1)
+    target("times the plain report", own.seconds / plain.seconds, most=5)
 
 
 def scan():
