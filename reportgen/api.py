@@ -13,7 +13,7 @@ from reportgen.addresses import is_location
 from reportgen.errors import ReportWarning
 from reportgen.options import Options, Paper, resolve
 from reportgen.outputs import check_target
-from reportgen.render.formats import Press, Renderer, check_format, make_documents, save_documents
+from reportgen.render.formats import Renderer, check_format, save_documents
 from reportgen.render.tables import METRIC_COLUMNS, metric_rows
 from reportgen.report.records import ReportData
 from reportgen.report.stored import blaming_stored, load_report
@@ -37,7 +37,6 @@ class Report(ReportData):
     _recipe: "tuple[Inputs, Options] | None" = PrivateAttr(default=None)
     _templates: Path | None = PrivateAttr(default=None)
     _stored_at: Path | None = PrivateAttr(default=None)
-    _press: Press | None = PrivateAttr(default=None)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
@@ -49,13 +48,9 @@ class Report(ReportData):
     def save(self, *paths: StrPath, templates: StrPath | None = None, paper: Paper | None = None) -> None:
         """Write the report to each path, in the format that its extension names."""
         targets = [Path(path) for path in paths]
-        check_outputs(targets, ())
-        if self._guard:
-            self._guard.check(targets)
-        chosen = resolve(Options, {"templates": templates or self._templates, "paper": paper or self.paper})
+        renderer = renderer_for(self, targets, templates, paper)
         with blaming_stored(self._stored_at):
-            renderer = Renderer(self.model_copy(update={"paper": chosen.paper}), chosen.templates)
-            save_documents(renderer, targets, self._press or make_documents)
+            save_documents(renderer, targets)
 
     def to_frame(self) -> "pd.DataFrame":
         """Every metric in long form, as in the CSV output."""
@@ -81,7 +76,7 @@ class Report(ReportData):
     def __getstate__(self) -> dict[Any, Any]:
         """The rows, and an address with its secrets, stay out of a pickle."""
         state = super().__getstate__()
-        return state | {"__pydantic_private__": state["__pydantic_private__"] | {"_recipe": None, "_press": None}}
+        return state | {"__pydantic_private__": state["__pydantic_private__"] | {"_recipe": None}}
 
     def __repr__(self) -> str:
         return f"<Report {self.name!r}: {self.task}, {self.rows:,} rows, {len(self.findings)} findings>"
@@ -92,6 +87,17 @@ class Report(ReportData):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ReportData) and vars(self) == vars(other)
+
+
+def renderer_for(
+    report: Report, targets: Sequence[Path], templates: StrPath | None = None, paper: Paper | None = None
+) -> Renderer:
+    """Refuses targets that cannot be written, or that are among the report's inputs."""
+    check_outputs(targets, ())
+    if report._guard:
+        report._guard.check(targets)
+    chosen = resolve(Options, {"templates": templates or report._templates, "paper": paper or report.paper})
+    return Renderer(report.model_copy(update={"paper": chosen.paper}), chosen.templates)
 
 
 def framed(page: str, title: str) -> str:
@@ -160,7 +166,6 @@ def report_on(
     tables: dict[str, Any],
     config: StrPath | None,
     progress: Callable[[str, float], None] = lambda stage, done: None,
-    press: Press | None = None,
 ) -> Report:
     # These bring in NumPy and Arrow, which `render` may not need.
     from reportgen.builder import build_report
@@ -179,5 +184,5 @@ def report_on(
     inputs = Inputs(data, truth, baseline, reference=reference)
     report = Report.model_construct(**vars(build_report(inputs, options, progress).report))
     report._guard, report._templates = guard.knowing(report.provenance.inputs), options.templates
-    report._recipe, report._press = (inputs, options), press
+    report._recipe = inputs, options
     return report

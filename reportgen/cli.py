@@ -61,24 +61,25 @@ def build(file: Location, config: Path | None, **flags: Any) -> None:
     standard input.
     """
     from reportgen.options import Options, resolve
+    from reportgen.render.formats import save_documents
     from reportgen.render.press import open_press
 
     options = resolve(Options, given(flags), config)
     with open_press(options.output or [Path("report.html")]) as press:
-        from reportgen.api import report_on
+        from reportgen.api import renderer_for, report_on
         from reportgen.inputs.locations import stem
 
         if not options.output:
             options = options.model_copy(update={"output": (Path(f"{stem(file)}.report.html"),)})
         try:
             with progress_bar() as progress:
-                report = report_on(file, options, {}, config, progress, press)
+                report = report_on(file, options, {}, config, progress)
         except EndsInCommand as refusal:
             if refusal.file != shown(file):
                 raise
             raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
         say(*str(report).split("\n"))
-        report.save(*options.output)
+        save_documents(renderer_for(report, options.output), options.output, press)
     say("", f"Wrote {', '.join(map(str, options.output))}")
     sys.exit(0 if report.passed else GATE_FAILED)
 

@@ -19,7 +19,7 @@ from reportgen.render import pdf
 from reportgen.render.formats import Documents, Press, Renderer, make_documents
 from reportgen.report.records import ReportData
 
-# Past this many classes and groups, sending a report over costs more than it saves.
+# A report of very many classes or groups is slow to send over, and would be held twice.
 _MOST_PARTS = 300
 
 
@@ -31,7 +31,7 @@ def _serve(suffixes: Sequence[str]) -> None:
         pdf.load_weasyprint()
     pickle.dump(make_documents(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)
     sys.stdout.flush()
-    os._exit(0)  # freeing the libraries' objects would take a tenth of a second
+    os._exit(0)  # the command is waiting, so nothing is freed first
 
 
 def _is_large(subject: object) -> bool:

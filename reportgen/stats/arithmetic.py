@@ -31,6 +31,12 @@ def bessel(size: Any) -> Array:
     return np.where(size > 1 + 1e-9, ratio_or(size, size - 1, 1), 1)
 
 
+def sums_of_the_rest(sums: Array) -> Array:
+    """For each row, the sum of all the others. Subtracting it from the total would lose them beside a heavy row."""
+    padded = np.pad(sums, ((1, 1), (0, 0)))
+    return padded.cumsum(axis=0)[:-2] + padded[::-1].cumsum(axis=0)[::-1][2:]
+
+
 def amount(value: float) -> int | float:
     """A count where it is one, and otherwise a sum of weights."""
     is_count = value == int(value) and abs(value) < 2**53

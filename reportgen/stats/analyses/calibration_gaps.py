@@ -7,6 +7,7 @@ import numpy as np
 
 from reportgen.predictions import Problem
 from reportgen.report.records import CalibrationGap
+from reportgen.stats.arithmetic import sums_of_the_rest
 from reportgen.stats.evaluation import Evaluation
 from reportgen.stats.tally.tally import Tally
 from reportgen.stats.uncertainty.clusters import INDEPENDENT
@@ -67,8 +68,7 @@ def _group_tests(groups: Mapping[str, Events], label: str, tested: set[str]) -> 
     total, tests = sums.sum(axis=0), []
     if not total[0]:
         return []
-    for (group, own), own_sums in zip(groups.items(), sums, strict=True):
-        observed, expected, variance = np.maximum(total - own_sums, 0)
+    for (group, own), (observed, expected, variance) in zip(groups.items(), sums_of_the_rest(sums), strict=True):
         if group not in tested or expected <= 1e-9 * total[1]:
             continue
         # A few events say little of their own dispersion, so it is never taken as less than all the rows'.

@@ -10,7 +10,7 @@ from reportgen.options import StatisticsOptions
 from reportgen.predictions import Array, Problem
 from reportgen.report.records import GroupGap, TradeOff
 from reportgen.stats.analyses.groups import TalliedGroup
-from reportgen.stats.arithmetic import kish, ratio_or
+from reportgen.stats.arithmetic import kish, ratio_or, sums_of_the_rest
 from reportgen.stats.metrics.catalog import METRICS
 from reportgen.stats.metrics.label_figures import Figure, part_of, summary_slopes, table_figure
 from reportgen.stats.uncertainty.clusters import ENOUGH_CLUSTERS, design_effect, occupancy
@@ -63,17 +63,11 @@ def _clustered_p(own: Array, others: Array) -> tuple[float, list[float]]:
     return student_p(rates[0] - rates[1], math.sqrt(np.sum(squares) * effect.ratio), effect.degrees), divisors
 
 
-def _of_the_rest(sums: Array) -> Array:
-    """For each row, the sum of all the others. Subtracting it from the total would lose them beside a heavy row."""
-    padded = np.pad(sums, ((1, 1), (0, 0)))
-    return padded.cumsum(axis=0)[:-2] + padded[::-1].cumsum(axis=0)[::-1][2:]
-
-
 def _proportion_tests(groups: list[TalliedGroup], figure: Figure, whole: LabelTally) -> list[GroupGap]:
     defined = [(group, sums) for group in groups if (sums := _sums(figure, group.labels))[1] > 0]
     if len(defined) < 2:
         return []
-    of_the_rest, tests = _of_the_rest(np.array([sums for _, sums in defined])), []
+    of_the_rest, tests = sums_of_the_rest(np.array([sums for _, sums in defined])), []
     everywhere = _cluster_sums(figure, whole, whole.clusters.count) if whole.clusters else None
     for index, (group, own) in enumerate(defined):
         p, divisors = 0.0, [1.0, 1.0]
@@ -116,7 +110,7 @@ def _auc_tests(groups: list[TalliedGroup]) -> list[GroupGap]:
     weights = np.array([1 / (1 / sizes).sum() for sizes in all_sizes])
     common = float(np.clip(np.average(values, weights=weights), 0, 1))
     variances = np.maximum(np.square(errors), [newcombe_variance(common, *sizes) for sizes in all_sizes])
-    of_the_rest = _of_the_rest(np.column_stack([weights, weights * values, weights**2 * variances, freedoms]))
+    of_the_rest = sums_of_the_rest(np.column_stack([weights, weights * values, weights**2 * variances, freedoms]))
     tests = []
     for index, (label, value) in enumerate(zip(labels, values, strict=True)):
         weight, weighted_value, weighted_variance, freedom = of_the_rest[index].tolist()

@@ -13,7 +13,7 @@ from reportgen.stats.tally.score_tables import log_odds
 _CLOSE = 1e-3
 _FEW_ROWS = 2_000
 Piece = tuple[Array, Array | float, Array | float]  # logits; weights; 1 for a positive and -1 for a negative
-Pair = tuple[float, float]
+_Row = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def _derivatives(pieces: list[Piece], intercept: float, slope: float) -> list[fl
     return list(sums.tolist())
 
 
-def _inverse(information: list[float], free: int) -> tuple[Pair, Pair] | None:
+def _inverse(information: list[float], free: int) -> tuple[_Row, _Row] | None:
     """With zeros for the slope if that is held."""
     first, shared, second = information
     if first <= 0:

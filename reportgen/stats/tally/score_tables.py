@@ -96,7 +96,9 @@ class BinnedScores:
     waiting: Predictions | None = None
 
     def __add__(self, other: "BinnedScores") -> "BinnedScores":
-        bins = tuple(map(add, self.bins, other.bins)) or self.bins or other.bins
+        bins = self.bins or other.bins
+        if self.bins and other.bins:
+            bins = tuple(map(add, self.bins, other.bins))
         waiting = [each.waiting for each in (self, other) if each.waiting is not None]
         return BinnedScores(self.problem, bins, concatenate(waiting) if waiting else None).settled()
 
