@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 REPORTGEN := $(BIN)/reportgen
 OTHER_PYTHON ?= python3.13
-PYTEST_FLAGS ?= -q -n auto
+PYTEST_FLAGS ?= -q -n auto --dist worksteal
 
-.PHONY: data demo pull-request audit credit clinical batch datasets history examples
+.PHONY: data demo regression pull-request audit credit clinical batch datasets history llm examples
 .PHONY: test quick lint wheel-check cross-check lowest-check bench coverage
 
 $(BIN)/python:
@@ -24,7 +24,10 @@ out/fraud.csv: examples/fraud_data.py | .venv/has-demo
 out/fraud-previous.csv: examples/fraud_data.py | .venv/has-demo
 	$(BIN)/python examples/fraud_data.py $@ --model previous
 
-data: out/fraud.csv out/fraud-previous.csv out/credit.csv
+out/llm/tuned.jsonl: examples/language_model.py | .venv/has-demo
+	$(BIN)/python examples/language_model.py out/llm
+
+data: out/fraud.csv out/fraud-previous.csv out/credit.csv out/llm/tuned.jsonl
 
 demo: .venv/has-demo out/fraud.csv
 	$(REPORTGEN) build out/fraud.csv --title 'Model evaluation (synthetic data)' --slice channel \
@@ -51,9 +54,18 @@ clinical: .venv/has-demo out/clinic.csv
 	$(REPORTGEN) build out/clinic.csv --config examples/clinical/validation.toml -o out/clinical.pdf -o out/clinical.html
 	$(REPORTGEN) verify out/clinical.pdf out/clinic.csv
 
+regression: .venv/has-examples
+	$(BIN)/python examples/diabetes.py out
+	$(REPORTGEN) build out/diabetes.csv --baseline out/diabetes-tree.csv --slice sex \
+		-o out/regression.html -o out/regression.pdf
+
 history: .venv/has-demo
 	$(BIN)/python examples/releases.py out/releases
 	$(REPORTGEN) history out/releases/*.json -o out/history.html -o out/history.pdf
+
+llm: .venv/has-demo out/llm/tuned.jsonl
+	$(REPORTGEN) build out/llm/tuned.jsonl --baseline out/llm/base.jsonl --slice doc.topic --show doc.question \
+		--title 'Model evaluation (synthetic data)' -o out/llm.html -o out/llm.pdf
 
 batch: .venv/has-examples
 	$(BIN)/python examples/many_models.py out
@@ -64,10 +76,12 @@ datasets: .venv/has-examples
 	$(BIN)/python examples/models_by_datasets.py out
 	$(REPORTGEN) batch 'out/benchmark/{model}/{dataset}/seed{repeat}.csv' -o out/benchmark-site
 
-examples: demo pull-request audit credit clinical batch datasets history
+examples: demo regression pull-request audit credit clinical batch datasets history llm
 	$(BIN)/python examples/real_models.py out
+	$(BIN)/python examples/digits.py out
 
 test: .venv/has-test
+	$(BIN)/python -m compileall -q reportgen
 	$(BIN)/python -m pytest $(PYTEST_FLAGS)
 
 quick: .venv/has-test

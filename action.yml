@@ -1,5 +1,5 @@
 name: reportgen
-description: Evaluate a classifier's predictions, check gates, and keep one comment on the pull request up to date.
+description: Evaluate a model's predictions, check gates, and keep one comment on the pull request up to date.
 
 inputs:
   predictions:
@@ -95,7 +95,13 @@ runs:
       run: |
         # On Windows, bash would rewrite an argument such as git:main:a/b.csv as a list of paths.
         export MSYS2_ARG_CONV_EXCL='*' PYTHONUTF8=1
-        stem="$(mktemp -d "${RUNNER_TEMP//\\//}/reportgen.XXXXXX")/${NAME//[^A-Za-z0-9_-]/_}"
+        # The file's name tells artifacts and comments apart, so a name that had to be cleaned gets its checksum.
+        file=${NAME//[^A-Za-z0-9_-]/_}
+        if [ "$file" != "$NAME" ]; then
+          checksum=$(printf %s "$NAME" | cksum)
+          file="$file-${checksum%% *}"
+        fi
+        stem="$(mktemp -d "${RUNNER_TEMP//\\//}/reportgen.XXXXXX")/$file"
         arguments=(-o "$stem.html" -o "$stem.md" -o "$stem.json")
         if [ -n "$BASELINE" ]; then arguments+=("--baseline=$BASELINE"); fi
         if [ -n "$CONFIG" ]; then arguments+=("--config=$CONFIG"); fi

@@ -1,4 +1,4 @@
-"""Honest evaluation reports for classifiers. The names in `__all__` are the whole public API."""
+"""Honest evaluation reports from a model's predictions. The names in `__all__` are the whole public API."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +7,7 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.api import Report, build, evaluate
-    from reportgen.batch.comparing import compare
+    from reportgen.batch.python_api import compare
 
 __all__ = ["Report", "ReportError", "ReportWarning", "__version__", "build", "compare", "evaluate"]
 
@@ -19,7 +19,7 @@ def __getattr__(name: str) -> Any:
 
         return getattr(api, name)
     if name == "compare":
-        from reportgen.batch.comparing import compare
+        from reportgen.batch.python_api import compare
 
         return compare
     raise AttributeError(f"module 'reportgen' has no attribute {name!r}")

@@ -11,22 +11,23 @@ from pydantic import PrivateAttr
 
 from reportgen.addresses import is_location
 from reportgen.errors import ReportWarning
-from reportgen.options import Options, Paper, resolve
-from reportgen.outputs import check_target
+from reportgen.options import Paper
+from reportgen.outputs import Staging, check_target
 from reportgen.render.formats import Renderer, check_format, save_documents
 from reportgen.render.tables import METRIC_COLUMNS, metric_rows
-from reportgen.report.records import ReportData
+from reportgen.report.report import ReportData
 from reportgen.report.stored import blaming_stored, load_report
+from reportgen.settings import Options, resolve
 from reportgen.wording import counted, printable, quote
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from reportgen.builder.opening import Inputs
-    from reportgen.inputs.locations.guarding import Guard
+    from reportgen.analyses.study import Inputs
+    from reportgen.read.locations.local import Guard
 
 StrPath = str | os.PathLike[str]
-_MAY_BE_TABLES = ("truth_file", "baseline", "reference")
+MAY_BE_TABLES = ("truth_file", "baseline", "reference")
 
 
 class Report(ReportData):
@@ -34,7 +35,7 @@ class Report(ReportData):
 
     # Where it came from is no part of the report. It keeps `save` off the inputs, and lets `compare` pair the rows.
     _guard: "Guard | None" = PrivateAttr(default=None)
-    _recipe: "tuple[Inputs, Options] | None" = PrivateAttr(default=None)
+    _built_from: "tuple[Inputs, Options] | None" = PrivateAttr(default=None)
     _templates: Path | None = PrivateAttr(default=None)
     _stored_at: Path | None = PrivateAttr(default=None)
 
@@ -48,7 +49,11 @@ class Report(ReportData):
     def save(self, *paths: StrPath, templates: StrPath | None = None, paper: Paper | None = None) -> None:
         """Write the report to each path, in the format that its extension names."""
         targets = [Path(path) for path in paths]
-        renderer = renderer_for(self, targets, templates, paper)
+        check_outputs(targets, ())
+        if self._guard:
+            self._guard.check(targets)
+        chosen = resolve(Options, {"templates": templates or self._templates, "paper": paper or self.paper})
+        renderer = Renderer(self.having(paper=chosen.paper), chosen.templates)
         with blaming_stored(self._stored_at):
             save_documents(renderer, targets)
 
@@ -76,7 +81,7 @@ class Report(ReportData):
     def __getstate__(self) -> dict[Any, Any]:
         """The rows, and an address with its secrets, stay out of a pickle."""
         state = super().__getstate__()
-        return state | {"__pydantic_private__": state["__pydantic_private__"] | {"_recipe": None}}
+        return state | {"__pydantic_private__": state["__pydantic_private__"] | {"_built_from": None}}
 
     def __repr__(self) -> str:
         return f"<Report {self.name!r}: {self.task}, {self.rows:,} rows, {len(self.findings)} findings>"
@@ -87,17 +92,6 @@ class Report(ReportData):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ReportData) and vars(self) == vars(other)
-
-
-def renderer_for(
-    report: Report, targets: Sequence[Path], templates: StrPath | None = None, paper: Paper | None = None
-) -> Renderer:
-    """Refuses targets that cannot be written, or that are among the report's inputs."""
-    check_outputs(targets, ())
-    if report._guard:
-        report._guard.check(targets)
-    chosen = resolve(Options, {"templates": templates or report._templates, "paper": paper or report.paper})
-    return Renderer(report.model_copy(update={"paper": chosen.paper}), chosen.templates)
 
 
 def framed(page: str, title: str) -> str:
@@ -125,13 +119,13 @@ def build(
     Keyword arguments mirror the command line's options. `truth_file`, `baseline` and `reference` may be tables too,
     and `baseline` a Report. Bad input raises ReportError; a failed gate only makes `passed` false.
     """
-    from reportgen.inputs import given_arrays
+    from reportgen.read.arrays import refuse_misplaced, table_of
 
-    given_arrays.refuse_misplaced(data, misplaced)
+    refuse_misplaced(data, misplaced)
     if data is None or any(each is not None for each in (y_true, y_score, y_pred)):
         arrays = {"y_true": y_true, "y_score": y_score, "y_pred": y_pred}
-        data, options = given_arrays.table_of(arrays, data, options, config)
-    tables = {key: options.pop(key) for key in _MAY_BE_TABLES if _is_table(options.get(key))}
+        data, options = table_of(arrays, data, options, config)
+    tables = {key: options.pop(key) for key in MAY_BE_TABLES if _is_table(options.get(key))}
     resolved = resolve(Options, options, Path(config) if config else None)
     report = report_on(data, resolved, tables, config)
     report.save(*resolved.output)
@@ -139,14 +133,14 @@ def build(
 
 
 def evaluate(model: Any, X: Any, y: Any, *, config: StrPath | None = None, **options: Any) -> Report:
-    """Evaluate a fitted classifier on held-out rows. It needs `predict`, `predict_proba` or `decision_function`.
+    """Evaluate a fitted model on held-out rows. It needs `predict`, `predict_proba` or `decision_function`.
 
     Options are those of `build`, and may name columns of X. `baseline` may be another fitted model, and `reference`
     a pair (X, y).
     """
-    from reportgen.inputs.estimators import predicted
+    from reportgen.read.arrays import predictions_of
 
-    table, options = predicted(model, X, y, options, config)
+    table, options = predictions_of(model, X, y, options, config)
     return build(table, config=config, **options)
 
 
@@ -168,21 +162,25 @@ def report_on(
     progress: Callable[[str, float], None] = lambda stage, done: None,
 ) -> Report:
     # These bring in NumPy and Arrow, which `render` may not need.
-    from reportgen.builder import build_report
-    from reportgen.builder.opening import Inputs
-    from reportgen.inputs.locations.guarding import Guard
+    from reportgen.analyses.study import Inputs
+    from reportgen.pipeline import build_report
+    from reportgen.read.locations.local import Guard
 
-    truth, baseline, reference = (tables.get(name, getattr(options, name)) for name in _MAY_BE_TABLES)
+    truth, baseline, reference = (tables.get(name, getattr(options, name)) for name in MAY_BE_TABLES)
     given = {"predictions": data, "truth": truth, "baseline": baseline, "reference": reference}
     guard = Guard.of(given, (config, options.card.logo, options.templates))
     check_outputs(options.output, ())
-    guard.check(options.output)
+    row_file = [options.rows] if options.rows else []
+    guard.check([*options.output, *row_file])
     if options.templates:
-        from reportgen.render.templating import check_overrides
+        from reportgen.render.templates import check_overrides
 
         check_overrides(options.templates)
     inputs = Inputs(data, truth, baseline, reference=reference)
-    report = Report.model_construct(**vars(build_report(inputs, options, progress).report))
-    report._guard, report._templates = guard.knowing(report.provenance.inputs), options.templates
-    report._recipe = inputs, options
+    with Staging() as staging:
+        report = Report.model_construct(**vars(build_report(inputs, options, progress, staging=staging).report))
+        guard = guard.knowing(report.provenance.inputs)
+        guard.check([*options.output, *row_file])
+    report._guard, report._templates = guard, options.templates
+    report._built_from = inputs, options
     return report

@@ -18,6 +18,10 @@ from reportgen.version import __version__
 
 GATE_FAILED, NO_REPORT = 1, 2
 _FORMATS = "The extension picks the format: .html .pdf .json .md .csv .xml. Repeatable."
+# What most people need. `--help` shows these, and `--help-all` the rest.
+_OF_COLUMNS = ("truth", "predicted", "score", "positive", "threshold")
+_OF_QUESTIONS = ("slice", "time", "show", "cluster", "baseline", "gate", "fail_on")
+_OF_BATCHES = ("rank_by", "model_column", "manifest", "pdf", "jobs")
 
 PATH = click.Path(path_type=Path)
 config_option = click.option("--config", type=PATH, metavar="FILE", help="TOML file of options. Flags win.")
@@ -40,7 +44,7 @@ class _Commands(click.Group):
 @click.option("--version", is_flag=True, help="Show the version.")
 @click.pass_context
 def app(context: click.Context, version: bool) -> None:
-    """Honest evaluation reports from a classifier's predictions.
+    """Honest evaluation reports from a model's predictions.
 
     Exit status: 0 done; 1 a gate failed or verify found a difference; 2 no report could be made.
     """
@@ -50,7 +54,7 @@ def app(context: click.Context, version: bool) -> None:
         context.fail("Missing command.")
 
 
-@app.command(cls=CommandWithFlags, flags_of="Options")
+@app.command(cls=CommandWithFlags, flags_of="Options", main=(*_OF_COLUMNS, *_OF_QUESTIONS))
 @click.argument("file", type=location_of)
 @outputs_option
 @config_option
@@ -58,48 +62,49 @@ def build(file: Location, config: Path | None, **flags: Any) -> None:
     """Write one model's report.
 
     FILE holds the predictions: a file, a folder of parts, a quoted glob, an address such as s3://bucket/key, or - for
-    standard input.
+    standard input. Its columns are detected, so a first report needs no option.
+
+    \b
+    Examples:
+      reportgen build predictions.csv
+      reportgen build new.csv --baseline old.csv --gate 'recall >= 0.8' -o r.pdf
     """
-    from reportgen.options import Options, resolve
-    from reportgen.render.formats import save_documents
-    from reportgen.render.press import open_press
+    from reportgen.api import report_on
+    from reportgen.read.locations import stem
+    from reportgen.settings import Options, resolve
 
     options = resolve(Options, given(flags), config)
-    with open_press(options.output or [Path("report.html")]) as press:
-        from reportgen.api import renderer_for, report_on
-        from reportgen.inputs.locations import stem
-
-        if not options.output:
-            options = options.model_copy(update={"output": (Path(f"{stem(file)}.report.html"),)})
-        try:
-            with progress_bar() as progress:
-                report = report_on(file, options, {}, config, progress)
-        except EndsInCommand as refusal:
-            if refusal.file != shown(file):
-                raise
-            raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
-        say(*str(report).split("\n"))
-        save_documents(renderer_for(report, options.output), options.output, press)
-    say("", f"Wrote {', '.join(map(str, options.output))}")
+    if not options.output:
+        options = options.model_copy(update={"output": (Path(f"{stem(file)}.report.html"),)})
+    try:
+        with progress_bar() as progress:
+            report = report_on(file, options, {}, config, progress)
+    except EndsInCommand as refusal:
+        if refusal.file != shown(file):
+            raise
+        raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
+    say(*str(report).split("\n"))
+    report.save(*options.output)
+    say("", f"Wrote {', '.join(str(target) for target in (*options.output, options.rows) if target)}")
     sys.exit(0 if report.passed else GATE_FAILED)
 
 
-@app.command(cls=CommandWithFlags, flags_of="ReadingOptions")
+@app.command(cls=CommandWithFlags, flags_of="Options", only="reading", main=(*_OF_COLUMNS, "truth_file", "where"))
 @click.argument("file", type=location_of)
 @config_option
 def inspect(file: Location, config: Path | None, **flags: Any) -> None:
     """Show each column's role and the reason, and the build command that spells them out."""
-    from reportgen.inputs.inspection import inspect_file
-    from reportgen.options import Options, resolve
+    from reportgen.read.inspection import inspect_file
+    from reportgen.settings import Options, resolve
 
     with progress_bar() as progress:
-        inspection = inspect_file(file, resolve(Options, given(flags), config), progress)
+        inspection = inspect_file(file, resolve(Options, given(flags), config).for_reading(), progress)
     answer(*inspection.lines)
     if inspection.refusal:
         raise inspection.refusal
 
 
-@app.command(cls=CommandWithFlags, flags_of="BatchOptions")
+@app.command(cls=CommandWithFlags, flags_of="BatchOptions", main=(*_OF_BATCHES, *_OF_COLUMNS, "slice", "gate"))
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("-o", "--output", type=PATH, metavar="DIR", help="Folder to write.")
 @config_option
@@ -107,9 +112,13 @@ def batch(paths: tuple[str, ...], config: Path | None, **flags: Any) -> None:
     """Write a report for each of many models, and one leaderboard.
 
     Each PATH is a file, a folder, a glob, a pattern such as 'runs/{model}/{dataset}.csv', or mlflow:EXPERIMENT.
+
+    \b
+    Example:
+      reportgen batch models/ -o site --rank-by roc_auc
     """
-    from reportgen.batch.running import run_batch
-    from reportgen.options import BatchOptions, resolve
+    from reportgen.batch.stages import run_batch
+    from reportgen.settings import BatchOptions, resolve
 
     options = resolve(BatchOptions, given(flags), config)
     if len(options.output) != 1:
@@ -130,7 +139,7 @@ def history(stored: tuple[Path, ...], output: tuple[Path, ...], config: Path | N
     Each REPORT is a JSON or PDF report. The predictions are not needed.
     """
     from reportgen.history import write_history
-    from reportgen.options import Options, resolve
+    from reportgen.settings import Options, resolve
 
     targets = output or (Path("history.html"),)
     summary = write_history(stored, targets, resolve(Options, given(flags), config))
@@ -147,7 +156,7 @@ def render(stored: Path, output: tuple[Path, ...], config: Path | None, **flags:
     REPORT is a JSON or PDF report. The predictions are not needed.
     """
     from reportgen.api import Report, check_outputs
-    from reportgen.options import Options, resolve
+    from reportgen.settings import Options, resolve
 
     options = resolve(Options, given(flags), config)
     targets = output or (Path(f"{stored.stem.removesuffix('.report')}.report.html"),)
@@ -163,8 +172,14 @@ def render(stored: Path, output: tuple[Path, ...], config: Path | None, **flags:
 @click.option("--truth-file", type=location_of, metavar="FILE", help="If the report used one.")
 @click.option("--baseline", type=location_of, metavar="FILE", help="If the report used one.")
 @click.option("--reference", type=location_of, metavar="FILE", help="If the report used one.")
+@click.option("--metric", multiple=True, metavar="FILE.py:NAME", help="To recheck a metric of one's own. Repeatable.")
 def verify(
-    stored: Path, file: Location, truth_file: Location | None, baseline: Location | None, reference: Location | None
+    stored: Path,
+    file: Location,
+    truth_file: Location | None,
+    baseline: Location | None,
+    reference: Location | None,
+    metric: tuple[str, ...],
 ) -> None:
     """Recompute a report from the predictions, and say what differs.
 
@@ -172,7 +187,7 @@ def verify(
     """
     from reportgen.verify import verify as recompute
 
-    outcome = recompute(stored, file, truth_file, baseline, reference)
+    outcome = recompute(stored, file, truth_file, baseline, reference, metric)
     say(*outcome.lines(stored, shown(file)))
     sys.exit(GATE_FAILED if outcome.differences else 0)
 

@@ -1,11 +1,16 @@
 """Asking git about a repository. Nothing is ever written to it."""
 
+import hashlib
 import os
+import re
 import subprocess
+import time
 from pathlib import Path
 from typing import IO, NamedTuple
 
 _PATIENCE = 2  # seconds for the state of the working tree, which no figure depends on
+POINTER_BYTES = 1024  # the most that Git LFS commits in a file's place
+_LFS_POINTER = re.compile(r"version https://\S+\r?\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\n")
 
 
 class Checkout(NamedTuple):
@@ -46,9 +51,37 @@ def _own_filters_off(top: Path) -> dict[str, str]:
     return {key: "" for scope, key in pairs if scope in ("local", "worktree") and key.startswith("filter.")}
 
 
+def lfs_digest(content: str) -> str | None:
+    """The SHA-256 of the file that this stands for, if it is a pointer of Git LFS."""
+    pointer = _LFS_POINTER.match(content)
+    return pointer[1] if pointer else None
+
+
+def _matches_its_pointer(top: Path, name: str, deadline: float) -> bool:
+    """With the repository's filters off, git compares a file in LFS with its pointer, and finds it changed."""
+    staged = f":0:{name}"
+    is_small = int(git(top, "cat-file", "-s", staged)) <= POINTER_BYTES
+    expected = lfs_digest(git(top, "cat-file", "blob", staged)) if is_small else None
+    if expected is None:
+        return False
+    digest = hashlib.sha256()
+    with (top / name).open("rb") as file:
+        while block := file.read(2**20):
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            digest.update(block)
+    return digest.hexdigest() == expected
+
+
 def _is_dirty(top: Path) -> bool:
-    status = ("status", "--porcelain", "--untracked-files=no", "--ignore-submodules=dirty", "--no-renames")
-    return bool(git(top, *status, into=None, timeout=_PATIENCE, **_own_filters_off(top)))
+    deadline = time.monotonic() + _PATIENCE
+    status = ("status", "--porcelain", "-z", "--untracked-files=no", "--ignore-submodules=dirty", "--no-renames")
+    for change in git(top, *status, into=None, timeout=_PATIENCE, **_own_filters_off(top)).split("\0")[:-1]:
+        kind, name = change[:2], change[3:]
+        is_edited_file = kind == " M" and (top / name).is_file()
+        if not (is_edited_file and _matches_its_pointer(top, name, deadline)):
+            return True
+    return False
 
 
 def checkout() -> Checkout:

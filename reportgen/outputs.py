@@ -3,13 +3,15 @@
 import os
 import secrets
 import stat
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Self
 
 from reportgen.errors import ReportError
 
 STAGED_SUFFIX = ".reportgen-part"
-READABLE_AS_DATA = (".csv", ".json")
+READABLE_AS_DATA = (".csv", ".json", ".parquet")
 _STANDARD_INPUT, _STANDARD_OUTPUT = 0, 1
 
 
@@ -52,23 +54,48 @@ def refuse_printing_into(inputs: Mapping[str, Path | int]) -> None:
         raise ReportError(f"{name} is an input, and standard output goes to it too. {harm} Send that elsewhere.")
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Stage every file before replacing any, so that a failure leaves earlier reports whole."""
-    staged: dict[Path, Path] = {}
+@contextmanager
+def _blaming(target: Path) -> Iterator[None]:
     try:
-        for target, content in contents.items():
-            staged[target] = target.resolve().with_name(f".{secrets.token_hex(8)}{STAGED_SUFFIX}")
-            with staged[target].open("xb") as file:
-                file.write(content)
+        yield
+    except OSError as error:
+        raise ReportError(f"Cannot write {target}: {error.strerror or error}. Choose another place.") from None
+
+
+class Staging:
+    """Files written beside their targets, which they replace only when all is done and nothing has failed."""
+
+    def __init__(self) -> None:
+        self._staged: dict[Path, Path] = {}
+
+    @contextmanager
+    def open(self, target: Path) -> Iterator[IO[bytes]]:
+        with _blaming(target):
+            part = self._staged[target] = target.resolve().with_name(f".{secrets.token_hex(8)}{STAGED_SUFFIX}")
+            with part.open("xb") as file:
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():
-                staged[target].chmod(target.stat().st_mode)
-        for target, part in staged.items():
-            part.replace(target.resolve())
-    except OSError as error:
-        raise ReportError(f"Cannot write {target}: {error.strerror}. Choose another place.") from None
-    finally:
-        for part in staged.values():
-            if os.path.lexists(part):
-                part.unlink()
+                part.chmod(target.stat().st_mode)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            for target, part in self._staged.items() if failure is None else ():
+                with _blaming(target):
+                    part.replace(target.resolve())
+        finally:
+            for part in self._staged.values():
+                if os.path.lexists(part):
+                    part.unlink()
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """A failure leaves earlier reports whole."""
+    with Staging() as staging:
+        for target, content in contents.items():
+            with staging.open(target) as file:
+                file.write(content)

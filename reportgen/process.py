@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 
-_STOPS = (signal.SIGINT, signal.SIGTERM)
+_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _REMINDERS, _PAUSE = 80, 0.25  # so tidying up may take 20 seconds
 
 
@@ -19,8 +19,10 @@ def cores() -> int:
 def tune_process() -> None:
     # Matrices here are small, so extra BLAS threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A worker starts as `python -c`, which would import a signal.py or token.py that lies in the working folder.
+    os.environ.setdefault("PYTHONSAFEPATH", "1")
     # Imports, charts and PDF layout make many objects that stay alive, so frequent collections find nothing.
-    gc.set_threshold(100_000, 5, 5)
+    gc.set_threshold(700_000, 5, 5)
     atexit.register(gc.freeze)
 
 
@@ -53,9 +55,11 @@ def _remind(wakeups: int, status: int) -> None:
 
 
 def stop_on_signals(status: int) -> None:
-    """Ctrl-C and SIGTERM raise Interrupted. If tidying up then hangs, the process ends with this status."""
+    """Ctrl-C, SIGTERM and SIGHUP raise Interrupted. If tidying up then hangs, the process ends with this status."""
     for stop in _STOPS:
-        signal.signal(stop, _interrupt)
+        is_under_nohup = stop.name == "SIGHUP" and signal.getsignal(stop) == signal.SIG_IGN
+        if not is_under_nohup:
+            signal.signal(stop, _interrupt)
     if hasattr(signal, "pthread_kill"):
         wakeups, wake = os.pipe()
         os.set_blocking(wake, False)

@@ -4,21 +4,23 @@ import base64
 import os
 import platform
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from reportgen.addresses import recorded_name
 from reportgen.errors import ReportError
-from reportgen.git import checkout
-from reportgen.options import PATH_OPTIONS, Card, Options
-from reportgen.report.records import InputFile, ModelCard, Provenance
+from reportgen.git import Checkout, checkout
+from reportgen.options import PATH_OPTIONS, Card
+from reportgen.records import InputFile, ModelCard, Provenance
+from reportgen.settings import Options
 from reportgen.version import __version__
 
 _LIBRARIES = ("numpy", "pyarrow", "pandas", "scipy", "matplotlib", "weasyprint")
 _IMAGE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".svg": "svg+xml"}
 _LOGO_BYTES = 1_000_000
 # These change no figure, and may name a machine or a folder.
-_UNRECORDED = {"output", "scheduler", "card"}
+_UNRECORDED = {"output", "rows", "scheduler", "card"}
 
 
 def now() -> str:
@@ -33,21 +35,25 @@ def now() -> str:
 def recorded_options(options: Options) -> dict[str, Any]:
     """Defaults are recorded too, so that a later change of default cannot change a recomputation."""
     values = options.model_dump(mode="json", include=set(Options.model_fields) - _UNRECORDED)
+    values["metric"] = [function.recorded for function in options.metric]
     return {key: recorded_name(value) if key in PATH_OPTIONS and value else value for key, value in values.items()}
 
 
-def provenance_of(inputs: list[InputFile], options: Options) -> Provenance:
+@cache
+def _versions() -> dict[str, str]:
     from importlib.metadata import version
 
-    versions = {"reportgen": __version__, "python": platform.python_version()}
-    versions |= {name: version(name) for name in _LIBRARIES}
-    commit, dirty = checkout()
+    libraries = {name: version(name) for name in _LIBRARIES}
+    return {"reportgen": __version__, "python": platform.python_version(), **libraries}
+
+
+def provenance_of(inputs: list[InputFile], options: Options, known: Checkout | None) -> Provenance:
+    commit, dirty = known or checkout()
     return Provenance(
         created=now(),
         inputs=inputs,
         options=recorded_options(options),
-        versions=versions,
-        seed=options.seed,
+        versions=_versions(),
         commit=commit,
         dirty=dirty,
     )

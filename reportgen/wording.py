@@ -33,6 +33,10 @@ def typed(option: str, value: str) -> str:
     return f"{option} {shlex.quote(printable(value))}"
 
 
+def capitalised(clause: str) -> str:
+    return clause[:1].upper() + clause[1:]
+
+
 def listing(items: Iterable[str], most: int = 5, last: str = "and") -> str:
     names = list(items)
     if len(names) > most:
@@ -45,7 +49,7 @@ def significant(value: float, digits: int = 4) -> str:
     if abs(value) >= 10**digits:
         return f"{value:,.0f}".replace("-", "−") if abs(value) < 1e15 else f"{value:.{digits}g}"
     rounded = Decimal(f"{round(value, 12) + 0.0:.{digits}g}")
-    return f"{rounded:f}".replace("-", "−")
+    return format(rounded, ",f" if abs(rounded) > 10_000 else "f").replace("-", "−")
 
 
 def count(amount: float) -> str:
@@ -106,8 +110,25 @@ def unbounded(value: float) -> str:
     return f"{round(value, 3) + 0.0:.3f}".replace("-", "−")
 
 
+def quantity(value: float, digits: int = 3) -> str:
+    """A number in the user's own units, whatever their size: 44.6, 12,500, 0.00310, 1.20e-09."""
+    if value == 0:
+        return "0"
+    power = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
+    text = f"{value:,.{max(digits - 1 - power, 0)}f}" if -7 < power < 15 else f"{value:.{digits - 1}e}"
+    return re.sub("^-", "−", text)
+
+
 def p_value(value: float) -> str:
-    return "<0.001" if value < 0.001 else f"{value:.3f}"
+    """Three decimals, or as many more as show on which side of a usual level it lies."""
+    if value < 0.001:
+        return "<0.001"
+    decimals = next((each for each in range(3, 7) if round(value, each) not in (0.01, 0.05, 0.1)), 3)
+    return f"{value:.{decimals}f}"
+
+
+def adjusted_p(value: float) -> str:
+    return f"(adjusted p {'' if value < 0.001 else '= '}{p_value(value)})"
 
 
 def shortest_cut(value: float, below: float | None, digits: int = 3) -> float:
@@ -123,3 +144,8 @@ def shortest_cut(value: float, below: float | None, digits: int = 3) -> float:
 def plain(value: float) -> str:
     """Every digit of a number, as a user would type it."""
     return repr(float(value)).removesuffix(".0")
+
+
+def may_be_personal(text: str) -> bool:
+    """Whether an id is an e-mail address or free text: two words, three pieces, or a script that has no spaces."""
+    return re.search(r"\S@\S|[^\W\d_]\W*\s\W*[^\W\d_]|\s\S+\s|[\u0e00-\u0e7f\u3040-\u9fff]{3}", text) is not None

@@ -15,7 +15,7 @@
   {% else %}
     {# Some CI servers fail a job whose results hold no test. #}
     <testcase classname="{{ report.name }}" name="a report was made (no gate was set)" time="0">
-      <system-out>{{ lead.headline }}</system-out>
+      <system-out>{{ ([lead.headline] + lead.answers) | join(" ") }}</system-out>
     </testcase>
   {% endfor %}
   </testsuite>

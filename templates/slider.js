@@ -8,6 +8,7 @@
   const swept = sweep.threshold.map((threshold, at) => ({ threshold, tp: sweep.tp[at], fp: sweep.fp[at] }));
   // The sweep lacks only a threshold that flags no row.
   if (!sweep.threshold.includes(sweep.start)) swept.push({ threshold: sweep.start, tp: 0, fp: 0 });
+  const [ofNegatives, ofPositives] = sweep.weights ?? [1, 1];
   let stops = [];
 
   const count = (amount) =>
@@ -29,6 +30,7 @@
       threshold, tp: count(tp), fp: count(fp), fn: count(fn), tn: count(tn),
       alarms: fp === 1 ? "false alarm" : "false alarms",
       recall: percent(recall), precision: percent(precision), specificity: percent(1 - fpr),
+      deployed: percent(ofPositives * tp / (ofPositives * tp + ofNegatives * fp)),
       f1: f1.toFixed(decimals(f1)), accuracy: percent((tp + tn) / (tp + fp + fn + tn)),
     };
     for (const cell of box.querySelectorAll("[data-shows]")) cell.textContent = shown[cell.dataset.shows];

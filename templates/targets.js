@@ -6,6 +6,8 @@
   const sweep = JSON.parse(box.dataset.sweep);
   const frontier = JSON.parse(box.dataset.frontier);
   const { positives, negatives } = sweep;
+  // With --prevalence, how many false alarms in deployment one here stands for, beside one true alarm.
+  const scale = sweep.weights ? sweep.weights[0] / sweep.weights[1] : 1;
 
   const unpacked = ({ steps, parts }) => {
     let sum = 0;
@@ -20,7 +22,7 @@
   // Each gives a threshold's merit, or nothing where it misses the target.
   const MERITS = {
     recall: ({ tp, fp }, share) => atLeast(tp, positives, share) && tp / (tp + fp),
-    precision: ({ tp, fp }, share) => atLeast(tp, tp + fp, share) && tp,
+    precision: ({ tp, fp }, share) => atLeast(tp, tp + scale * fp, share) && tp,
     fpr: ({ tp, fp }, share) => atLeast(negatives - fp, negatives, 1 - share) && tp,
   };
   const best = (share) => {
@@ -33,7 +35,7 @@
     return found;
   };
 
-  // The steps of `round_targets` in frontier.py.
+  // The steps of `round_targets` in sweep.py.
   const isRound = (percent) => {
     const fromEnd = Math.min(percent, 100 - percent);
     const steps = fromEnd / (fromEnd < 0.1 ? 0.001 : fromEnd < 1 ? 0.01 : 0.1);
@@ -50,7 +52,7 @@
     const among = "binned" in box.dataset ? " among the bins' edges" : "";
     if (!found) return `No threshold${among} finds a positive with ${aim}.`;
     const merit = metric.value === "recall" ? "The most precise threshold" : "The threshold that finds most";
-    return `${merit}${among} with ${aim}, on these rows.`;
+    return `${merit}${among} with ${aim}, on these rows. ${option.dataset.flag} assures one for new rows.`;
   };
 
   const search = () => {

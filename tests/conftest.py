@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 
@@ -5,6 +6,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: tests 
 
 import pytest
 from helpers import tool
+
+
+def pytest_collection_finish():
+    # With so many libraries loaded, Python's default collections are a third of a PDF's time.
+    gc.freeze()
+    gc.set_threshold(700_000, 5, 5)
 
 
 @pytest.fixture(autouse=True)

@@ -1,20 +1,23 @@
 """Seeded synthetic predictions, and ways to run the product on them."""
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.inputs.dataset import open_dataset
-from reportgen.inputs.formats.files import open_input
-from reportgen.options import Options, resolve
+from reportgen.read.dataset import open_dataset
+from reportgen.read.sources import open_input
+from reportgen.settings import Options, resolve
 
 ROOT = Path(__file__).resolve().parents[1]
 COMMAND = [sys.executable, "-m", "reportgen"]
@@ -49,6 +52,13 @@ def multilabel(rows=400, separation=1.5, seed=0, model=0):
     return pd.DataFrame(columns)
 
 
+def amounts(rows=400, noise=0.7, seed=0, model=0):
+    """A regression. Models of one seed share their truth."""
+    truth = 50 + 10 * np.random.default_rng(seed).standard_normal(rows)
+    seen = truth + 10 * noise * np.random.default_rng([seed, model + 1]).standard_normal(rows)
+    return pd.DataFrame({"y_true": truth, "y_pred": 50 + (seen - 50) / (1 + noise**2)})
+
+
 KINDS = {"binary": binary, "multiclass": multiclass, "multilabel": multilabel}
 
 
@@ -72,6 +82,13 @@ def holds_all_of(loaded, stored):
     if isinstance(stored, list):
         return all(holds_all_of(own, value) for own, value in zip(loaded, stored, strict=True))
     return loaded == stored
+
+
+def holm(p_values):
+    """As the textbook defines it."""
+    ordered = sorted(p_values)
+    scaled = [(len(ordered) - rank) * p for rank, p in enumerate(ordered)]
+    return [min(1, max(scaled[: ordered.index(p) + 1])) for p in p_values]
 
 
 def codes(report):
@@ -105,10 +122,29 @@ def opened(data, **options):
     return open_input(data, resolve(Options, options), ExitStack()).source
 
 
+@cache
+def _command_server():
+    """It ends with the tests, when its standard input closes."""
+    script = Path(__file__).with_name("command_server.py")
+    return subprocess.Popen([sys.executable, "-P", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def _forked(arguments):
+    with NamedTemporaryFile() as out, NamedTemporaryFile() as err:
+        streams, server = [os.devnull, out.name, err.name], _command_server()
+        request = {"arguments": arguments, "folder": str(Path.cwd()), "environment": {**os.environ}, "streams": streams}
+        print(json.dumps(request), file=server.stdin, flush=True)
+        return subprocess.CompletedProcess(arguments, int(server.stdout.readline()), out.read(), err.read())
+
+
 def cli(*arguments, status=0, env=None, stdin=None):
-    done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, input=stdin, env=os.environ | (env or {}), timeout=300
-    )
+    """With `env` or `stdin` it starts a new interpreter, which costs a second more."""
+    arguments = list(map(str, arguments))
+    if env is None and stdin is None and hasattr(os, "fork"):
+        done = _forked(arguments)
+    else:
+        environment = os.environ | (env or {})
+        done = subprocess.run([*COMMAND, *arguments], capture_output=True, input=stdin, env=environment, timeout=300)
     out, err = done.stdout.decode(), done.stderr.decode()
     assert done.returncode == status, out + err
     assert "Traceback" not in err

@@ -129,7 +129,7 @@ def test_it_installs_itself_builds_and_comments_before_the_job_fails(runner):
     summary, (comment,) = Path("summary").read_text(), runner.comments
     assert status == 1 and "::error::" in log
     assert summary in comment["body"] and URL in summary
-    assert "my model\n" in summary and "Failed 1 of 2 gates" in summary
+    assert "my model\n" in summary and "Failed a gate: recall is" in summary
 
 
 def test_inputs_are_never_run_and_a_failure_replaces_the_earlier_verdict(runner):
@@ -147,6 +147,14 @@ def test_each_report_keeps_one_comment_of_its_own(runner):
         runner.comment(text, name)
     assert [comment["body"].split("\n")[1] for comment in runner.comments[150:]] == ["Größer ✅", "Other"]
     assert {comment["body"] for comment in runner.comments[:150]} == {imitation["body"]}
+
+
+def test_names_in_other_scripts_keep_their_own_comments(runner):
+    Path("python").symlink_to(sys.executable)
+    runner.context["steps.install.outputs.bin"] = "."  # without reportgen: a failure gets a comment too, and sooner
+    for name in ("欺诈", "信用", "欺诈"):
+        runner.run(["build", "comment"], name=name)
+    assert len(runner.comments) == 2
 
 
 @pytest.mark.parametrize(
@@ -173,7 +181,13 @@ def history(in_empty_folder):
 def baseline_of_recipe(script, branch, depth, variables):
     """The recipe runs twice in one clone, as on a runner that is used again."""
     subprocess.run(["git", "clone", "-q", f"--depth={depth}", "-b", branch, Path("origin").absolute().as_uri(), "job"])
-    stand_ins = f'pip() {{ :; }}; reportgen() {{ :; }}; python() {{ "{sys.executable}" -S "$@"; }}\n'
+    # The model's own pip must not be asked for reportgen, and the other environment's programs do nothing.
+    stand_ins = f"""
+        pip() {{ [ "$*" = "install -r requirements.txt" ]; }}
+        venv() {{ mkdir "$1/bin"; for name in pip reportgen; do ln -s "{tool("true")}" "$1/bin/$name"; done; }}
+        python() {{ if [ "$1" = -m ]; then venv "$3"; else "{sys.executable}" -S "$@"; fi; }}
+        export TMPDIR={Path.cwd()}
+    """
     for _ in range(2):
         done = bash(stand_ins + script, variables, "job")
         assert done.returncode == 0, done.stderr
@@ -196,6 +210,15 @@ def test_the_gitlab_job_compares_with_what_its_pipeline_builds_on(history, branc
         "CI_MERGE_REQUEST_TARGET_BRANCH_SHA": target if branch == "merged" else "",
     }
     assert baseline_of_recipe(script, branch, 1, variables) == expected
+
+
+@pytest.mark.parametrize("run", ["7", ""])
+def test_the_documented_download_needs_a_run_of_the_base_commit(history, run):
+    blocks = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "pull-requests.md").read_text(), re.DOTALL)
+    ((step,),) = (yaml.safe_load(block) for block in blocks if "gh run download" in block)
+    stand_in = f'gh() {{ if [ "$2" = list ]; then echo {run}; else echo "fetched $3"; fi; }}\n'
+    done = bash(stand_in + step["run"], {}, "origin")
+    assert (done.returncode, done.stdout) == ((0, "fetched 7\n") if run else (1, ""))
 
 
 def test_the_scripts_and_the_example_workflow_pass_their_linters(in_empty_folder):

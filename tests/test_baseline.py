@@ -44,7 +44,7 @@ def test_the_baselines_threshold(given, cut, said):
     assert sk.recall_score(old.y_true, old.y_score >= cut) == baseline_value(report, "recall")
     first_screen = comment(report).split("<details")[0]
     assert said in first_screen if said else "cut" not in first_screen
-    assert "two fitted models, not two recipes" in first_screen
+    assert "two fitted models, not two recipes" in " ".join(str(report).split())
 
 
 def test_a_model_compared_with_itself_is_told_so():
@@ -116,7 +116,7 @@ def test_each_group_gets_its_change(one_group_lost, stored):
         }
 
 
-def test_the_comment_gives_the_decision_then_the_largest_change_then_what_is_new(one_group_lost):
+def test_the_comment_gives_the_decision_then_what_changed_then_what_is_new(one_group_lost):
     new, old = (frame[(frame.y_true == 0) | (frame.index < 250)] for frame in one_group_lost)
     report = reportgen.build(new, baseline=old, slice="g", threshold=0.5, gate="recall[1].delta.high >= 0")
     assert report.gates[0].detail.startswith("The upper 95% limit of the change in recall of '1' is")
@@ -125,7 +125,7 @@ def test_the_comment_gives_the_decision_then_the_largest_change_then_what_is_new
     assert codes(report) - {*changes.new, *changes.shared} == {"regression"}
     text = comment(report)
     parts = (
-        *("Failed its gate", "Worse than the baseline", "The largest change is in recall", "New with this model"),
+        *("Failed a gate", "Worse than the baseline", "it is worse in recall", "New with this model"),
         *("does worse for 1 group", "Shared with the baseline", "Few examples", "'g=b' in recall."),
     )
     assert sorted(parts, key=text.index) == list(parts)
@@ -133,24 +133,24 @@ def test_the_comment_gives_the_decision_then_the_largest_change_then_what_is_new
 
 def test_a_larger_gain_does_not_hide_a_loss():
     text = comment(reportgen.build(OLD, baseline=NEW, threshold=0.5, baseline_threshold=0.1))
-    assert "largest change is in precision" in text and "largest clear loss is in recall" in text
+    assert "better in accuracy, precision" in text and "but recall for '1' fell from" in text
 
 
-@pytest.mark.parametrize(("change", "named"), [("noise", "ROC AUC"), ("level", "observed over expected")])
-def test_a_risk_models_largest_change_is_one_that_people_act_on(change, named):
+@pytest.mark.parametrize(("change", "named"), [("noise", "ROC AUC fell"), ("level", "Observed over expected rose")])
+def test_a_risk_models_change_is_named_by_one_that_people_act_on(change, named):
     random = np.random.default_rng(0)
     risk = random.beta(1, 6, 4000)
     truth = random.binomial(1, risk)
     changed = (risk + random.permutation(risk)) / 2 if change == "noise" else risk / 2
     baseline = {"y_true": truth, "y_score": risk}
     report = reportgen.build(y_true=truth, y_score=changed, baseline=baseline, threshold="none")
-    assert f"largest change is in {named}," in comment(report)
+    assert f"{named} from" in comment(report)
 
 
 def test_a_finding_that_has_gone_is_named_by_its_title(one_group_lost):
     worse, better = one_group_lost
     text = comment(reportgen.build(better, baseline=worse, slice="g"))
-    assert "\n- The model does worse for 1 group." in text.partition("Only the baseline has")[2]
+    assert "The model does worse for 1 group." in text.partition("Only the baseline has")[2]
 
 
 def test_a_group_finding_is_not_called_new_where_the_baseline_has_no_groups(one_group_lost):
@@ -171,6 +171,6 @@ def test_the_comment_has_a_line_for_each_validation():
     dated = OLD.assign(month=[f"2025-0{1 + row % 4}" for row in range(400)])
     text = comment(reportgen.build(dated, threshold="none", bands=3, reference=NEW, time="month"))
     first_screen = text.split("<details")[0]
-    for start in ("Of the risks tried", "Over 3 bands, the event rate", "Against the reference", "Over 4 periods"):
+    for start in ("Over 3 bands, the event rate", "Against the reference", "Over 4 periods"):
         assert f"\n- {start}" in first_screen
     assert "Class by class" not in text

@@ -9,8 +9,9 @@ from helpers import ROOT, binary, cli, saved
 import reportgen
 from reportgen.cli import app
 from reportgen.flags import CommandWithFlags, given
-from reportgen.options import BatchOptions, Card, Limits, ReadingOptions, flag
-from reportgen.report.findings import RULES
+from reportgen.options import Card, Limits, ReadingOptions, flag
+from reportgen.report.findings.rules import rules
+from reportgen.settings import BatchOptions
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +104,7 @@ def test_nothing_is_imported_that_the_job_does_not_need(arguments, unwanted):
         ("--no-header --logits --pool", {"no_header": True, "logits": True, "pool": True}),
         ("--no-logits --no-audit --no-drop-missing", {"logits": False, "audit": False, "drop_missing": False}),
         ("--abstain a --abstain b --classes x,y", {"abstain": ("a", "b"), "classes": "x,y"}),
-        ("--threshold -1.5 --seed 1 --seed 0", {"threshold": "-1.5", "seed": "0"}),
+        ("--threshold -1.5 --beta 1 --beta 0", {"threshold": "-1.5", "beta": "0"}),
     ],
 )
 def test_only_the_flags_that_were_typed_are_passed_on(typed, parsed):
@@ -112,8 +113,9 @@ def test_only_the_flags_that_were_typed_are_passed_on(typed, parsed):
 
 
 def test_a_command_can_take_the_reading_options_alone():
-    command = CommandWithFlags("look", flags_of="ReadingOptions")
-    assert set(command.make_context("look", []).params) == set(ReadingOptions.model_fields)
+    command = CommandWithFlags("look", flags_of="Options", only="reading")
+    of_analyses = {"slice", "slice_bins", "show", "image", "protected", "scan", "grade", "time", "every"}
+    assert set(command.make_context("look", []).params) == {*ReadingOptions.model_fields, *of_analyses}
     with pytest.raises(click.NoSuchOption):
         command.make_context("look", ["--no-no-header"])
 
@@ -121,7 +123,7 @@ def test_a_command_can_take_the_reading_options_alone():
 def test_help_groups_the_options_as_the_reference_does():
     reference = (ROOT / "docs" / "reference.md").read_text().partition("## Options")[2]
     headings = re.findall(r"^\| \[?([A-Z][a-z ]+)\b.*\n\|---", reference.partition("\n## ")[0], re.MULTILINE)
-    shown = re.findall(r"^([A-Z][a-z ]+):$", cli("build", "--help"), re.MULTILINE)
+    shown = re.findall(r"^([A-Z][a-z ]+):$", cli("build", "--help-all"), re.MULTILINE)
     assert shown == ["Options", *map(str.strip, headings)]
 
 
@@ -140,5 +142,12 @@ def test_the_docs_name_every_option_limit_finding_and_metric():
     docs = "".join(path.read_text() for path in (ROOT / "docs").glob("*.md"))
     names = [flag(name) for name, field in BatchOptions.model_fields.items() if field.description]
     names += [name.replace("_", "-") for name in (*Limits.model_fields, *Card.model_fields)]
-    names += [rule.code for rule in RULES] + list(reportgen.build("p.csv").glossary)
+    names += [rule.code for rule in rules()] + list(reportgen.build("p.csv").glossary)
     assert [name for name in names if f"`{name}" not in docs] == []
+
+
+@pytest.mark.parametrize("command", ["build", "batch", "inspect"])
+def test_help_is_one_screen_and_help_all_has_the_rest(command):
+    brief, whole = (cli(command, flag, env={"COLUMNS": "80"}) for flag in ("--help", "--help-all"))
+    assert len(brief.splitlines()) <= 50 and "--help-all" in brief and "--truth" in brief
+    assert "--encoding" in whole and "--encoding" not in brief

@@ -13,8 +13,8 @@ from helpers import ROOT
 
 from reportgen.cli import app
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-JOBS = "audit validation monitoring groups pull-requests batch history locations html templates"
+MANUAL = sorted((ROOT / "docs").glob("*.md"))
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *MANUAL]
 # These need a store, a cluster or a repository, which the tests of those features start.
 NEEDS_A_SERVICE = re.compile(r"://|runs:/|mlflow:|git:")
 
@@ -25,7 +25,7 @@ def blocks(page, language):
 
 def commands(page):
     lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [line for line in lines if line.startswith(("reportgen ", "python examples/", "mkdir "))]
+    return [line for line in lines if line.startswith(("reportgen ", "python examples/", "mkdir ", "printf "))]
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +36,8 @@ def example_data(tmp_path_factory):
         ["fraud_data.py", folder / "fraud.csv"],
         ["fraud_data.py", folder / "fraud-previous.csv", "--model", "previous"],
         ["validation_data.py", folder],
+        ["diabetes.py", folder],
+        ["language_model.py", folder / "llm"],
     ):
         subprocess.run([sys.executable, ROOT / "examples" / script, *arguments], check=True)
     return folder
@@ -49,7 +51,7 @@ def checkout(example_data):
 
 def run(line):
     words = shlex.split(line, comments=True)
-    if words[0] == "mkdir":
+    if words[0] in ("mkdir", "printf"):
         subprocess.run(["sh", "-c", line], check=True)
         return
     if words[0] == "python":
@@ -90,9 +92,10 @@ def test_the_python_page_works(checkout, capsys):
     assert "linear" in capsys.readouterr().out and Path("models.html").exists()
 
 
-@pytest.mark.parametrize("job", JOBS.split())
-def test_each_jobs_page_starts_with_a_command(job):
-    assert "```sh\n" in (ROOT / "docs" / f"{job}.md").read_text().partition("\n## ")[0]
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_each_page_opens_with_a_command_and_is_in_the_readme(page):
+    assert re.match(r"# .*\n\n```(sh|python)\n", page.read_text())
+    assert f"](docs/{page.name})" in (ROOT / "README.md").read_text()
 
 
 def anchors(page):

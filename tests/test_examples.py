@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from helpers import ROOT, cli, codes
 
@@ -25,6 +26,12 @@ def test_the_pull_request_passes_one_way_and_fails_the_other():
     assert "[regression]" in cli("build", "previous.csv", "--baseline", "current.csv", *options, status=1)
 
 
+def test_the_tuned_language_model_is_better_but_for_one_topic():
+    script("language_model.py", "llm")
+    said = cli("build", "llm/tuned.jsonl", "--baseline", "llm/base.jsonl", "--slice", "doc.topic", "-o", "llm.md")
+    assert "overall, but accuracy in 'doc.topic=products' fell" in said
+
+
 @pytest.mark.parametrize(
     ("example", "data", "status", "found"),
     [
@@ -43,7 +50,14 @@ def test_a_validation_finds_what_its_data_hides_and_verifies(example, data, stat
 
 def test_real_models():
     assert "of 212 'malignant' rows" in script("real_models.py", "out")
-    assert len(list(Path("out").glob("*.html"))) == 3
+    assert len(list(Path("out").glob("*.html"))) == 2
+
+
+def test_the_digits_that_the_change_broke_are_one_scanners():
+    assert "Worse than the baseline" in script("digits.py", "out")
+    rows = pd.read_csv("out/digits/rows.csv")
+    assert set(rows.scanner[rows.change == "broken"]) == {"B"}
+    assert Path("out/digits.html").read_text().count("data:image/png") > 200
 
 
 def test_many_models():

@@ -1,16 +1,16 @@
 import csv
+import html
 import json
+import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from helpers import HOSTILE, ROOT, binary, cli, from_counts, multiclass, pdf_pages, saved
 
 import reportgen
-from reportgen.history import history_of, write_history
-from reportgen.options import Options
-from reportgen.render.history import history_lead
 
 GOOD, POOR = from_counts(800, 200, 200, 800), from_counts(700, 300, 300, 700)
 
@@ -21,8 +21,21 @@ def stored(path, data=GOOD, **options):
     return Path(path)
 
 
+class Fields(dict):
+    __getattr__ = dict.__getitem__
+
+
 def history(*paths):
-    return history_of(paths, Options())
+    cli("history", *paths, "-o", "history.json")
+    return json.loads(Path("history.json").read_text(), object_hook=Fields)
+
+
+def lead_of(*paths):
+    """The colour of the box on page one, its first line, and all that it says."""
+    cli("history", *paths, "-o", "history.html")
+    tone, box = re.search(r'(?s)class="verdict (\w+)">(.*?)</div>', Path("history.html").read_text()).groups()
+    headline, *others = (html.unescape(" ".join(part.split())) for part in box.split("</p>"))
+    return SimpleNamespace(tone=tone, headline=headline, text=" ".join(others))
 
 
 def test_releases_sort_as_versions_and_meet_the_one_before():
@@ -75,9 +88,9 @@ IDS, GROUPS = {"id": range(2000)}, {"g": ["a"] * 900 + ["b"] * 1100}
 )
 def test_other_test_data_gets_no_verdict(before, now, options, sign):
     found = history(stored("v1.json", before, **options), stored("v2.json", now, **options))
-    latest, lead = found.releases[-1], history_lead(found)
+    latest, lead = found.releases[-1], lead_of("v1.json", "v2.json")
     assert (latest.change, latest.test_data, latest.differences) == ("not-comparable", "changed", {})
-    assert sign in lead.summary and "other data" in lead.headline and lead.tone == "caution"
+    assert sign in lead.text and "other data" in lead.headline and lead.tone == "caution"
 
 
 def test_another_positive_class_is_no_change_in_the_model_and_a_new_name_is_no_change_at_all():
@@ -100,24 +113,23 @@ def test_findings_come_and_go_and_a_failure_leads():
     paths = stored("v1.json"), stored("v2.json", from_counts(0, 0, 1000, 1000)), stored("v3.json", gate="f1 > 0.9")
     found = history(*paths)
     assert "class-never-predicted" in set(found.releases[1].new_findings) & set(found.releases[2].gone_findings)
-    lead = history_lead(found)
-    assert lead.tone == "unsound" and "failed 1 gate" in lead.headline and "better than 'v2'" in lead.displaced[0]
+    lead = lead_of(*paths)
+    assert lead.tone == "unsound" and "failed a gate: F1 is" in lead.headline and "better than 'v2'" in lead.text
 
 
 def test_a_bad_release_does_not_make_the_next_look_fine():
     found = history(stored("v1.json"), stored("v2.json", POOR), stored("v3.json", POOR))
-    assert found.releases[-1].behind == "v1" and history_lead(found).tone == "caution"
+    assert found.releases[-1].behind == "v1" and lead_of("v1.json", "v2.json", "v3.json").tone == "caution"
 
 
 def test_what_makes_no_timeline_is_refused():
     first = stored("v1.json")
-    with pytest.raises(reportgen.ReportError, match=r"v1\.json is binary and v2\.json is multiclass"):
-        history(first, stored("v2.json", multiclass()))
-    with pytest.raises(reportgen.ReportError, match="not one model's report"):
-        history(first, saved(GOOD, "v3.csv"))
-    for target, message in ((first, "is an input"), (Path("h.xml"), "JUnit")):
-        with pytest.raises(reportgen.ReportError, match=message):
-            write_history([first], [target], Options())
+    assert "v1.json is binary and v2.json is multiclass" in cli(
+        "history", first, stored("v2.json", multiclass()), status=2
+    )
+    assert "not one model's report" in cli("history", first, saved(GOOD, "v3.csv"), status=2)
+    for target, message in ((first, "is an input"), ("h.xml", "JUnit")):
+        assert message in cli("history", first, "-o", target, status=2)
 
 
 @pytest.mark.slow

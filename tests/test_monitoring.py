@@ -6,12 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import HOSTILE, KINDS, binary, codes, from_counts, multiclass, same, saved, values
+from helpers import HOSTILE, KINDS, amounts, binary, cli, codes, from_counts, multiclass, same, saved, values
 from scipy.special import expit, logit
-from sklearn.metrics import recall_score, roc_auc_score, roc_curve
+from sklearn.metrics import precision_recall_curve, recall_score, roc_auc_score, roc_curve
 
 import reportgen
-from reportgen.verify import verify
 
 DRIFT = {"score-drift", "performance-drift", "calibration-drift"}
 OLD, NEW = binary(1500, seed=1), binary(1200, seed=2)
@@ -164,7 +163,7 @@ def test_the_finding_says_what_changed_and_since_when(separations, title):
 
 
 @pytest.mark.parametrize(
-    ("shifts", "when"), [([0] * 4 + [1] * 3, "since 2025-05"), ([0, 0, 0, 0, 3, 0, 0], "in 1 period")]
+    ("shifts", "when"), [([0] * 4 + [1] * 3, "since 2025-05"), ([0, 0, 0, 0, 3, 0, 0], "in 2025-05")]
 )
 def test_a_shift_of_the_scores_is_dated_without_labels(shifts, when):
     frames = [moved(binary(400, seed=seed), each) for seed, each in enumerate(shifts)]
@@ -198,7 +197,7 @@ def test_every_task_is_drawn_and_verified(kind):
     assert "performance-drift" in codes(reportgen.build(now, reference=before, time="day", **options))
     page = Path("r.html").read_text()
     assert re.search("Against the reference</h2>.*Over time</h2>", page, re.DOTALL) and HOSTILE[0] not in page
-    assert verify(Path("r.json"), now, None, None, before).differences == []
+    assert "Verified" in cli("verify", "r.json", now, "--reference", before)
 
 
 @pytest.mark.slow
@@ -214,3 +213,93 @@ def test_many_periods_are_pooled_for_the_reader_and_tested_alone():
         own = report.periods[0].metrics[name]
         assert (own.low, own.value, own.high) == pytest.approx((alone[name].low, alone[name].value, alone[name].high))
     assert "in 2025-02-20" in finding(report, "performance-drift").message
+
+
+def test_a_gate_on_psi_hears_the_latest_period_unless_it_is_too_small_to_tell():
+    frames = [binary(600, seed=seed) for seed in range(10, 22)]
+    options = {"reference": OLD, "time": "day", "every": "month", "gate": "psi < 0.1"}
+    report = reportgen.build(months(*frames[:11], moved(frames[11], 3)), **options)
+    assert report.value("psi") < 0.1 < report.gates[0].value == report.periods[-1].metrics["psi"].value
+    assert not report.passed and "2025-12" in report.verdict.headline
+    report = reportgen.build(months(*frames[:11], frames[11][:20]), **options)
+    assert report.periods[-1].metrics["psi"].value > 0.1 and report.passed
+
+
+def awaited(frame, of_events, of_others):
+    """So many of each class's labels have arrived."""
+    has_come = np.random.default_rng(0).random(len(frame)) < np.where(frame.y_true == 1, of_events, of_others)
+    return frame.assign(y_true=frame.y_true.where(has_come))
+
+
+def test_immature_periods_are_in_no_figure_and_are_named():
+    frames = [binary(500, 0.1, seed=seed).assign(g=list("ab") * 250, unit=np.arange(500) // 2) for seed in range(7)]
+    young = [awaited(each, 1, share) for each, share in zip(frames[4:], (0.6, 0.2, 0.05), strict=True)]
+    data, mature = (each.assign(old=each.y_score**2) for each in (months(*frames[:4], *young), months(*frames[:4])))
+    options = {
+        "slice": "g",
+        "cluster": "unit",
+        "baseline_score": "old",
+        "baseline_threshold": 0.1,
+        "threshold": "youden",
+    }
+    report = reportgen.build(saved(data, "now.csv"), time="day", output=["r.json", "r.md", "r.xml"], **options)
+    alone = reportgen.build(mature, **options)
+    assert values({name: report.metrics[name] for name in alone.metrics}) == same(alone.metrics)
+    assert values(report.comparison.differences) == same(alone.comparison.differences)
+    assert [period.immature for period in report.periods] == [False] * 4 + [True] * 3
+    assert report.rows + report.reading.rows_unlabelled + report.over_time.rows_set_aside == len(data)
+    assert codes(report) == codes(alone)
+    for text in (" ".join(str(report).split()), Path("r.md").read_text().replace("\\", ""), Path("r.xml").read_text()):
+        assert "leave out 2025-05 to 2025-07" in text
+
+
+def test_the_baselines_own_cut_is_chosen_without_immature_periods():
+    frames = [binary(500, 0.1, seed=seed).assign(old=binary(500, 0.1, 1, seed, 1).y_score) for seed in range(7)]
+    young = [awaited(each, 1, 0.05) for each in frames[4:]]
+    options = {"baseline_score": "old", "threshold": "best-f1"}
+    report = reportgen.build(months(*frames[:4], *young), time="day", **options)
+    mature = months(*frames[:4])
+    precision, recall, _ = precision_recall_curve(mature.y_true, mature.old)
+    best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-9))
+    assert report.comparison.baseline_metrics["f1"].value == pytest.approx(best)
+
+
+@pytest.mark.parametrize("more_events", [1, 3])
+def test_few_labels_that_are_a_fair_draw_stay_in_and_warn(more_events):
+    frames = [binary(2000, 0.1, seed=seed) for seed in range(5)]
+    latest = pd.concat([frames[4], *[frames[4][frames[4].y_true == 1]] * (more_events - 1)])
+    report = reportgen.build(months(*frames[:4], awaited(latest, 0.5, 0.5)), time="day")
+    assert not report.immature_periods and "rows-dropped" in codes(report)
+
+
+@pytest.mark.parametrize("option", [{"time": "day"}, {"protected": "sex"}])
+def test_a_large_unlabelled_share_warns(option):
+    data = months(OLD, NEW).assign(sex=list("fm") * 1350)
+    assert "could not be evaluated" in finding(reportgen.build(awaited(data, 0.3, 0.3), **option), "rows-dropped").gist
+    assert "rows-dropped" not in codes(reportgen.build(awaited(data, 0.99, 0.99), **option))
+
+
+def test_a_regression_warns_of_unlabelled_rows_too():
+    data = months(*[amounts(300, seed=seed) for seed in range(3)])
+    assert "rows-dropped" in codes(
+        reportgen.build(data.assign(y_true=data.y_true.where(data.index % 2 == 0)), time="day")
+    )
+
+
+def test_a_tiny_protected_group_has_no_figures_beside_the_reference():
+    now, before = NEW.assign(sex=["f", "m"] * 598 + ["x"] * 4), OLD.assign(sex=["f", "m", "x"] * 500)
+    parts = reportgen.build(now, reference=before, protected="sex").reference.parts
+    assert [part.label for part in parts if part.kind == "group"] == ["sex=f", "sex=m"]
+
+
+def test_an_audit_says_who_each_sample_is():
+    now, before = NEW.assign(sex=["f", "m", "m", None] * 300), OLD.assign(Sex=["f", "m", "x"] * 500)
+    report = reportgen.build(now, reference=before, protected="sex", audit=True, output="r.html")
+    assert [(group.label, group.missing, group.share, group.reference_share) for group in report.composition] == [
+        ("sex=f", False, 0.25, 1 / 3), ("sex=m", False, 0.5, 1 / 3), ("sex=x", False, 0, 1 / 3),
+        ("sex=(missing)", True, 0.25, 0),
+    ]  # fmt: skip
+    women = report.reference.parts[0]
+    assert women.reference["roc_auc"].value == pytest.approx(roc_auc_score(OLD.y_true[::3], OLD.y_score[::3]))
+    assert "Who the sample is" in Path("r.html").read_text()
+    assert [group.reference_share for group in reportgen.build(now, slice="sex", audit=True).composition] == [None] * 3

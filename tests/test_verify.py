@@ -1,19 +1,23 @@
 import json
 from pathlib import Path
+from unittest.mock import patch
 
+import pandas as pd
 import pypdf
 import pytest
-from helpers import ROOT, binary, cli, saved
+from helpers import ROOT, binary, cli, from_counts, saved
 
 import reportgen
-from reportgen.report.records import Estimate
-from reportgen.verify import verify
+from reportgen.pipeline import build_report
+from reportgen.records import Estimate
+from reportgen.verify import releases, verify
 from reportgen.verify.page_one import _differs_only_in_form
-from reportgen.verify.releases import RELEASES
+from reportgen.verify.releases import RELEASES, Change
 
 pytestmark = pytest.mark.slow
 
 FRAME = binary().assign(id=range(400), g=list("ab") * 200)
+LABELS = pd.DataFrame(from_counts(tp=80, fp=30, fn=40, tn=250, labels=(1, 0)))
 RELEASE = ROOT / "tests" / "stored" / "0.1.0"
 VERSIONS = [release.version for release in RELEASES]
 
@@ -80,7 +84,17 @@ EDITS = {
     "which way is better": put(glossary__f1__better="lower"),
     "a metric's title": put(glossary__recall__title="Specificity"),
     "the comparison": put(comparison__verdict="worse"),
+    "a first line": put(verdict__headline="Clearly better than guessing"),
+    "a column's name": put(reading__columns__truth="'audited_outcome'"),
     "a later field": put(reading__threshold_assumed=True),
+}
+
+
+# What today's code cannot tell from that release's own words.
+ONLY_LISTED = {
+    ("0.1.0", "a first line"): "verdict (headline",
+    ("0.1.0", "a column's name"): "reading (columns)",
+    ("0.2.0", "a column's name"): "reading (columns)",
 }
 
 
@@ -92,30 +106,79 @@ def honest():
     return {version: pdf.attachments["report.json"][0] for version, pdf in pdfs.items()} | {"today": today}
 
 
+BUILT = {}
+
+
+def built_once(inputs, options):
+    """Most edits leave the options alone, and so what the data gives."""
+    key = repr((inputs, options))
+    if key not in BUILT:
+        BUILT[key] = build_report(inputs, options)
+    return BUILT[key]
+
+
 def verified(stored):
     Path("r.json").write_text(json.dumps(stored))
-    return verify(Path("r.json"), RELEASE / "audit.csv", None, RELEASE / "audit-baseline.csv")
+    with patch("reportgen.verify.replay.build_report", built_once):
+        return verify(Path("r.json"), RELEASE / "audit.csv", None, RELEASE / "audit-baseline.csv")
 
 
 @pytest.mark.parametrize("version", [*VERSIONS, "today"])
-@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
+@pytest.mark.parametrize("edit", EDITS)
 def test_an_edited_report_does_not_verify(honest, version, edit):
     stored = json.loads(honest[version])
-    edit(stored)
-    assert verified(stored).differences
+    EDITS[edit](stored)
+    outcome = verified(stored)
+    if listed := ONLY_LISTED.get((version, edit)):
+        assert listed in " ".join(outcome.not_rechecked)
+    else:
+        assert outcome.differences
 
 
 def test_a_released_report_says_what_was_not_rechecked_and_what_the_data_gives_today(honest):
     outcome = verified(json.loads(honest["0.1.0"]))
     said = " ".join(" ".join(outcome.lines(Path("r.json"), Path("audit.csv"))).split())
-    assert said.startswith("Verified") and "dirichlet" in said.partition("Not rechecked:")[2]
-    assert "The data gives today: Failed 1 of 6 gates: recall >= 0.95." in said
+    assert said.startswith("Verified") and "but for those listed" in said
+    assert "release 0.1.0 simulated them" in said.partition("Not rechecked:")[2]
+    assert "The data gives today: Failed a gate: recall is" in said
 
 
-def test_a_finding_in_other_words_than_todays_is_pointed_out(honest):
-    stored = json.loads(honest["0.2.0"])
-    stored["findings"][-1]["message"] = "All is well."
-    assert any(stored["findings"][-1]["code"] in item for item in verified(stored).not_rechecked)
+@pytest.mark.parametrize("version", VERSIONS)
+def test_words_that_are_not_todays_are_pointed_out(honest, version):
+    stored = json.loads(honest[version])
+    stored["findings"][-1]["message"] = stored["glossary"]["fnr"]["meaning"] = "All is well."
+    stored["comparison"]["reading"]["decisions"] = ["The baseline was read in other words."]
+    outcome = verified(stored)
+    (wording,) = (item for item in outcome.not_rechecked if item.startswith("the wording"))
+    assert all(name in wording for name in (stored["findings"][-1]["code"], "fnr", "comparison ("))
+    assert not outcome.differences
+
+
+def test_a_declared_change_is_listed_and_excuses_nothing_else(honest, monkeypatch):
+    stored = json.loads(honest["0.3.0"])
+    stored["operating_points"][-1]["threshold"] += 0.01
+    del stored["operating_points"][1]
+    assert len(verified(stored).differences) == 2
+    change = Change("0.3.0", "cut elsewhere", places=("operating_points/min-*",), added=("operating_points/best-f1",))
+    monkeypatch.setattr(releases, "CHANGES", (*releases.CHANGES, change))
+    outcome = verified(stored)
+    assert not outcome.differences
+    assert "1 value in operating_points (min-recall), since release 0.3.0 cut elsewhere" in outcome.not_rechecked
+    stored["operating_points"][0]["counts"]["tp"] += 1
+    assert len(verified(stored).differences) == 1
+
+
+def test_a_file_that_is_now_refused_is_read_as_the_report_says():
+    # As if that release had found these two columns unasked.
+    frame = pd.DataFrame({"a": FRAME.y_true, "b": FRAME.y_true[::-1].to_numpy()})
+    stored = json.loads((RELEASE.parent / "0.3.0" / "arms.json").read_text())
+    today = reportgen.build(saved(frame, "p.csv"), truth="a", predicted="b").model_dump(mode="json")
+    provenance = stored["provenance"] | {"inputs": today["provenance"]["inputs"]}
+    provenance["options"]["name"] = today["name"]
+    as_released = RELEASES[2].as_written(reportgen.Report.model_validate(today))
+    Path("r.json").write_text(json.dumps(as_released | {"provenance": provenance}))
+    said = " ".join(cli("verify", "r.json", "p.csv").split())
+    assert said.startswith("Verified") and "Unless told so, reportgen now stops" in said
 
 
 def test_a_released_report_still_verifies_once_saved_again():
@@ -132,15 +195,48 @@ def test_a_gate_that_turns_under_todays_methods_is_pointed_out(honest):
     assert not outcome.differences and gate in outcome.remarks[0]
 
 
-def test_pages_that_print_other_figures_than_their_attachment():
-    report = reportgen.build(saved(FRAME, "p.csv"))
-    report.save("r.json")
-    flattering = report.metrics | {"recall": report.metrics["recall"].model_copy(update={"value": 0.99})}
-    report.model_copy(update={"metrics": flattering}).save("pages.pdf")
+def pages_over(printed, attached, **saving):
+    """Writes r.pdf, with page one of one report and the attachment of another."""
+    printed.save("pages.pdf", **saving)
     writer = pypdf.PdfWriter()
     writer.add_page(pypdf.PdfReader("pages.pdf").pages[0])
-    writer.add_attachment("report.json", Path("r.json").read_bytes())
+    writer.add_attachment("report.json", attached.model_dump_json().encode())
     writer.write("r.pdf")
+
+
+@pytest.mark.parametrize(
+    ("printed", "attached", "said"),
+    [
+        ({"gate": "recall > 0.1"}, {"gate": "recall > 0.99"}, "prints 'It passed its gate', and in the attachment a"),
+        ({"gate": "recall > 0.99"}, {"gate": "recall > 0.1"}, "prints 'Failed a gate', and in the attachment every"),
+        ({}, {"gate": "recall > 0.99"}, "does not print the attachment's verdict, 'Failed"),
+    ],
+)
+def test_a_page_that_gives_another_verdict_than_its_attachment(printed, attached, said):
+    path = saved(LABELS, "p.csv")
+    pages_over(reportgen.build(path, **printed), reportgen.build(path, **attached))
+    assert said in cli("verify", "r.pdf", path, status=1)
+
+
+def test_a_summary_of_ones_own_need_not_print_the_verdict():
+    Path("own").mkdir()
+    Path("own/summary.html").write_text('<h1>Ours</h1><div id="summary-end"></div>')
+    report = reportgen.build(saved(LABELS, "p.csv"), gate="recall > 0.99")
+    pages_over(report, report, templates="own")
+    assert "could not find" in " ".join(cli("verify", "r.pdf", "p.csv").split())
+
+
+@pytest.mark.filterwarnings("ignore::reportgen.ReportWarning")
+def test_a_verdict_with_a_label_in_another_script_verifies():
+    labels = LABELS.replace({0: "سليم", 1: "مريض"})
+    reportgen.build(saved(labels, "p.csv"), positive="مريض", gate="recall[مريض] > 0.99").save("r.pdf")
+    assert "Verified" in cli("verify", "r.pdf", "p.csv")
+
+
+def test_pages_that_print_other_figures_than_their_attachment():
+    report = reportgen.build(saved(LABELS, "p.csv"))
+    flattering = report.metrics | {"recall": report.metrics["recall"].model_copy(update={"value": 0.99})}
+    pages_over(report.model_copy(update={"metrics": flattering}), report)
     assert "1 difference.\n  Page one, Recall: it prints 99.0%" in cli("verify", "r.pdf", "p.csv", status=1)
 
 

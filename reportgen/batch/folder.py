@@ -5,20 +5,104 @@ cannot tear.
 """
 
 import hashlib
+import json
+import logging
 import re
 import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from reportgen.batch import recognition
 from reportgen.batch.candidates import DATASETS_FOLDER, INDEX, REPORTS_FOLDER
-from reportgen.batch.recognition import STATE_FOLDER
 from reportgen.errors import ReportError
 from reportgen.outputs import STAGED_SUFFIX, write_files
-from reportgen.report.records import Record
+from reportgen.records import Record
+from reportgen.report.stored import ATTACHMENT, looks_like_report
+
+STATE_FOLDER = ".reportgen"
+REPORT_FORMATS = (".json", ".html", ".pdf")
+INDEX_FORMATS = (*REPORT_FORMATS, ".md", ".csv")
+_START = 2000  # bytes
+
+
+def _first_bytes(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_START)
+
+
+def _json_in(path: Path) -> dict[str, Any]:
+    try:
+        found = json.loads(path.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _is_index(path: Path) -> bool:
+    return path.stem == INDEX and _json_in(path).keys() >= {"format", "version", "confidence", "models"}
+
+
+def _has_figures_attached(path: Path) -> bool:
+    import pypdf
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    try:
+        return not {ATTACHMENT, f"{INDEX}.json"}.isdisjoint(pypdf.PdfReader(path).attachments)
+    except Exception:  # a damaged PDF fails in pypdf in many ways
+        return False
+
+
+def is_document(path: Path) -> bool:
+    """Whether reportgen made this file, in a batch or not."""
+    if not path.is_file():
+        return False
+    if path.suffix == ".json":
+        return _is_index(path) or looks_like_report(path)
+    if path.suffix == ".pdf":
+        return _has_figures_attached(path)
+    if path.suffix == ".html":
+        return b'<meta name="generator" content="reportgen">' in _first_bytes(path)
+    if path.stem != INDEX:
+        return False
+    if path.suffix == ".csv":
+        return _first_bytes(path).startswith((b"rank,model,rows,", b"rank,model,mean_rank,"))
+    return path.suffix == ".md" and _first_bytes(path).startswith(b"## ") and b" ranked" in _first_bytes(path)
+
+
+def is_replaceable(path: Path) -> bool:
+    """A page from the user's own templates may bear no mark, but has its figures beside it."""
+    return is_document(path) or (path.suffix in (".html", ".md") and is_document(path.with_suffix(".json")))
+
+
+def is_batch_output(path: Path) -> bool:
+    """Whether a table that was found in a folder is an index or a report that some batch wrote."""
+    is_in_place = path.stem == INDEX or path.parent.name == REPORTS_FOLDER
+    return is_in_place and path.suffix in (".json", ".csv") and is_document(path)
+
+
+def _texts(records: Any, field: str) -> list[str]:
+    listed = records if isinstance(records, list) else []
+    return [each[field] for each in listed if isinstance(each, dict) and isinstance(each.get(field), str)]
+
+
+def _linked(folder: Path) -> Iterator[str]:
+    """The index, and every document that it links."""
+    index = _json_in(folder / f"{INDEX}.json")
+    yield from (INDEX + suffix for suffix in INDEX_FORMATS)
+    yield from (report + suffix for report in _texts(index.get("models"), "report") for suffix in REPORT_FORMATS)
+    for board in _texts(index.get("datasets"), "index"):
+        home = board.removesuffix(INDEX)
+        reports = _texts(_json_in(folder / f"{board}.json").get("models"), "report")
+        yield from (board + suffix for suffix in INDEX_FORMATS)
+        yield from (home + report + suffix for report in reports for suffix in REPORT_FORMATS)
+
+
+def unrecorded_documents(folder: Path) -> list[str]:
+    """What an earlier batch wrote here: files that its index names, and that still look like its own."""
+    return [name for name in _linked(folder) if is_document(folder / name)]
+
 
 Stored = TypeVar("Stored", bound=Record)
 
@@ -69,21 +153,18 @@ class Folder:
 
     def take_over(self) -> None:
         """Record what a batch wrote here without this state, and clear away what a stopped one left."""
-        written, earlier = self._written(), recognition.earlier_state(self.path)
-        if earlier or not written:
-            self._record({name: self.digest(name) for name in recognition.unrecorded_documents(self.path)})
-        staged = [
-            path for place in (*_PLACES, f"{STATE_FOLDER}/") for path in self.path.glob(f"{place}.*{STAGED_SUFFIX}")
-        ]
-        for path in (*earlier, *staged):
-            path.unlink(missing_ok=True)
+        if not self._written():
+            self._record({name: self.digest(name) for name in unrecorded_documents(self.path)})
+        for place in _PLACES:
+            for staged in self.path.glob(f"{place}.*{STAGED_SUFFIX}"):
+                staged.unlink(missing_ok=True)
         shutil.rmtree(self.scratch, ignore_errors=True)
 
     def check_free(self, names: Iterable[str]) -> None:
         written = self._written()
         for name in names:
             path = self.path / name
-            if path.is_dir() or (path.exists() and name not in written and not recognition.is_replaceable(path)):
+            if path.is_dir() or (path.exists() and name not in written and not is_replaceable(path)):
                 raise ReportError(
                     f"{path} was not written by reportgen, and the batch would replace it. "
                     "Move it, or write the batch to another folder."
@@ -120,7 +201,7 @@ class Folder:
         """Reports that a reader could take for this batch's, and that are not the batch's to remove."""
         found = (path.relative_to(self.path).as_posix() for place in _PLACES for path in self.path.glob(f"{place}*"))
         others = [name for name in found if name not in current and _OWN_NAME.fullmatch(name)]
-        return sorted(name for name in others if recognition.is_document(self.path / name))
+        return sorted(name for name in others if is_document(self.path / name))
 
     def recall(self, key: str, kind: type[Stored]) -> Stored | None:
         self._keys_in_use.add(key)

@@ -2,43 +2,22 @@
 
 import os
 import re
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from reportgen.addresses import Location, shown
 from reportgen.batch.candidates import Candidate
-from reportgen.batch.outcome import Outcome
-from reportgen.batch.patterns import DATASET, MODEL, REPEAT, has_fields, values_in
+from reportgen.batch.discovery import DATASET, MODEL, REPEAT, has_fields, values_in
+from reportgen.batch.ranking import Outcome
 from reportgen.errors import ReportError
-from reportgen.inputs.detect.spelling import flags_of
-from reportgen.inputs.table import cells
-from reportgen.inputs.table.conditions import parse_condition
-from reportgen.inputs.table.labels import natural_order, written
-from reportgen.inputs.table.table import Source
-from reportgen.options import BatchOptions, Options
-from reportgen.wording import listing, plain, printable, quote, typed
+from reportgen.options import PATH_OPTIONS
+from reportgen.read.commands import command, flags_of
+from reportgen.settings import BatchOptions
+from reportgen.wording import listing, quote, typed
 
-_DATASET_COLUMNS = ("dataset", "dataset_name")
 _NAMES_A_RUN = re.compile(r"(?i)(seed|run|rep|repeat|trial)[-_=]?\d+")
-_MOST_NAMED = 50
 _SEPARATORS = ("__", "_", "-", ".")
-
-
-def pooled_datasets(source: Source, options: Options) -> tuple[str, list[str]] | None:
-    """A column that names several data sets, and some of those, unless an option shows that the user knows it."""
-    column = next(filter(None, map(source.find, _DATASET_COLUMNS)), None)
-    if column is None or options.pool:
-        return None
-    named = [parse_condition(condition, source.header)[0] for condition in options.where]
-    named += [name for given in (*options.slice, *options.protected) for name in (given, *given.split("+"))]
-    if column in map(source.find, [*named, options.fold or "", options.cluster or ""]):
-        return None
-    names: set[str] = set()
-    for block in source.blocks([column]):
-        names.update(map(written, cells.labels(block, column).spellings[:_MOST_NAMED]))
-    return (column, sorted(names, key=natural_order)[:_MOST_NAMED]) if len(names) > 1 else None
 
 
 def _as_typed(location: Location) -> str:
@@ -52,13 +31,9 @@ def _as_typed(location: Location) -> str:
 
 def _command(paths: Sequence[str], options: BatchOptions, *more: str) -> str:
     given = options.model_dump(exclude_defaults=True, exclude={"card", "limits", "scheduler", "jobs", "output"})
-    for name, value in given.items():
-        if name in ("bands", "net_benefit"):
-            given[name] = ",".join(map(plain, value))
-        elif name in ("truth_file", "baseline", "reference", "manifest", "templates"):
-            given[name] = _as_typed(getattr(options, name))
+    given |= {name: _as_typed(getattr(options, name)) for name in given if name in PATH_OPTIONS}
     output = [typed("-o", _as_typed(folder)) for folder in options.output]
-    return " ".join(["reportgen batch", *(shlex.quote(printable(p)) for p in paths), *more, *flags_of(given), *output])
+    return command("batch", paths, [*more, *flags_of(given), *output])
 
 
 def _shapes(paths: Sequence[str]) -> Iterator[str]:
@@ -132,7 +107,8 @@ def hints(
         )
     if not found or candidates[0].dataset is not None:
         return
-    if pooled := next((outcome.pooled for _, outcome in found if outcome.pooled), None):
+    pooled = next((outcome.pooled for _, outcome in found if outcome.pooled), None)
+    if pooled and not options.pool:
         column, names = pooled
         given = [shown(path) if "://" in path else _as_typed(Path(path)) for path in paths]
         yield (

@@ -1,24 +1,15 @@
 """The columns of a table in a template."""
 
-from typing import Literal, Self
-
-Kind = Literal["number", "text", "estimate"]
-_ENDINGS: dict[Kind, str] = {"text": " ", "estimate": "|", "number": ""}
+from dataclasses import dataclass
+from typing import Literal
 
 
-class Column(str):
-    """A heading, and how the cells under it are set.
-
-    As a string it is the heading with its kind's ending, which is how a macros.html copied from release 0.1 reads it.
-    """
+@dataclass(frozen=True)
+class Column:
+    """A heading, and how the cells under it are set."""
 
     heading: str
-    kind: Kind
-
-    def __new__(cls, heading: str, kind: Kind) -> Self:
-        column = super().__new__(cls, heading + _ENDINGS[kind])
-        column.heading, column.kind = heading, kind
-        return column
+    kind: Literal["number", "text", "estimate"]
 
 
 def text(heading: str) -> Column:
@@ -34,9 +25,10 @@ def estimate(heading: str) -> Column:
     return Column(heading, "estimate")
 
 
-def as_column(heading: str) -> Column:
-    """A plain string heads numbers, unless it has one of the endings that sections of release 0.1 use."""
+def as_column(heading: Column | str) -> Column:
+    """A plain string heads numbers."""
     if isinstance(heading, Column):
         return heading
-    kind = next(kind for kind, ending in _ENDINGS.items() if heading.endswith(ending))
-    return Column(heading.removesuffix(_ENDINGS[kind]), kind)
+    if heading.endswith("|"):  # its author meant two columns, so later figures would stand under wrong headings
+        raise ValueError(f"the heading {heading!r} ends in a bar; write estimate({heading[:-1]!r})")
+    return number(heading)

@@ -1,15 +1,19 @@
-"""What differs between the things that can be rendered: a report, a leaderboard and a history."""
+"""What differs between the things that can be rendered: a report, a leaderboard, a history and a matrix."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 
+from reportgen.records import Finding, Record
 from reportgen.render import tables, terminal
 from reportgen.render.history import history_lead, history_rows, history_summary
-from reportgen.render.lead import Lead, leaderboard_lead, report_lead
+from reportgen.render.lead import Lead, report_lead
+from reportgen.render.leaderboard import leaderboard_lead, leaderboard_rows, leaderboard_summary
+from reportgen.render.matrix import matrix_lead, matrix_rows, matrix_summary
 from reportgen.report.history import History
 from reportgen.report.leaderboard import Leaderboard
-from reportgen.report.records import Finding, Record, ReportData
+from reportgen.report.matrix import Matrix
+from reportgen.report.report import ReportData
 from reportgen.report.stored import ATTACHMENT
 
 
@@ -24,6 +28,7 @@ class Document:
     summary: Callable[[], list[str]]  # for the terminal
     sections: str | None = None  # the folder whose files each add a section to the page
     findings: Sequence[Finding] = ()  # on paper, page one holds as many of these as fit
+    comment_lines: int | None = None  # the Markdown's lists are cut until it has no more
 
 
 @singledispatch
@@ -43,6 +48,7 @@ def _report(report: ReportData) -> Document:
         summary=lambda: terminal.report_summary(report),
         sections="sections/",
         findings=report.findings,
+        comment_lines=60,
     )
 
 
@@ -54,8 +60,8 @@ def _leaderboard(board: Leaderboard) -> Document:
         created=board.created,
         attachment="index.json",
         lead=lambda: leaderboard_lead(board),
-        csv=lambda: tables.to_csv(tables.leaderboard_rows(board)),
-        summary=lambda: terminal.leaderboard_summary(board),
+        csv=lambda: tables.to_csv(leaderboard_rows(board)),
+        summary=lambda: leaderboard_summary(board),
     )
 
 
@@ -69,4 +75,17 @@ def _history(history: History) -> Document:
         lead=lambda: history_lead(history),
         csv=lambda: tables.to_csv(history_rows(history)),
         summary=lambda: history_summary(history),
+    )
+
+
+@document_of.register
+def _matrix(matrix: Matrix) -> Document:
+    return Document(
+        variable="matrix",
+        templates={".html": "batch/matrix.html", ".md": "batch/matrix.md"},
+        created=matrix.created,
+        attachment="index.json",
+        lead=lambda: matrix_lead(matrix),
+        csv=lambda: tables.to_csv(matrix_rows(matrix)),
+        summary=lambda: matrix_summary(matrix),
     )

@@ -1,18 +1,18 @@
 """Each output format, by its extension."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 from reportgen.errors import ReportError, ReportWarning
 from reportgen.outputs import write_files
+from reportgen.records import Record
 from reportgen.render import pdf
-from reportgen.render.documents import Document, document_of
-from reportgen.report.records import Record
+from reportgen.render.decimals import evened
+from reportgen.render.documents import document_of
 
 # GitHub's limit on a comment is 65,536; the rest is room for a link and a marker.
 _COMMENT_CHARACTERS = 60_000
@@ -26,25 +26,22 @@ class Renderer:
     def __init__(self, subject: Record, templates: Path | None, leaderboard: str | None = None) -> None:
         """`leaderboard` is the relative address of the page that this one links back to."""
         self.subject = subject
+        self.document = document_of(subject)
         self.templates = templates
         self.leaderboard = leaderboard
         self.warnings: list[str] = []
         self._charts: dict[str, Any] = {}
 
-    @cached_property
-    def document(self) -> Document:
-        """Made on first use, since it cannot be sent to another process."""
-        return document_of(self.subject)
-
     def _fill(self, extension: str, **context: Any) -> str:
-        from reportgen.render.templating import blaming_templates, environment_for, sections_in
+        from reportgen.render.templates import blaming_templates, environment_for, sections_in
 
         environment = environment_for(self.templates, is_markdown=extension == ".md")
         context |= {self.document.variable: self.subject, "lead": self.document.lead(), "chart": self._chart}
         with blaming_templates(self.templates):
             if extension == ".html" and self.document.sections:
                 context["sections"] = sections_in(self.document.sections, environment, context)
-            return environment.get_template(self.document.templates[extension]).render(context)
+            # A user's base.html may not pass its page through `finished`.
+            return evened(environment.get_template(self.document.templates[extension]).render(context))
 
     def _chart(self, name: str, *arguments: Any) -> Any:
         from reportgen.render.charts import draw
@@ -54,15 +51,21 @@ class Renderer:
             self._charts[key] = draw(name, self.subject, arguments, key)
         return self._charts[key]
 
+    def _page(self, **context: Any) -> str:
+        from reportgen.render.charts import chart_style
+
+        with chart_style():
+            return self._fill(".html", **context)
+
     def html(self) -> str:
-        return self._fill(".html", medium="screen", in_summary=None, leaderboard=self.leaderboard)
+        return self._page(medium="screen", in_summary=None, leaderboard=self.leaderboard)
 
     def _printed(self) -> Iterator[str]:
         """The page for paper, with ever fewer findings spelt out in its summary."""
         sizes = [len(found.message + found.advice) + _FINDING_TITLE_CHARACTERS for found in self.document.findings]
         fitting = sum(total <= _SUMMARY_CHARACTERS for total in accumulate(sizes))
         for count in range(fitting, -1, -1):
-            yield self._fill(".html", medium="print", in_summary=count)
+            yield self._page(medium="print", in_summary=count)
 
     def pdf(self) -> bytes:
         attachment = self.document.attachment, self.json().encode()
@@ -71,11 +74,19 @@ class Renderer:
     def json(self) -> str:
         return self.subject.model_dump_json() + "\n"
 
+    def _comment_sizes(self) -> Iterator[tuple[int, float]]:
+        """How long each list may be, and how many lines may then result, in the order in which they are tried."""
+        if lines := self.document.comment_lines:
+            yield from ((most, lines) for most in (20, 10, 7, 5, 4, 3, 2))
+            # A user's template may never be brief, and should not lose its lists for that.
+            yield 0, lines if self.templates else math.inf
+        yield from ((most, math.inf) for most in (40, 10, 2))
+
     def markdown(self) -> str:
-        for most in (40, 10, 2):
+        for most, room in self._comment_sizes():
             text = self._fill(".md", most=most)
             # GitHub counts UTF-16 units, and bytes are never fewer.
-            if len(text.encode()) < _COMMENT_CHARACTERS:
+            if text.count("\n") <= room and len(text.encode()) < _COMMENT_CHARACTERS:
                 return text
         start = text.encode()[:_COMMENT_CHARACTERS].decode(errors="ignore")
         whole_lines = start.rpartition("\n")[0]
@@ -86,6 +97,10 @@ class Renderer:
 
     def junit(self) -> str:
         return self._fill(".xml")
+
+    def content(self, extension: str) -> bytes:
+        made = FORMATS[extension](self)
+        return made.encode() if isinstance(made, str) else made
 
     def summary(self) -> str:
         return "\n".join(self.document.summary())
@@ -108,33 +123,18 @@ def check_format(target: Path) -> None:
         )
 
 
-@dataclass(frozen=True)
-class Documents:
-    contents: dict[Path, bytes]
-    warnings: list[str]
-    no_pango: pdf.NoPango | None
-
-
-Press = Callable[[Renderer, Sequence[Path]], Documents]
-
-
-def make_documents(renderer: Renderer, targets: Sequence[Path]) -> Documents:
+def save_documents(renderer: Renderer, targets: Sequence[Path]) -> None:
+    """Without Pango, the other formats are still written."""
     contents: dict[Path, bytes] = {}
     no_pango = None
     for target in targets:
         try:
-            content = FORMATS[target.suffix.lower()](renderer)
-            contents[target] = content.encode() if isinstance(content, str) else content
+            contents[target] = renderer.content(target.suffix.lower())
         except pdf.NoPango as error:
             no_pango = error
-    return Documents(contents, renderer.warnings, no_pango)
-
-
-def save_documents(renderer: Renderer, targets: Sequence[Path], press: Press = make_documents) -> None:
-    documents = press(renderer, targets)
-    write_files(documents.contents)
-    if documents.no_pango:
-        written = f"Wrote {', '.join(map(str, documents.contents))}, but no PDF. " if documents.contents else ""
-        raise ReportError(f"{written}{documents.no_pango}")
-    for message in documents.warnings:
+    write_files(contents)
+    if no_pango:
+        written = f"Wrote {', '.join(map(str, contents))}, but no PDF. " if contents else ""
+        raise ReportError(f"{written}{no_pango}")
+    for message in renderer.warnings:
         warnings.warn(message, ReportWarning, stacklevel=3)

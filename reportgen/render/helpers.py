@@ -5,21 +5,37 @@ from types import SimpleNamespace
 from typing import Any
 
 from reportgen import wording
-from reportgen.render import columns, figures, history, markdown, monitoring, phrases, risk_text, selection
-from reportgen.render.finishing import finished
+from reportgen.analyses.analysis import TextTable
+from reportgen.analyses.bands import BandAnalysis
+from reportgen.analyses.bands import tables as bands
+from reportgen.analyses.calibration.findings import miscalibrated_groups
+from reportgen.analyses.comparison import tables as comparison
+from reportgen.analyses.drift import tables as drift
+from reportgen.analyses.groups import tables as groups
+from reportgen.analyses.net_benefit import NetBenefitAnalysis
+from reportgen.analyses.net_benefit import tables as net_benefit
+from reportgen.render import columns, figures, history, leaderboard, markdown, phrases, selection
+from reportgen.render.page import finished
 from reportgen.render.slider import packed_frontier
+from reportgen.report.report import ReportData
 from reportgen.report.verdict import against_baseline
 
+
+def _brief_tables(report: ReportData) -> dict[str, TextTable]:
+    titled = {"Risk bands": BandAnalysis(), "Net benefit": NetBenefitAnalysis()}
+    return {title: table for title, analysis in titled.items() for table in analysis.tables(report)}
+
+
 FILTERS: dict[str, Callable[..., Any]] = {
-    "count": wording.count,
+    "count": figures.count,
     "counted": wording.counted,
     "listing": wording.listing,
-    "number": wording.number,
+    "number": figures.number,
     "p_value": wording.p_value,
-    "percent": wording.percent,
+    "percent": figures.percent,
     "plain": wording.plain,
     "quote": wording.quote,
-    "share": wording.share,
+    "share": figures.share,
     "shorten": wording.shorten,
     "change": figures.change,
     "change_interval": figures.change_interval,
@@ -28,12 +44,12 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "gauge": figures.gauge,
     "interval": figures.interval,
     "value_of": figures.value_of,
-    "band_range": risk_text.band_range,
-    "mean_score": risk_text.mean_score,
-    "per_thousand": risk_text.per_thousand,
+    "band_range": bands.band_range,
+    "mean_score": bands.mean_score,
+    "per_thousand": net_benefit.per_thousand,
     "as_column": columns.as_column,
     "as_number": columns.number,
-    "group_name": selection.group_name,
+    "group_name": groups.group_name,
     "as_text": columns.text,
     "whole_flags": phrases.whole_flags,
     "finished": finished,
@@ -48,41 +64,40 @@ SELECT: dict[str, Any] = {
     "CURVE_CLASSES": selection.CURVE_CLASSES,
     "MATRIX_CLASSES": selection.MATRIX_CLASSES,
     "available": selection.available,
-    "board_columns": selection.board_columns,
-    "brief_tables": risk_text.brief_tables,
-    "changed_classes": selection.changed_classes,
+    "board_columns": leaderboard.board_columns,
+    "brief_tables": _brief_tables,
+    "changed_classes": comparison.changed_classes,
     "class_columns": selection.class_columns,
-    "compared": selection.compared,
+    "compared": comparison.compared,
     "confused_pairs": selection.confused_pairs,
     "curve_classes": selection.curve_classes,
-    "curves_compared": selection.curves_compared,
-    "direction": selection.direction,
+    "curves_compared": comparison.curves_compared,
+    "direction": comparison.direction,
     "failed_gates": selection.failed_gates,
     "finding_blocks": selection.finding_blocks,
-    "findings_across": selection.findings_across,
+    "findings_across": leaderboard.findings_across,
     "glossary_shown": selection.glossary_shown,
-    "group_columns": selection.group_columns,
-    "group_name": selection.group_name,
-    "headline_direction": selection.headline_direction,
+    "group_columns": groups.group_columns,
+    "group_name": groups.group_name,
+    "headline_direction": comparison.headline_direction,
     "infos": selection.infos,
-    "is_timed": selection.is_timed,
+    "is_timed": leaderboard.is_timed,
     "least_calibrated": selection.least_calibrated,
-    "methods_used": selection.methods_used,
     "metric_names": selection.metric_names,
     "metrics_by_method": selection.metrics_by_method,
-    "miscalibrated_groups": selection.miscalibrated_groups,
-    "other_group_metrics": selection.other_group_metrics,
-    "slicings": selection.slicings,
+    "miscalibrated_groups": miscalibrated_groups,
+    "other_group_metrics": groups.other_group_metrics,
+    "slicings": groups.slicings,
     "spoken": selection.spoken,
     "stated_options": selection.stated_options,
     "titles": selection.titles,
     "undefined_reasons": selection.undefined_reasons,
     "worst_classes": selection.worst_classes,
-    "error_metrics": monitoring.error_metrics,
-    "period_columns": monitoring.period_columns,
-    "reference_metrics": monitoring.reference_metrics,
-    "reference_sentences": monitoring.reference_sentences,
-    "time_sentences": monitoring.time_sentences,
+    "error_metrics": drift.error_metrics,
+    "period_columns": drift.period_columns,
+    "reference_metrics": drift.reference_metrics,
+    "reference_sentences": drift.reference_sentences,
+    "time_sentences": drift.time_sentences,
     "change_words": history.change_words,
     "finding_changes": history.finding_changes,
     "history_notes": history.history_notes,
@@ -95,7 +110,6 @@ GLOBALS: dict[str, Any] = {
     "number": columns.number,
     "estimate": columns.estimate,
     "select": SimpleNamespace(**SELECT),
-    "comparison_words": phrases.COMPARISON_WORDS,
     "standing_words": phrases.STANDING_WORDS,
     "sample": phrases.sample,
     "against_baseline": against_baseline,

@@ -3,10 +3,10 @@
 from itertools import pairwise
 from typing import Any
 
-from reportgen.render import figures, terminal
+from reportgen.records import Estimate, Finding
+from reportgen.render import figures, phrases, terminal
 from reportgen.render.lead import Lead, Tone
 from reportgen.report.history import History, Release
-from reportgen.report.records import Estimate, Finding
 from reportgen.wording import counted, listing, printable, quote, share, shorten
 
 _LISTED = 15
@@ -91,10 +91,8 @@ def history_notes(history: History) -> list[str]:
 
 
 def _failure(release: Release) -> list[str]:
-    if failed := [shorten(gate.label, 40) for gate in release.gates if not gate.passed]:
-        return [
-            f"The latest release, {quote(release.label)}, failed {counted(len(failed), 'gate')}: {listing(failed, 2)}."
-        ]
+    if release.failed_gates:
+        return [f"The latest release, {quote(release.label)}, {phrases.gate_failure(release.gates)}."]
     if critical := [finding.title for finding in release.findings if finding.severity == "critical"]:
         findings = "a critical finding" if len(critical) == 1 else f"{len(critical)} critical findings"
         return [f"The latest release, {quote(release.label)}, has {findings}.", *(f"{title}." for title in critical)]
@@ -128,16 +126,19 @@ def history_rows(history: History) -> list[dict[str, Any]]:
     for release in history.releases:
         row: dict[str, Any] = {"release": release.label, "created": release.created, "rows": release.rows}
         row |= {"change": release.change, "test_data": release.test_data}
-        for name in history.columns:
+        for name in dict.fromkeys([*history.columns, *history.shown_metrics]):
             result = release.metrics.get(name, Estimate())
             row |= {name: result.value, f"{name}_low": result.low, f"{name}_high": result.high}
         row["findings"] = " ".join(finding.code for finding in release.findings)
-        rows.append(row | {"gates_passed": release.passed if release.gates else None})
+        row["gates_passed"] = release.passed if release.gates else None
+        rows.append(row | {"failed_gates": "; ".join(gate.label for gate in release.failed_gates)})
     return rows
 
 
 def history_summary(history: History) -> list[str]:
-    names = history.columns[:_TERMINAL_COLUMNS]
+    latest = history.releases[-1]
+    cited = [*latest.worse, *latest.better]
+    names = list(dict.fromkeys([*cited, *history.columns]))[: max(_TERMINAL_COLUMNS, len(cited))]
     rows = [["", "", *(history.info(name).title for name in names)]]
     for release in history.releases[-_LISTED:]:
         values = (figures.value_of(release.metrics.get(name), history.info(name)) for name in names)

@@ -18,7 +18,7 @@ def escaped(words: str) -> str:
     return words.replace("$", "<span>$</span>")  # GitHub looks for mathematics after unescaping, too
 
 
-def table_head(headings: Sequence[str]) -> Markup:
+def table_head(headings: Sequence[Column | str]) -> Markup:
     """A table's first two lines. As in HTML, a plain string heads text in the first column and numbers in others."""
     first, *others = headings
     columns = [first if isinstance(first, Column) else text(first), *map(as_column, others)]

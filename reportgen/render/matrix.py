@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from reportgen.render import figures, tables, terminal
-from reportgen.render.documents import Document, document_of
+from reportgen.records import Estimate
+from reportgen.render import figures, terminal
 from reportgen.render.lead import Lead, Tone
 from reportgen.report.leaderboard import Entry
 from reportgen.report.matrix import DatasetResult, Matrix, MatrixRow
-from reportgen.report.records import Estimate
 from reportgen.wording import counted, listing, printable, quote, shorten
 
 _LISTED_MODELS = 15
@@ -23,18 +22,34 @@ def _with_finding(matrix: Matrix, model: str, severity: str) -> list[str]:
     return [dataset for dataset, entry in own.items() if any(found.severity == severity for found in entry.findings)]
 
 
+def _where_and_why(datasets: list[str], why: str) -> str:
+    """`why` is of the first data set."""
+    if len(datasets) == 1:
+        return f"on {_names(datasets)}: {why}"
+    return f"on {_names(datasets)}. On the first, {why}"
+
+
 def _failures(matrix: Matrix) -> list[str]:
     sentences = []
     leader = next(iter(matrix.ranked), None)
     if leader and leader.failed_on:
-        sentences.append(f"The leader, {quote(leader.label)}, failed a gate on {_names(leader.failed_on)}.")
+        why = matrix.cells[leader.label, leader.failed_on[0]].failed_gates[0].clause
+        sentences.append(f"The leader, {quote(leader.label)}, failed a gate {_where_and_why(leader.failed_on, why)}.")
     if leader and (critical := _with_finding(matrix, leader.label, "critical")):
-        sentences.append(f"The leader, {quote(leader.label)}, has a critical finding on {_names(critical)}.")
+        findings = matrix.cells[leader.label, critical[0]].findings
+        why = next(finding.clause for finding in findings if finding.severity == "critical")
+        sentences.append(f"The leader, {quote(leader.label)}, has a critical finding {_where_and_why(critical, why)}.")
     broken = [f"{quote(model)} on {quote(dataset)}" for (model, dataset), entry in matrix.cells.items() if entry.error]
     if broken:
         sentences.append(f"No report could be made for {listing(broken, 3)}.")
-    if failing := [row.label for row in matrix.models if row.failed_on and row is not leader]:
-        sentences.append(f"{_names(failing)} failed a gate{' too' if leader and leader.failed_on else ''}.")
+    failing = [row for row in matrix.models if row.failed_on and row is not leader]
+    names = _names([row.label for row in failing])
+    if failing and leader and leader.failed_on:
+        sentences.append(f"{names} failed a gate too.")
+    elif failing:
+        model, dataset = failing[0].label, failing[0].failed_on[0]
+        why = matrix.cells[model, dataset].failed_gates[0].clause
+        sentences.append(f"{names} failed a gate. For {quote(model)} on {quote(dataset)}, {why}.")
     return sentences
 
 
@@ -160,16 +175,3 @@ def _ranking(matrix: Matrix) -> list[str]:
 def matrix_summary(matrix: Matrix) -> list[str]:
     unranked = [f"Not ranked: {row.label}. {row.unranked}" for row in matrix.models if row.unranked]
     return terminal.paragraphs(terminal.lead_lines(matrix_lead(matrix)), _ranking(matrix) + unranked, matrix.notes)
-
-
-@document_of.register
-def matrix_document(matrix: Matrix) -> Document:
-    return Document(
-        variable="matrix",
-        templates={".html": "batch/matrix.html", ".md": "batch/matrix.md"},
-        created=matrix.created,
-        attachment="index.json",
-        lead=lambda: matrix_lead(matrix),
-        csv=lambda: tables.to_csv(matrix_rows(matrix)),
-        summary=lambda: matrix_summary(matrix),
-    )

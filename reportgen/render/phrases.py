@@ -1,18 +1,15 @@
 """Words that several formats share."""
 
 import re
+from collections.abc import Sequence
 
 from markupsafe import Markup, escape
 
-from reportgen.report.records import OperatingPoint, ReportData
+from reportgen.analyses.thresholds import OperatingPoint
+from reportgen.records import Gate
+from reportgen.report.report import ReportData
 from reportgen.wording import counted, printable
 
-COMPARISON_WORDS = {
-    "better": "Better than",
-    "worse": "Worse than",
-    "mixed": "Better in some ways and worse in others than",
-    "indistinguishable": "On this data it cannot be told apart from",
-}
 STANDING_WORDS = {
     "leader": "leader",
     "indistinguishable": "cannot be told apart",
@@ -40,6 +37,13 @@ def cut_name(report: ReportData) -> str:
 
 def point_title(report: ReportData, point: OperatingPoint) -> str:
     return cut_name(report) if point.label == "in-use" else point.title
+
+
+def gate_failure(gates: Sequence[Gate]) -> str:
+    """Such as "failed a gate: recall is 61%, and the limit is 80%"."""
+    failed = [gate for gate in gates if not gate.passed]
+    which = "a gate" if len(failed) == 1 else f"{len(failed)} of {len(gates)} gates"
+    return f"failed {which}: {'; '.join(dict.fromkeys(gate.clause for gate in failed[:2]))}"
 
 
 def whole_flags(text: str) -> Markup:

@@ -4,7 +4,8 @@ import math
 from itertools import pairwise
 from typing import Any
 
-from reportgen.report.records import Amount, ReportData
+from reportgen.records import Amount
+from reportgen.report.report import ReportData
 
 _DIGITS = 10  # of a sum of weights
 

@@ -2,14 +2,15 @@
 
 import textwrap
 
-from reportgen.render import figures, group_tables, phrases, risk_text, selection
-from reportgen.render.lead import Lead, leaderboard_lead, report_lead
-from reportgen.report.leaderboard import Entry, Leaderboard
-from reportgen.report.records import Finding, Gate, ReportData
-from reportgen.wording import printable, share, shorten
+from reportgen.analyses import ANALYSES
+from reportgen.records import Finding, Gate
+from reportgen.render import figures, phrases
+from reportgen.render.decimals import evened_rows
+from reportgen.render.lead import Lead, report_lead
+from reportgen.report.report import ReportData
+from reportgen.wording import printable, share
 
 _WIDTH = 100
-_LISTED_MODELS = 15
 
 
 def wrapped(text: str, first: str = "  ", rest: str = "  ") -> list[str]:
@@ -25,6 +26,7 @@ def wrapped(text: str, first: str = "  ", rest: str = "  ") -> list[str]:
 
 def aligned(rows: list[list[str]], left: int = 1) -> list[str]:
     """Rows as columns of text; the first `left` are flush left, and the others flush right."""
+    rows = evened_rows(rows)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:
@@ -40,7 +42,9 @@ def paragraphs(*blocks: list[str]) -> list[str]:
 
 
 def lead_lines(lead: Lead) -> list[str]:
-    return wrapped(lead.headline, "") + wrapped(" ".join([*lead.displaced, lead.summary]))
+    # The first line stays one line, for a script or a log to pick out.
+    lines = [printable(lead.headline), *wrapped(" ".join([*lead.displaced, lead.summary]))]
+    return lines + [line for answer in lead.answers for line in wrapped(answer, "  - ", "    ")]
 
 
 def report_summary(report: ReportData) -> list[str]:
@@ -49,8 +53,7 @@ def report_summary(report: ReportData) -> list[str]:
     metrics = _headline_metrics(report) if report.headline else []
     for note in report.comparison.notes if report.comparison else ():
         metrics += wrapped(note)
-    impact = (group_tables.impact_lines(report, table) for table in report.adverse_impact)
-    tables = map(aligned, [*risk_text.brief_tables(report).values(), *impact])
+    tables = (aligned(table) for analysis in ANALYSES for table in analysis.tables(report))
     return paragraphs(
         lead_lines(report_lead(report)), _reading(report), *map(_finding, report.findings), metrics, *tables, gates
     )
@@ -73,7 +76,9 @@ def _finding(finding: Finding) -> list[str]:
 
 
 def _headline_metrics(report: ReportData) -> list[str]:
-    headings = ["", "", f"{share(report.confidence)} interval", "trivial"]
+    headings = ["", "", f"{share(report.confidence)} interval"]
+    if report.has_trivial_model:
+        headings.append("trivial")
     if report.comparison:
         headings.append("change")
     rows = [headings]
@@ -83,8 +88,9 @@ def _headline_metrics(report: ReportData) -> list[str]:
             info.title,
             figures.value_of(result, info),
             figures.interval(result, info),
-            figures.figure(result.trivial, info),
         ]
+        if report.has_trivial_model:
+            row.append(figures.figure(result.trivial, info))
         if report.comparison:
             row.append(figures.change(report.comparison.differences.get(name), info))
         rows.append(row)
@@ -94,32 +100,3 @@ def _headline_metrics(report: ReportData) -> list[str]:
 def _gate(gate: Gate) -> list[str]:
     outcome = "PASSED" if gate.passed else "FAILED"
     return wrapped(f"{gate.label}. {gate.detail}", f"  {outcome}  ", " " * 10)
-
-
-def leaderboard_summary(board: Leaderboard) -> list[str]:
-    unranked = [f"Not ranked: {entry.label}. {entry.unranked}" for entry in board.models if entry.unranked]
-    # A note may end in a command, which must stay on one line.
-    return paragraphs(lead_lines(leaderboard_lead(board)), _ranking(board) + unranked, board.notes)
-
-
-def _ranking(board: Leaderboard) -> list[str]:
-    if not board.rank_by:
-        return []
-    info = board.info(board.rank_by)
-    coverage = [name for name in selection.board_columns(board)[1:] if name == "coverage"]
-    rows = [["", "", info.title, f"{share(board.confidence)} interval", *selection.titles(board, coverage), ""]]
-    for entry in board.ranked[:_LISTED_MODELS]:
-        result = entry.metrics[board.rank_by]
-        row = [str(entry.rank), printable(shorten(entry.label, 40))]
-        row += [figures.value_of(result, info), figures.interval(result, info)]
-        row += [figures.value_of(entry.metrics.get(name), board.info(name)) for name in coverage]
-        rows.append([*row, _standing(entry)])
-    lines = [*wrapped(f"Ranked by {info.spoken()}. {board.rank_reason}", "", ""), *aligned(rows, left=2)]
-    if others := board.ranked[_LISTED_MODELS:]:
-        lines.append(f"  and {len(others):,} more")
-    return lines
-
-
-def _standing(entry: Entry) -> str:
-    words = phrases.STANDING_WORDS[entry.standing or "untested"]
-    return f"{words}, gate failed" if selection.failed_gates(entry) else words

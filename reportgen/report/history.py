@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from reportgen.options import Paper
-from reportgen.report.records import Difference, Finding, Gate, MetricInfo, Metrics, Record, Verdict, metric_info
+from reportgen.records import Difference, Finding, Gate, MetricInfo, Metrics, Record, Verdict, metric_info
+from reportgen.tasks import Task
 
 Change = Literal["better", "worse", "mixed", "indistinguishable", "not-comparable"]
 TestData = Literal["same", "alike", "changed"]
@@ -42,8 +43,12 @@ class Release(Record):
     gone_findings: list[str] = []
 
     @property
+    def failed_gates(self) -> list[Gate]:
+        return [gate for gate in self.gates if not gate.passed]
+
+    @property
     def passed(self) -> bool:
-        return all(gate.passed for gate in self.gates)
+        return not self.failed_gates
 
 
 class History(Record):
@@ -52,7 +57,7 @@ class History(Record):
     created: str
     version: str
     paper: Paper = "a4"
-    task: Literal["binary", "multiclass", "multilabel"]
+    task: Task
     positive: str | None = None
     confidence: float
     ordered_by: Literal["version", "date"]
@@ -62,3 +67,10 @@ class History(Record):
 
     def info(self, metric: str) -> MetricInfo:
         return metric_info(self.glossary, metric)
+
+    @property
+    def shown_metrics(self) -> list[str]:
+        """Every metric that a sentence cites, and as many of `columns` as there is then room for."""
+        cited = dict.fromkeys(name for release in self.releases for name in (*release.worse, *release.better))
+        others = [name for name in self.columns if name not in cited][: max(len(self.columns) - len(cited), 0)]
+        return [name for name in dict.fromkeys([*self.columns, *cited]) if name in cited or name in others]

@@ -5,7 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from reportgen.options import Paper
-from reportgen.report.records import Difference, Finding, Gate, Line, MetricInfo, Metrics, Record, metric_info
+from reportgen.records import Difference, Finding, Gate, Line, MetricInfo, Metrics, Record, metric_info
+from reportgen.tasks import Task
 
 
 class Entry(Record):
@@ -35,6 +36,10 @@ class Entry(Record):
         return [gate for gate in self.gates if not gate.passed]
 
 
+def _excludes_zero(difference: Difference) -> bool:
+    return (difference.low or 0) * (difference.high or 0) > 0
+
+
 class Leaderboard(Record):
     format: Literal[1] = 1
     title: str
@@ -42,7 +47,7 @@ class Leaderboard(Record):
     version: str
     paper: Paper = "a4"
     pdf: bool = False
-    task: Literal["binary", "multiclass", "multilabel"] | None = None
+    task: Task | None = None
     positive: str | None = None
     confidence: float
     rank_by: str | None = None
@@ -61,6 +66,22 @@ class Leaderboard(Record):
     @property
     def ranked(self) -> list[Entry]:
         return [entry for entry in self.models if entry.rank is not None]
+
+    @property
+    def shared_warnings(self) -> list[Finding]:
+        """Those that every ranked model has in the same words, and that so tell none from another."""
+        if len(self.ranked) < 2:
+            return []
+        shared = set.intersection(*({(each.severity, each.title) for each in entry.findings} for entry in self.ranked))
+        return [
+            each for each in self.ranked[0].findings if each.severity == "warning" and ("warning", each.title) in shared
+        ]
+
+    @property
+    def close_calls(self) -> list[Entry]:
+        """The models that the test cannot tell from the leader, though their paired interval excludes zero."""
+        level = [entry for entry in self.ranked if entry.standing == "indistinguishable"]
+        return [entry for entry in level if entry.against_leader and _excludes_zero(entry.against_leader)]
 
     @property
     def gated(self) -> list[Entry]:

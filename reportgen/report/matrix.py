@@ -5,8 +5,8 @@ from typing import Literal
 from pydantic import Field
 
 from reportgen.options import Paper
+from reportgen.records import MetricInfo, Record, metric_info
 from reportgen.report.leaderboard import Entry
-from reportgen.report.records import MetricInfo, Record, metric_info
 
 Standing = Literal["leader", "indistinguishable", "behind", "ahead", "untested"]
 

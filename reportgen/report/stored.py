@@ -1,4 +1,4 @@
-"""Opening a stored report: a JSON file, or the JSON inside a PDF."""
+"""Opening and checking a stored report: a JSON file, or the JSON inside a PDF."""
 
 import io
 import json
@@ -10,19 +10,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from reportgen import limits
 from reportgen.errors import ReportError
-from reportgen.json_text import is_too_deep, parse_json, too_deep
-from reportgen.report.integrity import first_fault
-from reportgen.report.records import FORMAT, ReportData
+from reportgen.json_text import encodable, is_too_deep, parse_json, too_deep
+from reportgen.records import DecisionCurve, Frontier, Line, Sweep
+from reportgen.report.report import FORMAT, ReportData
 from reportgen.wording import printable, shorten
 
 ATTACHMENT = "report.json"
 _ONE_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 _A_SECOND_OBJECT = re.compile(rb"\}\s*\n\{")  # JSON Lines
 AnyReport = TypeVar("AnyReport", bound=ReportData)
+_LARGEST_COUNT = 10**300
 
 
 def _attachment(content: bytes, path: Path) -> bytes:
@@ -72,6 +73,38 @@ def _stored_json(path: Path) -> Any:
         return None
 
 
+def _faults(value: Any, place: str) -> Iterator[str]:
+    if isinstance(value, Line | Sweep | Frontier | DecisionCurve):
+        # A list that a later release added is empty in an older report.
+        required = (name for name, field in type(value).model_fields.items() if field.is_required())
+        if len({len(getattr(value, name)) for name in required}) > 1:
+            yield f"{place}: its lists differ in length"
+    if isinstance(value, BaseModel):
+        value = vars(value)
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _faults(key, place)
+            yield from _faults(item, f"{place}/{key}")
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            if not isinstance(item, float):
+                yield from _faults(item, f"{place}/{index}")
+    elif isinstance(value, str) and encodable(value) != value:
+        yield f"{place}: it holds half of a character"
+    elif isinstance(value, int) and abs(value) > _LARGEST_COUNT:
+        yield f"{place}: the number is too large"
+
+
+def _first_fault(report: ReportData) -> str | None:
+    """Of those that the records' types allow, and that no release wrote."""
+    if not 0.5 <= report.confidence <= 0.999:
+        return "confidence: it is outside 0.5 to 0.999"
+    classes = range(len(report.classes))
+    if not all(cell.truth in classes and cell.predicted in classes for cell in report.confusion):
+        return "confusion: a cell names no class"
+    return next((fault.removeprefix("/") for fault in _faults(report, "")), None)
+
+
 def _damaged(path: Path, fault: str) -> ReportError:
     return ReportError(
         f"{path} is damaged, or from a newer version: {printable(shorten(fault, 300))}. "
@@ -93,7 +126,7 @@ def load_report(path: Path, kind: type[AnyReport]) -> AnyReport:
     except ValidationError as errors:
         first = errors.errors()[0]
         raise _damaged(path, f"{'/'.join(map(str, first['loc']))}: {first['msg']}") from None
-    if fault := first_fault(report):
+    if fault := _first_fault(report):
         raise _damaged(path, fault)
     return report
 

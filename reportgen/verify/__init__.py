@@ -1,22 +1,25 @@
 """Recomputing a stored report from its predictions: what differs, what was rechecked, and what was not."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from reportgen.addresses import Location
-from reportgen.builder import build_report
-from reportgen.builder.opening import Inputs, Role, table_name
+from reportgen.analyses.mistakes import Pictures
+from reportgen.analyses.study import Inputs, Role, table_name
 from reportgen.errors import ReportError
-from reportgen.inputs.locations import records_within_reach
-from reportgen.options import PATH_OPTIONS, Options, resolve
-from reportgen.report.records import InputFile, Reading, ReportData
+from reportgen.functions import OwnFunction
+from reportgen.read.locations import records_within_reach
+from reportgen.records import InputFile
+from reportgen.report.report import ReportData
 from reportgen.report.stored import blaming_stored, load_report
-from reportgen.verify.across_versions import compare_across_versions
+from reportgen.settings import Options, resolve
+from reportgen.stats.metrics import METRICS
+from reportgen.verify.differences import differences
+from reportgen.verify.earlier_reports import compare_earlier
 from reportgen.verify.page_one import check_page_one
-from reportgen.verify.releases import Release, release_of
-from reportgen.verify.trees import TreeComparison, figures_of
-from reportgen.verify.verification import Verification
+from reportgen.verify.releases import release_of
+from reportgen.verify.replay import rebuild
+from reportgen.verify.verification import NOT_RECOMPUTED, Verification
 from reportgen.version import __version__
 from reportgen.wording import listing, printable, quote
 
@@ -37,11 +40,14 @@ def _check_files_given(report: ReportData, paths: Mapping[Role, Location | None]
             raise ReportError(f"The report was built without {flag}. Drop it.")
 
 
-def _options(report: ReportData, release: Release | None, reading: Reading) -> Options:
-    """Only the files on the command line are read, whatever the report names."""
-    not_replayed = (*PATH_OPTIONS, "scheduler", "card")
-    recorded = {name: value for name, value in report.provenance.options.items() if name not in not_replayed}
-    return resolve(Options, release.settings_for(reading, recorded) if release else recorded)
+def _functions_given(report: ReportData, metric: Sequence[str]) -> tuple[list[OwnFunction], list[str]]:
+    """In the report's order; and the names of its own metrics that have none."""
+    given = {each.name: each for each in resolve(Options, {"metric": metric}).metric}
+    # Calling a built-in metric one's own does not spare it the check.
+    names = [name for name in report.own_metrics if name not in METRICS]
+    if others := [name for name in given if name not in names]:
+        raise ReportError(f"The report was built without the metric {quote(others[0])}. Drop it.")
+    return [given[name] for name in names if name in given], [name for name in names if name not in given]
 
 
 def _came_from_memory(report: ReportData, role: Role, stored: InputFile | None) -> bool:
@@ -72,11 +78,15 @@ def _check_digests(report: ReportData, files: list[InputFile], outcome: Verifica
         outcome.rechecked.append(f"the SHA-256 of {listing(checked)}")
 
 
-def _compare_everything(report: ReportData, fresh: ReportData, outcome: Verification) -> None:
+def _renamed(report: ReportData, today: ReportData) -> dict[str, str]:
     names = {file.role: file.name for file in report.provenance.inputs}
-    renamed = {file.name: names[file.role] for file in fresh.provenance.inputs if file.role in names}
-    outcome.differences += TreeComparison(renamed).changes(figures_of(report), figures_of(fresh), ())
-    outcome.rechecked.append("every count, figure, interval, p-value and curve")
+    return {file.name: names[file.role] for file in today.provenance.inputs if file.role in names}
+
+
+def _compare_everything(report: ReportData, today: ReportData, outcome: Verification) -> None:
+    stored, fresh = (each.model_dump(mode="json", exclude=NOT_RECOMPUTED) for each in (report, today))
+    outcome.differences += map(str, differences(stored, fresh, _renamed(report, today)))
+    outcome.rechecked.append(f"every {'other ' * outcome.is_partial}count, figure, interval, p-value and curve")
     outcome.rechecked.append("the findings, the gates and the verdict, word for word")
     version = report.provenance.versions.get("reportgen")
     if version != __version__:
@@ -92,6 +102,7 @@ def verify(
     truth: Location | None,
     baseline: Location | None,
     reference: Location | None = None,
+    metric: Sequence[str] = (),
 ) -> Verification:
     report = load_report(stored, ReportData)
     paths: dict[Role, Location | None] = {
@@ -102,12 +113,24 @@ def verify(
     }
     _check_files_given(report, paths)
     release, outcome = release_of(report), Verification()
-    options, comparison = _options(report, release, report.reading), report.comparison
-    inputs = Inputs(predictions, truth, baseline, comparison.baseline if comparison else None, reference=reference)
-    if release and comparison and comparison.reading:
-        inputs = replace(inputs, baseline_options=_options(report, release, comparison.reading).for_reading())
+    functions, absent = _functions_given(report, metric)
+    if absent:
+        outcome.is_partial = True
+        outcome.not_rechecked.append(
+            f"the figures of {listing(absent)}, from the author's own code; gates take them as stored. If you trust "
+            "that code, give it with --metric FILE.py:NAME"
+        )
+    inputs = Inputs(
+        predictions,
+        truth,
+        baseline,
+        baseline_name=report.comparison.baseline if report.comparison else None,
+        reference=reference,
+        reference_name=report.reference.label if report.reference else None,
+        pictures=report.pictures or Pictures(),
+    )
     try:
-        outcome.today = build_report(inputs, options).report
+        today = rebuild(report, inputs, release, functions, absent)
     except ReportError as error:
         _check_digests(report, records_within_reach(paths), outcome)
         if not outcome.differences:
@@ -115,12 +138,17 @@ def verify(
         outcome.not_rechecked.append(f"any figure, since none can be recomputed: {error}".removesuffix("."))
         return outcome
 
-    _check_digests(report, outcome.today.provenance.inputs, outcome)
+    outcome.today = today.report
+    _check_digests(report, today.report.provenance.inputs, outcome)
     with blaming_stored(stored):
         if release is None:
-            _compare_everything(report, outcome.today, outcome)
+            _compare_everything(report, today.report, outcome)
         else:
-            compare_across_versions(report, outcome.today, release, options, outcome)
+            compare_earlier(report, today.report, release, today.options, _renamed(report, today.report), outcome)
         check_page_one(stored, report, outcome)
+    if today.caution:
+        outcome.remarks.append(today.caution)
+    if report.pictures:
+        outcome.not_rechecked.append("the pictures: only the files on the command line are read")
     outcome.not_rechecked.append("who made the report and when, the model card, and which options were chosen")
     return outcome

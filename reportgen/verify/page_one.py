@@ -1,17 +1,23 @@
-"""Are the headline figures printed on a PDF's first page those of the report attached to it?"""
+"""Are the verdict and the headline figures printed on a PDF's first page those of the report attached to it?"""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 
+from reportgen.records import Estimate
 from reportgen.render import figures
-from reportgen.report.records import Estimate, ReportData
+from reportgen.report.report import ReportData
 from reportgen.verify.verification import Verification
-from reportgen.wording import counted, listing
+from reportgen.wording import counted, listing, quote
 
-_NUMBER = r"[<>−]?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?%?"
-_FIGURES = rf"(undefined|{_NUMBER}(?: {_NUMBER} to {_NUMBER})?)"
+NUMBER = r"[<>−]?\d[\d,]*(?:\.\d+)?(?:e[-+]\d+)?%?"
+_FIGURES = rf"(undefined|{NUMBER}(?: {NUMBER} to {NUMBER})?)"
+# The built-in summary of every release has this heading, and says one of these two of its gates.
+_BUILT_IN_HEADING = "How the file was read"
+_SAYS_PASSED = re.compile(r"It passed (its|every) gate")
+_SAYS_FAILED = re.compile(r"Failed (its gate|a gate|\d+ of \d+ gates)")
 
 
 def _flowed(text: str) -> str:
@@ -37,7 +43,7 @@ def _printed_row(title: str, table: str) -> str | None:
     return None
 
 
-def _stands_for(text: str, value: float) -> bool:
+def stands_for(text: str, value: float) -> bool:
     """Whether a printed number is this value, rounded."""
     digits = text.lstrip("<>").replace("−", "-").replace(",", "")
     number = Decimal(digits.removesuffix("%"))
@@ -49,14 +55,46 @@ def _stands_for(text: str, value: float) -> bool:
 
 def _differs_only_in_form(printed: str, expected: str, result: Estimate | None) -> bool:
     """Earlier releases printed extreme values in other ways, such as 8.2e-16."""
-    then, today = re.findall(_NUMBER, printed), re.findall(_NUMBER, expected)
+    then, today = re.findall(NUMBER, printed), re.findall(NUMBER, expected)
     if result is None or len(then) != len(today):
         return False
     values = (result.value, result.low, result.high)
     return all(
-        old == new or (value is not None and _stands_for(old, value))
+        old == new or (value is not None and stands_for(old, value))
         for old, new, value in zip(then, today, values, strict=False)
     )
+
+
+def _letters(text: str) -> str:
+    """Lines break, and kerning puts spaces into words."""
+    return re.sub(r"[\s-]", "", _flowed(text))
+
+
+def _claims_against_the_gates(report: ReportData, pages: str) -> Iterator[str]:
+    claim = (_SAYS_FAILED if report.passed else _SAYS_PASSED).search(_flowed(pages))
+    owners_words = report.model_dump_json(include={"card", "title", "name"})
+    if claim and claim[0] not in owners_words:
+        outcome = "every gate holds" if report.passed else "a gate failed"
+        yield f"Page one: it prints {quote(claim[0])}, and in the attachment {outcome}"
+
+
+def _is_surely_absent(sentence: str, pages: str) -> bool:
+    """A label in another script may not come out of a PDF as it went in, so only the words before it can tell."""
+    opening = re.match(r"[ -~]*", sentence)
+    return opening is not None and _letters(opening[0]) not in _letters(pages)
+
+
+def _check_verdict(report: ReportData, pages: str, is_built_in: bool, outcome: Verification) -> bool:
+    """Whether all of it was found."""
+    outcome.differences += _claims_against_the_gates(report, pages)
+    if report.verdict is None:
+        return False
+    sentences = (report.verdict.headline, report.verdict.judgement, report.verdict.summary)
+    missing = [sentence for sentence in sentences if sentence and _letters(sentence) not in _letters(pages)]
+    for sentence in missing:
+        if is_built_in and _is_surely_absent(sentence, pages):
+            outcome.differences.append(f"Page one: it does not print the attachment's verdict, {quote(sentence)}")
+    return not missing
 
 
 def check_page_one(path: Path, report: ReportData, outcome: Verification) -> None:
@@ -78,8 +116,8 @@ def check_page_one(path: Path, report: ReportData, outcome: Verification) -> Non
         if printed != expected and not _differs_only_in_form(printed, expected, result):
             outcome.differences.append(f"Page one, {info.title}: it prints {printed}, the attachment has {expected}")
     checked = [f"the {counted(read, 'headline figure')}"] if read else []
-    headline = report.verdict.headline if report.verdict else None
-    if headline and _flowed(headline).replace(" ", "") in _flowed(pages).replace(" ", ""):
+    looks_built_in = _letters(_BUILT_IN_HEADING) in _letters(pages) and not unread
+    if _check_verdict(report, pages, looks_built_in and not report.provenance.options.get("templates"), outcome):
         checked.append("the verdict")
     else:
         unread.append("the verdict")

@@ -4,9 +4,11 @@ import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from reportgen.report.records import ReportData
+from reportgen.report.report import ReportData
 from reportgen.wording import counted, listing
 
+# What the owner stated, or what depends on the day and on the files' names.
+NOT_RECOMPUTED = {"provenance", "card", "paper"}
 _LISTED_DIFFERENCES = 20
 
 
@@ -16,13 +18,15 @@ class Verification:
     rechecked: list[str] = field(default_factory=list)
     not_rechecked: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    is_partial: bool = False  # some stored figures are not today's, for a reason that `not_rechecked` gives
     today: ReportData | None = None  # the report that the data gives now
 
     def lines(self, stored: Path, predictions: str) -> list[str]:
         if self.differences:
             lines = [f"{stored} does not match {predictions}: {counted(len(self.differences), 'difference')}."]
         else:
-            lines = [f"Verified: the figures stored in {stored} follow from {predictions}."]
+            exception = ", but for those listed as not rechecked" if self.is_partial else ""
+            lines = [f"Verified: the figures stored in {stored} follow from {predictions}{exception}."]
         lines += [f"  {difference}" for difference in self.differences[:_LISTED_DIFFERENCES]]
         if len(self.differences) > _LISTED_DIFFERENCES:
             lines.append(f"  and {len(self.differences) - _LISTED_DIFFERENCES:,} more")

@@ -28,7 +28,7 @@ def test_a_stored_report_or_a_changed_file_is_unpaired_and_other_rows_are_set_as
     changed = build(saved(POOR, "p.csv"))
     saved(GOOD, "p.csv")
     board = compare({"good": GOOD, "stored": "stored.json", "changed": changed, "other": binary(200)})
-    assert [entry.against_leader.method for entry in board.ranked[1:]] == ["unpaired"] * 2
+    assert [entry.against_leader.method.removesuffix("-t") for entry in board.ranked[1:]] == ["unpaired"] * 2
     assert "'stored' and 'changed'" in board.notes[0] and "different rows" in board.models[3].unranked
 
 
@@ -58,3 +58,8 @@ def test_what_does_not_fit_is_refused(models, options, words):
 def test_options_that_no_report_could_take_are_refused():
     with pytest.raises(ReportError, match="--threshold cannot apply"):
         compare({"a": build(GOOD)}, threshold=0.2)
+
+
+def test_a_warning_that_every_model_has_is_said_once():
+    page = compare({"good": binary(100), "twin": binary(100, model=1)})._repr_html_()
+    assert page.count("Few examples") == 1 and "Every model has" in page

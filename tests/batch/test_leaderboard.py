@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import HOSTILE, binary, cli, multiclass, pdf_pages, saved
+from helpers import HOSTILE, binary, cli, holm, multiclass, pdf_pages, saved
 from sklearn import metrics as sk
 
 from reportgen import Report, build
-from reportgen.stats.uncertainty.significance import holm
 
 pytestmark = pytest.mark.slow
 

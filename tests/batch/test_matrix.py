@@ -8,21 +8,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import HOSTILE, binary, from_counts, pdf_pages, saved
+from helpers import HOSTILE, binary, from_counts, holm, pdf_pages, saved
 from scipy import stats
 
 import reportgen
 from reportgen import ReportError
 from reportgen.batch.candidates import Candidate
 from reportgen.batch.discovery import discover
-from reportgen.batch.matrix import matrix_of
+from reportgen.batch.mean_ranks import matrix_of
 from reportgen.batch.ranking import Criterion
-from reportgen.options import BatchOptions
+from reportgen.records import Estimate, MetricInfo
 from reportgen.render.formats import Renderer
 from reportgen.report.leaderboard import Entry, Leaderboard
-from reportgen.report.records import Estimate, MetricInfo
-from reportgen.stats.analyses import across_datasets
-from reportgen.stats.uncertainty.significance import holm
+from reportgen.settings import BatchOptions
+from reportgen.stats import across_datasets
 
 PATTERN = "runs/{model}/{dataset}.csv"
 

@@ -22,6 +22,14 @@ def binary_blocks(rows, model=0, groups=0):
         yield pa.table(columns | ({"group": shared.integers(0, groups, size)} if groups else {}))
 
 
+def amount_blocks(rows):
+    """Prices, and predictions that are off by about a fifth."""
+    for start in range(0, rows, BLOCK):
+        size, random = min(BLOCK, rows - start), np.random.default_rng(start)
+        predicted = random.lognormal(5, 0.6, size)
+        yield pa.table({"y_true": (predicted * random.lognormal(0, 0.25, size)).round(2), "y_pred": predicted})
+
+
 def multiclass_blocks(rows, classes, groups=0):
     for start in range(0, rows, 10_000):
         size, random = min(10_000, rows - start), np.random.default_rng(start)
@@ -38,6 +46,15 @@ def label_blocks(rows, classes, groups):
     truth, guess = random.integers(0, classes, (2, rows))
     predicted = np.where(random.random(rows) < 0.75, truth, guess)
     yield pa.table({"y_true": truth, "y_pred": predicted, "group": random.integers(0, groups, rows)})
+
+
+def visit_blocks(rows, classes, model):
+    """Labels of 5,000 accounts over a year. Models share all but their predictions."""
+    shared, own = np.random.default_rng(0), np.random.default_rng(model + 1)
+    truth = shared.integers(0, classes, rows)
+    predicted = np.where(own.random(rows) < 0.75, truth, own.integers(0, classes, rows))
+    day = np.datetime64("2024-01-01") + shared.integers(0, 366, rows)
+    yield pa.table({"y_true": truth, "y_pred": predicted, "group": shared.integers(0, 5000, rows), "day": day})
 
 
 def _risks(rows, seed=0):
@@ -84,8 +101,10 @@ def write(path, blocks):
 
 KINDS = {
     "binary": binary_blocks,
+    "amounts": amount_blocks,
     "multiclass": multiclass_blocks,
     "labels": label_blocks,
+    "visits": visit_blocks,
     "loans": loan_blocks,
     "features": feature_blocks,
     "runs": run_blocks,

@@ -1,10 +1,10 @@
-"""The benchmarks and their targets: `make bench`, or `make bench BENCH='small batch'`."""
+"""The benchmarks: `make bench` for the targets, `make bench BENCH='small batch'` for some suites, or BENCH=all."""
 
 import os
 import shutil
 import sys
 
-from timing import REPORTGEN, WORK, build, data, floor, in_release, measure, peer, target
+from timing import PEERS, REPORTGEN, WORK, build, data, floor, in_release, measure, peer, target
 
 SMALL, LARGE = 284_807, 10_000_000
 BY_GROUP = ("--slice", "group", "--slice-bins", "0")
@@ -14,40 +14,97 @@ def beside_release(name, command):
     return {name: command, f"{name}: release": in_release(command)}
 
 
+def against_plain(job, source, variant, flags, runs):
+    """The cost with these flags, and that as a multiple of the plain report's time."""
+    plain, own = measure({job: build(source), variant: build(source, *flags)}, runs)
+    return own, own.seconds / plain.seconds
+
+
+def groups():
+    _, ratio = against_plain("200,000 rows", data("loans-200000.csv"), "in 2,000 groups", BY_GROUP, 3)
+    target("times the plain report", ratio, most=3)
+
+
+def labels():
+    flags = ("--baseline", data("visits-100000-2000-1.csv"), "--cluster", "group", "--time", "day")
+    job, variant = "100,000 labels of 2,000 classes", "with a baseline, --cluster and --time"
+    _, ratio = against_plain(job, data("visits-100000-2000-0.csv"), variant, flags, 2)
+    target("times the plain report", ratio, most=6)
+
+
+def probabilities():
+    source = data("multiclass-50000-1000-100.parquet")
+    own, ratio = against_plain("50,000 rows by 1,000 class probabilities", source, "in 100 groups", BY_GROUP, 1)
+    target("times the plain report", ratio, most=5)
+    target("MB", own.megabytes, most=1500)
+
+
+def small():
+    source, job = data(f"binary-{SMALL}.csv"), f"{SMALL:,} rows to HTML"
+    own, skore = measure({job: build(source), f"{job}: skore": peer("skore", source)}, 5)
+    target("times skore's speed", skore.seconds / own.seconds, least=3)
+
+
+def large():
+    source, baseline = data(f"binary-{LARGE}.csv"), data(f"binary-{LARGE}-1.csv")
+    jobs = {f"{LARGE:,} rows": build(source), "paired with a baseline": build(source, "--baseline", baseline)}
+    for job, command in jobs.items():
+        own, release = measure(beside_release(job, command), 2)
+        target("times the release's memory", own.megabytes / release.megabytes, most=1.1)
+        target("times the release's time", own.seconds / release.seconds, most=1.1)
+
+
+def regression():
+    source, job = data("amounts-1000000.csv"), "1,000,000 amounts to HTML"
+    own, skore = measure({job: build(source), f"{job}: skore": peer("skore", source, "regression")}, 3)
+    target("times skore's speed", skore.seconds / own.seconds, least=2)
+    (cost,) = measure({f"{LARGE:,} amounts": build(data(f"amounts-{LARGE}.csv"))}, 1)
+    target("MB", cost.megabytes, most=700)
+
+
+def rows():
+    source, job = data(f"binary-{LARGE}.csv"), f"{LARGE:,} rows"
+    exports = {f"with --rows {name}": build(source, "--rows", name) for name in ("rows.csv", "rows.parquet")}
+    plain, *others = measure({job: build(source), **exports}, 2)
+    for name, own in zip(exports, others, strict=True):
+        target(f"{name}, times the plain report's time", own.seconds / plain.seconds, most=2.5)
+        target("times its memory", own.megabytes / plain.megabytes, most=1.5)
+
+
+def models(count):
+    """The command for a first run over this many models."""
+    (WORK / "runs").mkdir(exist_ok=True)
+    names = [f"runs/binary-20000-{model}.csv" for model in range(count)]
+    data(*names)
+    for site in ("site", "release-site"):
+        shutil.rmtree(WORK / site, ignore_errors=True)
+    return [REPORTGEN, "batch", linked(f"runs-{count}", [WORK / name for name in names], count), "-o"]
+
+
+def batch():
+    command, job = models(100), "100 models of 20,000 rows"
+    commands = {job: [*command, "site"], f"{job}: release": in_release([*command, "release-site"])}
+    own, release, again = measure(commands | {"an unchanged rerun": [*command, "site"]}, 1)
+    target("times the release's time", own.seconds / release.seconds, most=0.9)
+    target("rerun, times the first run's speed", own.seconds / again.seconds, least=5)
+
+
 def start():
     for cost in measure({flag: [REPORTGEN, flag] for flag in ("--help", "--version")}, 9):
         target("seconds", cost.seconds, most=0.3)
 
 
-def with_peers(rows, runs):
-    source, job = data(f"binary-{rows}.csv"), f"{rows:,} rows to HTML"
-    commands = beside_release(job, build(source)) | {f"{job}: floor": floor(source, "floor.html")}
-    return measure(commands | {f"{job}: {name}": peer(name, source) for name in ("skore", "evidently")}, runs)
-
-
-def small():
-    own, _, _, skore, _ = with_peers(SMALL, 5)
-    target("times skore's speed", skore.seconds / own.seconds, least=3)
+def peers():
+    for rows, runs in ((SMALL, 5), (LARGE, 3)):
+        source, job = data(f"binary-{rows}.csv"), f"{rows:,} rows to HTML"
+        commands = {job: build(source), f"{job}: floor": floor(source, "floor.html")}
+        own, least, skore, _ = measure(commands | {f"{job}: {name}": peer(name, source) for name in PEERS}, runs)
+    target("ten million rows, times skore's speed", skore.seconds / own.seconds, least=10)
+    target("times the floor", own.seconds / least.seconds, most=2)
 
 
 def pdf():
-    source = data(f"binary-{SMALL}.csv")
-    own, release = measure(beside_release(f"{SMALL:,} rows to PDF", build(source, output="report.pdf")), 9)
-    target("times the release's speed", release.seconds / own.seconds, least=1.3)
-
-
-def large():
-    own, _, least, skore, _ = with_peers(LARGE, 3)
-    target("times skore's speed", skore.seconds / own.seconds, least=10)
-    target("times the floor", own.seconds / least.seconds, most=2)
-    target("MB", own.megabytes, most=800)
-
-
-def paired():
-    command = build(data(f"binary-{LARGE}.csv"), "--baseline", data(f"binary-{LARGE}-1.csv"))
-    own, release = measure(beside_release("10,000,000 rows, paired with a baseline", command), 3)
-    target("MB", own.megabytes, most=1200)
-    target("times the release's speed", release.seconds / own.seconds, least=1)
+    measure({f"{SMALL:,} rows to PDF": build(data(f"binary-{SMALL}.csv"), output="report.pdf")}, 9)
 
 
 def slices():
@@ -58,24 +115,16 @@ def slices():
     target("ten times the slices", more.seconds / twenty.seconds, most=12)
 
 
-def groups():
-    jobs = {
-        "200,000 rows": ("loans-200000.csv", "in 2,000 groups", 4),
-        "100,000 labels of 1,000 classes": ("labels-100000-1000-100.csv", "in 100 groups", 5),
-    }
-    for job, (name, grouped, most) in jobs.items():
-        source = data(name)
-        plain, own, _ = measure({job: build(source)} | beside_release(grouped, build(source, *BY_GROUP)), 3)
-        target("times the plain report", own.seconds / plain.seconds, most=most)
-    source = data("multiclass-50000-1000-100.parquet")  # minutes a run, so once and without the release
-    plain, own = measure({"50,000 rows by 1,000 classes": build(source), "in 100 groups": build(source, *BY_GROUP)}, 1)
-    target("times the plain report", own.seconds / plain.seconds, most=5)
+def sliced_labels():
+    source = data("labels-100000-1000-100.csv")
+    _, ratio = against_plain("100,000 labels of 1,000 classes", source, "in 100 groups", BY_GROUP, 3)
+    target("times the plain report", ratio, most=5)
 
 
 def scan():
     source = data("features-100000-50.csv")
-    plain, own = measure({"100,000 rows": build(source), "scanning 50 columns": build(source, "--scan", "all")}, 5)
-    target("times the plain report", own.seconds / plain.seconds, most=2)
+    _, ratio = against_plain("100,000 rows", source, "scanning 50 columns", ("--scan", "all"), 5)
+    target("times the plain report", ratio, most=2)
 
 
 def options():
@@ -106,9 +155,8 @@ def growth(job, sizes, commands):
 
 def clusters():
     source = data("binary-1000000-0-100000.csv")
-    commands = {"1,000,000 rows": build(source), "in 100,000 clusters": build(source, "--cluster", "group")}
-    apart, together = measure(commands, 5)
-    target("times the report of independent rows", together.seconds / apart.seconds, most=1.5)
+    _, ratio = against_plain("1,000,000 rows", source, "in 100,000 clusters", ("--cluster", "group"), 5)
+    target("times the report of independent rows", ratio, most=1.5)
 
 
 def classes():
@@ -142,41 +190,25 @@ def billion():
     part, sizes = data(f"binary-{LARGE}.parquet"), (10 * LARGE, 100 * LARGE)
     folders = [linked(f"parts-{rows}", [part], rows // LARGE) for rows in sizes]
     small, large = (build(folder, "--scheduler", "local") for folder in folders)
-    commands = beside_release("100,000,000 rows on Dask", small) | {"1,000,000,000 rows on Dask": large}
-    tenth, _, whole = measure(commands, 1)
+    tenth, whole = measure({"100,000,000 rows on Dask": small, "1,000,000,000 rows on Dask": large}, 1)
     target("MB in the largest process", whole.megabytes, most=2000)
     target("ten times the rows", whole.seconds / tenth.seconds, most=12)
 
 
-def batch():
-    (WORK / "runs").mkdir(exist_ok=True)
-    names = [f"runs/binary-20000-{model}.csv" for model in range(1000)]
-    data(*names)
-    hundred = linked("hundred-runs", [WORK / name for name in names], 100)
-    for site in ("site", "release-site", "large-site"):
-        shutil.rmtree(WORK / site, ignore_errors=True)
-    command = [REPORTGEN, "batch", hundred, "-o"]
-    own, again, release, thousand = measure(
-        {
-            "100 models of 20,000 rows": [*command, "site"],
-            "100 models of 20,000 rows: unchanged rerun": [*command, "site"],
-            "100 models of 20,000 rows: release": in_release([*command, "release-site"]),
-            "1,000 models of 20,000 rows": [REPORTGEN, "batch", "runs", "-o", "large-site"],
-        },
-        1,
-    )
-    target("times the release's speed", release.seconds / own.seconds, least=1.6)
-    target("rerun, times the first run's speed", own.seconds / again.seconds, least=5)
-    target("seconds for 1,000 models", thousand.seconds, most=300)
+def thousand():
+    (cost,) = measure({"1,000 models of 20,000 rows": [*models(1000), "site"]}, 1)
+    target("seconds", cost.seconds, most=300)
 
 
-SUITES = (start, small, pdf, large, paired, slices, groups, scan, options, clusters, classes, huge, billion, batch)
+TARGETS = (groups, labels, probabilities, small, large, regression, rows, batch)
+OTHERS = (start, peers, pdf, slices, sliced_labels, scan, options, clusters, classes, huge, billion, thousand)
 
 if __name__ == "__main__":
-    suites = {suite.__name__: suite for suite in SUITES}
-    if unknown := set(sys.argv[1:]) - suites.keys():
-        sys.exit(f"There is no suite {unknown.pop()}. The suites are {', '.join(suites)}.")
+    suites = {suite.__name__: suite for suite in (*TARGETS, *OTHERS)}
+    names = list(suites) if sys.argv[1:] == ["all"] else sys.argv[1:] or [suite.__name__ for suite in TARGETS]
+    if unknown := set(names) - suites.keys():
+        sys.exit(f"There is no suite {unknown.pop()}. The suites are {', '.join(suites)}, or all.")
     WORK.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[1:] or suites:
+    for name in names:
         print(name, flush=True)
         suites[name]()

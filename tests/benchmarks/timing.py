@@ -18,7 +18,7 @@ WORK = TOOLS / "bench"
 REPORTGEN = Path(sys.executable).with_name("reportgen")
 PEERS = {"skore": ["skore==0.28.0", "pyarrow"], "evidently": ["evidently==0.7.23", "pandas<3"]}
 ENVIRONMENT = os.environ | {"DO_NOT_TRACK": "1", "EVIDENTLY_DISABLE_TELEMETRY": "1", "MPLBACKEND": "agg"}
-RELEASE = "f5c1f9b"  # 0.2.0
+RELEASE = "c885611"  # 0.3.0
 
 
 @dataclass
@@ -85,9 +85,9 @@ def floor(source, output):
     return [sys.executable, HERE / "floor.py", source, output]
 
 
-def peer(name, source):
+def peer(name, source, *arguments):
     python = TOOLS / name / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", TOOLS / name], check=True)
     subprocess.run([*pip(python), *PEERS[name]], check=True)
-    return [python, HERE / f"peer_{name}.py", source, f"{name}.html"]
+    return [python, HERE / f"peer_{name}.py", source, f"{name}.html", *arguments]

@@ -86,10 +86,13 @@ def runs(folder):
 
 @page
 def leaderboard(folder):
-    for k, separation in NEIGHBOURS.items():
-        saved(binary(900, 0.45, separation, model=k), folder / "runs" / f"knn_k={k}.csv")
+    names = [f"knn_k={k}" for k in NEIGHBOURS]
+    for name, (k, separation) in zip(names, NEIGHBOURS.items(), strict=True):
+        saved(binary(900, 0.45, separation, model=k), folder / f"{name}.csv")
+    times = {"training_time": "1 h", "prediction_time": ["2 min", "90 s", "1,500 ms", "1m 40s"]}
+    saved({"name": names, "path": [f"{name}.csv" for name in names], "k": list(NEIGHBOURS)} | times, folder / "m.csv")
     options = ["--sweep", "k", "--gate", "roc_auc > 0.9", "--jobs", "1"]
-    cli("batch", folder / "runs", "-o", folder / "site", *options, status=1)
+    cli("batch", "--manifest", folder / "m.csv", "-o", folder / "site", *options, status=1)
     return folder / "site" / "index.html"
 
 

@@ -45,3 +45,8 @@ OVERLAPPING_LABELS = """() => [...document.querySelectorAll('svg[role=img]')].fl
     && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
   return level.filter((_, at) => boxes.slice(0, at).some(box => cross(box, boxes[at]))).map(text => text.textContent);
 })"""
+# Selects the leaderboard, beside a field that is to be pasted into.
+SELECT_THE_TABLE = """() => {
+  document.body.append(Object.assign(document.createElement('textarea'), { id: 'pasted' }));
+  getSelection().selectAllChildren(document.getElementById('leaderboard'));
+}"""

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from browser.pages import CLASSES, weighted_rows
-from browser.probes import PHONE
-from helpers import ROOT, binary, tool
+from browser.probes import PHONE, SELECT_THE_TABLE
+from helpers import ROOT, binary, pdf_pages, tool
 from PIL import Image
 from sklearn.metrics import roc_curve
 
@@ -51,7 +51,7 @@ def test_a_target_lands_on_the_best_of_all_thresholds(visit):
         ("fpr", "0.25"): recall * (fpr <= 0.0025),
     }
     for (metric, typed), merit in merits.items():
-        assert "--m" not in aim_for(page, metric, typed)
+        assert "searches every score" not in aim_for(page, metric, typed)
         assert np.sum(scores >= float(shown(page, "threshold"))) == merit.argmax() + 1
     assert "--min-recall 0.80123 searches every score" in aim_for(page, "recall", "80.123")
     assert "from 0 to 100" in aim_for(page, "recall", "120") and "type 80" in aim_for(page, "recall", "0.8")
@@ -66,6 +66,14 @@ def test_a_target_agrees_with_the_option_in_scorecard_points_and_uneven_weights(
     for option, share in targets.items():
         page.get_by_label("Target", exact=True).fill(f"{share:.0%} {option[4:]}")
         assert float(shown(page, "threshold")) == asked.point(option.replace("_", "-")).short_threshold
+
+
+def test_with_a_prevalence_a_target_is_for_precision_in_deployment(open_page):
+    asked = reportgen.build(binary(), prevalence=0.02, min_precision=0.15, output="r.html").point("min-precision")
+    page = open_page("r.html")
+    assert "precision in deployment at least 15%" in aim_for(page, "precision", "15")
+    assert float(shown(page, "threshold")) == asked.short_threshold
+    assert shown(page, "deployed") == f"{asked.metrics['deployed_precision'].value:.1%}"
 
 
 def test_a_report_of_an_earlier_release_claims_no_exact_target(open_page):
@@ -87,7 +95,7 @@ def test_the_slider_heads_its_section_and_moves_the_marks(visit):
     )
     for title in ("ROC curve", "Precision-recall curve"):
         figure = figure_titled(page, title)
-        key = figure.locator("[data-key]", has_text="Recall ≥ 90%").get_attribute("data-key")
+        key = figure.locator("[data-key]", has_text="Recall ≥ 90%").first.get_attribute("data-key")
         drawn = figure.locator(f"[data-series='{key}'] use")
         assert middle(figure.locator(".slider-mark")) == pytest.approx(middle(drawn), abs=1.5)
 
@@ -158,7 +166,7 @@ def test_a_leaderboard_zooms_on_its_leaders_without_the_model_that_is_far_behind
 
 
 @pytest.mark.parametrize(
-    ("term", "meaning"), [("Equalised odds gap", "larger of the gaps"), ("Adjusted p-value", "number of tests")]
+    ("term", "meaning"), [("Prevalence", "share of all rows"), ("Adjusted p-value", "number of tests")]
 )
 def test_a_term_is_explained_in_one_tap_and_the_place_is_kept(term, meaning, visit):
     page = visit("rare_events", **PHONE)
@@ -201,7 +209,10 @@ def models(page):
 
 def test_a_leaderboard_filters_by_value_severity_and_gates(visit):
     page = visit("leaderboard")
-    for typed, expected in {"knn_k=1": [1], "K=": [15, 10, 1, 11], "warning": [11], "passed k=10": [10]}.items():
+    filters = {"knn_k=1": [1], "K=": [15, 10, 1, 11], "warning": [11], "passed k=10": [10], "leader": [15]}
+    warnings = page.locator("#leaderboard summary", has_text="warning").inner_text()
+    filters |= {warnings: [11], "15 warnings": [], "no warnings": [15, 10, 1], "k=1, k=11": [1, 11]}
+    for typed, expected in filters.items():
         page.get_by_label("Filter").fill(typed)
         assert models(page) == expected
     assert "3 of 4 pass every gate" in page.locator(".verdict").inner_text()
@@ -227,6 +238,77 @@ def test_a_leaderboard_sorts_best_first_and_keeps_its_view(visit):
         way_back()
         page.wait_for_url("**/index.html")
         assert models(page) == left and page.get_by_label("Filter").input_value() == "passed"
+
+
+def test_at_its_folders_address_a_leaderboard_keeps_its_view_and_gives_its_csv(browser, served, built):
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(served)
+        page.get_by_role("button", name="Prediction time").click()
+        page.get_by_label("Filter").fill("k=1, k=10, k=15")
+        assert models(page) == [10, 15, 1]
+        page.get_by_role("link", name="knn_k=10").click()
+        page.get_by_role("link", name="Leaderboard").click()
+        page.wait_for_url("**/index.html")
+        assert models(page) == [10, 15, 1]
+        with page.expect_download() as download:
+            page.get_by_role("link", name="CSV").click()
+        assert download.value.path().read_bytes() == built("leaderboard").with_suffix(".csv").read_bytes()
+
+
+def test_a_copied_table_has_each_figure_and_each_interval_in_a_cell(visit):
+    page = visit("leaderboard")
+    before = page.locator("#leaderboard").inner_text()
+    figure, interval = page.locator("#leaderboard td:has(b)").first.inner_text().split("\n")
+    page.evaluate(SELECT_THE_TABLE)
+    page.keyboard.press("Control+C")
+    page.locator("#pasted").press("Control+V")
+    rows = [[cell.strip() for cell in line.split("\t")] for line in page.locator("#pasted").input_value().splitlines()]
+    assert rows[0][2:4] == ["ROC AUC", "interval"] and rows[1][1:4] == ["knn_k=15", figure, interval]
+    assert len(rows[0]) == len(rows[1]) and page.locator("#leaderboard").inner_text() == before
+
+
+def test_the_look_up_explains_the_words_in_a_term_and_tab_goes_on_from_it(visit):
+    page = visit("classes")
+    link = page.get_by_role("link", name="F1, macro").first
+    link.press("Tab")
+    following = page.evaluate_handle("document.activeElement")
+    link.press("Enter")
+    text = page.get_by_role("dialog").inner_text()
+    assert "each counts the same" in text and "FN those missed" in text
+    page.keyboard.press("Tab")
+    assert following.evaluate("element => element === document.activeElement")
+    page = visit("validation")
+    page.locator("a.term", has_text="Net benefit").first.click()
+    assert "less the false alarms" in page.get_by_role("dialog").inner_text()
+
+
+def test_a_phone_shows_each_rows_answer_and_little_of_the_slider(visit):
+    for kind, heading in (("leaderboard", "Against the leader"), ("validation", "O:E"), ("rare_events", "Direction")):
+        page = visit(kind, **PHONE)
+        box = page.get_by_role("columnheader", name=heading).first.bounding_box()
+        assert box["x"] + box["width"] <= PHONE["viewport"]["width"]
+    figure_titled(page, "Metrics against the threshold").evaluate("figure => figure.scrollIntoView()")
+    controls = page.locator(".slider-controls").bounding_box()
+    assert controls["y"] == 0 and controls["height"] < PHONE["viewport"]["height"] / 5
+    assert page.locator(".slider-target").bounding_box()["y"] < 0
+
+
+def test_printing_includes_a_closed_fold_out(visit):
+    page = visit("rare_events")
+    page.pdf(path="page.pdf")
+    after_summary = " ".join(pdf_pages("page.pdf")).partition("more metrics for these groups")[2]
+    figure = page.locator("details td").first.text_content().split()[0]
+    assert figure in after_summary[:300]
+
+
+def test_a_history_leads_from_a_change_to_its_reasons(visit):
+    page = visit("history")
+    page.get_by_role("link", name="worse", exact=True).click()
+    assert "Worse beyond chance" in page.locator(":target").inner_text()
+    headings = [heading.lower() for heading in page.locator("table").first.locator("thead th").all_inner_texts()]
+    cited = re.findall(r"(?:: |, | and )([\w ]+?) from ", page.locator(":target p").first.inner_text())
+    assert cited and {name.lower() for name in cited} <= set(headings)
 
 
 def test_a_leaderboard_in_a_notebook_sorts_and_filters(open_page):

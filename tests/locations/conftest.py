@@ -5,6 +5,7 @@ import socket
 import subprocess
 import threading
 import time
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -70,7 +71,7 @@ def bucket(s3_server, no_credentials, tmp_path, monkeypatch):
 
 @pytest.fixture
 def web():
-    """Answers each path with its entry in `pages`: a status, headers and a body. Only GET is allowed."""
+    """Answers each path with its entry in `pages`: a status, headers and a body. At first only GET is allowed."""
     pages, asked = {}, []
 
     class Handler(BaseHTTPRequestHandler):
@@ -81,12 +82,13 @@ def web():
             for name, value in ({"Content-Length": len(body)} | headers).items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(body if self.command == "GET" else b"")
 
         def log_message(self, *_):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        yield SimpleNamespace(host=f"127.0.0.1:{server.server_port}", pages=pages, asked=asked)
+        allow_head = partial(setattr, Handler, "do_HEAD", Handler.do_GET)
+        yield SimpleNamespace(host=f"127.0.0.1:{server.server_port}", pages=pages, asked=asked, allow_head=allow_head)
         server.shutdown()

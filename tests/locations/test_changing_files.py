@@ -1,7 +1,6 @@
 """A digest is of the bytes that were evaluated, or the run stops."""
 
 import os
-from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -10,9 +9,9 @@ from helpers import binary, saved
 import reportgen
 from reportgen import ReportError
 from reportgen.api import report_on
-from reportgen.inputs.formats.files import open_input
-from reportgen.inputs.locations import record_of, watching
-from reportgen.options import Options, resolve
+from reportgen.read.locations import local
+from reportgen.read.locations.local import Stamp
+from reportgen.settings import Options, resolve
 
 
 def build_while(change, data, **given):
@@ -45,14 +44,14 @@ CHANGES = {
 
 @pytest.mark.parametrize("change", CHANGES)
 def test_each_kind_of_change_stops_the_run(change, monkeypatch):
-    monkeypatch.setattr(watching, "_shows_every_write", lambda stamp: True)
+    monkeypatch.setattr(local, "_shows_every_write", lambda stamp: True)
     path = saved(binary(60), "p.csv")
     with pytest.raises(ReportError, match=r"p\.csv changed while"):
         build_while(lambda: CHANGES[change](path), path)
 
 
 def test_where_stamps_show_nothing_the_bytes_do(monkeypatch):
-    monkeypatch.setattr(watching, "_stamp", lambda path: watching.Stamp(0, 0, 0, 0, touched=2**63))
+    monkeypatch.setattr(local, "stamp_of", lambda path: Stamp(0, 0, 0, 0, touched=2**63))
     path = saved(binary(60), "p.csv")
     with pytest.raises(ReportError, match="changed while"):
         build_while(lambda: rewrite(path), path)
@@ -79,14 +78,3 @@ def test_parts_may_gain_a_note_but_no_part(given):
     assert build_while(Path("parts/notes.md").touch, given).rows == 60
     with pytest.raises(ReportError, match="changed while"):
         build_while(lambda: saved(binary(60), "parts/b.csv"), given)
-
-
-def test_another_process_confirms_an_earlier_digest():
-    path = saved(binary(60), "p.csv")
-    earlier = record_of(path)
-    rewrite(path)
-    with ExitStack() as cleanup:
-        found = open_input(path, resolve(Options, {}), cleanup)
-        found.confirm(record_of(path))
-        with pytest.raises(ReportError, match="changed while"):
-            found.confirm(earlier)

@@ -9,8 +9,8 @@ from helpers import binary, same, saved, values
 
 import reportgen
 from reportgen import ReportError
-from reportgen.inputs.formats.folders import data_names, tables_in
-from reportgen.inputs.locations import record_of, stem
+from reportgen.read.locations import record_of, stem
+from reportgen.read.locations.folders import data_names, tables_in
 
 
 def test_a_glob_is_the_table_of_its_matches():

@@ -1,5 +1,6 @@
 """Runs in a real MLflow store on disk."""
 
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,8 @@ from helpers import binary, saved
 
 import reportgen
 from reportgen import ReportError
-from reportgen.inputs.locations import mlflow_runs, record_of, runs_of
+from reportgen.read.locations import mlflow_runs, record_of
+from reportgen.read.locations.mlflow_runs import runs_of
 
 pytestmark = pytest.mark.slow
 
@@ -82,3 +84,20 @@ def test_a_report_is_logged_back_to_its_run(client, runs):
     client.log_artifact(runs[0], "report.json", "evaluation")
     later = reportgen.build(f"runs:/{runs[1]}/out/p.csv", baseline=f"runs:/{runs[0]}/evaluation/report.json")
     assert not later.comparison.paired
+
+
+def test_a_run_on_s3_names_the_client_that_is_missing(client, web, monkeypatch):
+    monkeypatch.setenv("MLFLOW_S3_ENDPOINT_URL", f"http://{web.host}")
+    monkeypatch.setitem(sys.modules, "boto3", None)
+    run = client.create_run(client.create_experiment("remote", artifact_location="s3://bucket/runs"))
+    with pytest.raises(ReportError, match=r"pip install boto3\.$"):
+        reportgen.build(f"runs:/{run.info.run_id}/p.csv")
+
+
+def test_a_folder_of_runs_names_the_setting_that_opens_it(tmp_path, monkeypatch):
+    if not hasattr(pytest.importorskip("mlflow.environment_variables"), "MLFLOW_ALLOW_FILE_STORE"):
+        pytest.skip("this MLflow opens such a folder anyway")
+    (tmp_path / "mlruns").mkdir()
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", (tmp_path / "mlruns").as_uri())
+    with pytest.raises(ReportError, match="only with MLFLOW_ALLOW_FILE_STORE=true"):
+        reportgen.build("runs:/abc/p.csv")

@@ -6,13 +6,27 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import binary, saved, tool
+from distributed import Client
+from helpers import binary, cli, saved, tool
 
 import reportgen
 from reportgen import ReportError
 
 pytestmark = pytest.mark.slow
 OLD, NEW = binary(80, separation=0.7), binary(80, separation=2, model=1)
+DVC_LOCK = """schema: '2.0'
+stages:
+  predict:
+    cmd: python source/predict.py
+    deps:
+    - path: source
+      md5: 1.dir
+    outs:
+    - path: out
+      md5: 2.dir
+    - path: ../scores.csv
+      md5: 3
+"""
 
 
 def git(*arguments):
@@ -96,6 +110,30 @@ def test_git_lfs(expected):
     assert gain(reportgen.build("p.csv", baseline="git:HEAD")) == expected
 
 
+def test_a_file_in_lfs_is_compared_with_its_pointer():
+    content = OLD.to_csv(index=False).encode()
+    digest = hashlib.sha256(content).hexdigest()
+    Path("p.csv").write_text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize {len(content)}\n")
+    Path(".gitattributes").write_text("*.csv filter=lfs -text\n")
+    commit()
+    # As `git lfs install --local` and a checkout leave it.
+    for key, value in {"clean": "git-lfs clean -- %f", "process": "git-lfs filter-process", "required": "true"}.items():
+        git("config", f"filter.lfs.{key}", value)
+    assert reportgen.build(saved(OLD, "p.csv")).provenance.dirty is False
+    assert reportgen.build(saved(NEW, "p.csv")).provenance.dirty is True
+
+
+def test_a_batch_on_a_cluster_goes_by_the_users_folder(cluster, tmp_path, expected):
+    with Client(cluster, set_as_default=False) as client:
+        client.run(os.chdir, tmp_path)  # outside the repository
+    saved(OLD, "sub/old.csv")
+    head = commit()
+    more = ["--baseline", "git:HEAD:./sub/old.csv", "--scheduler", cluster.scheduler_address]
+    cli("batch", saved(NEW, "../new.csv"), "-o", "../site", *more)
+    report = reportgen.Report.load("../site/models/new.json")
+    assert (gain(report), report.provenance.commit, report.provenance.dirty) == (expected, head, False)
+
+
 def test_a_shallow_clone_says_how_to_deepen_it(monkeypatch):
     saved(OLD, "p.csv")
     first, _ = commit(), commit()
@@ -116,6 +154,10 @@ def test_a_shallow_clone_says_how_to_deepen_it(monkeypatch):
         ("git:HEAD:new.csv", "no file new.csv at HEAD"),
         ("git:HEAD:link.csv", "is a link"),
         ("git:HEAD:big.csv", "kept by DVC"),
+        ("git:HEAD:data/test/p.csv", "kept by DVC"),
+        ("git:HEAD:model/out/p.csv", "kept by DVC"),
+        ("git:HEAD:scores.csv", "kept by DVC"),
+        ("git:HEAD:model/source/p.csv", "never committed"),
         ("git:HEAD:../p.csv", "outside the repository"),
     ],
 )
@@ -123,6 +165,9 @@ def test_what_cannot_be_read_is_named(baseline, message):
     saved(OLD, "p.csv")
     Path("link.csv").symlink_to("p.csv")
     Path("big.csv.dvc").touch()
+    Path("data.dvc").touch()
+    Path("model").mkdir()
+    Path("model/dvc.lock").write_text(DVC_LOCK)
     commit()
     with pytest.raises(ReportError, match=message):
         reportgen.build("p.csv", baseline=baseline)

@@ -53,14 +53,24 @@ def test_a_command_that_only_prints_fails_on_a_full_disk():
     assert (done.returncode, done.stderr.startswith("Error: Cannot write to standard output")) == (2, True)
 
 
-def test_sigterm_while_reading_a_pipe(tmp_path):
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
+def test_a_signal_while_reading_a_pipe_leaves_no_copy(name, tmp_path):
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     with subprocess.Popen([*COMMAND, "build", "-"], stdin=subprocess.PIPE, env=environment) as process:
         process.stdin.write(b"1,0.5\n" * 100_001)  # more than a pipe holds, so it has begun to read
         process.stdin.flush()
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(signal.Signals[name])
         assert process.wait(60) == 2
     assert not list(tmp_path.iterdir())
+
+
+def test_under_nohup_a_hangup_is_ignored():
+    with subprocess.Popen(["nohup", *COMMAND, "build", "-", "-o", "r.json"], stdin=subprocess.PIPE) as process:
+        process.stdin.write(b"y_true,y_score\n" + b"1,0.6\n0,0.4\n" * 50_000)
+        process.stdin.flush()
+        process.send_signal(signal.SIGHUP)
+        process.stdin.close()
+        assert process.wait(60) == 0
 
 
 SWALLOWED = """

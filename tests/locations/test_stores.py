@@ -1,6 +1,8 @@
 """Buckets and web servers."""
 
 import gzip
+import hashlib
+import json
 import socket
 import sys
 import traceback
@@ -13,16 +15,18 @@ from helpers import binary, cli, same, saved, values
 import reportgen
 from reportgen import ReportError
 from reportgen.addresses import shown
-from reportgen.builder.measuring import measure_dataset
-from reportgen.inputs.dataset import no_progress, open_dataset
-from reportgen.inputs.formats.files import open_input
-from reportgen.inputs.locations import buckets, matches, record_of, tables_at
-from reportgen.options import Options, resolve
+from reportgen.analyses.measurement import measure_dataset
+from reportgen.read.dataset import open_dataset
+from reportgen.read.locations import Copies, buckets, matches, record_of, tables_at
+from reportgen.read.sources import open_input
+from reportgen.read.survey.reader import no_progress
+from reportgen.settings import Options, resolve
 from reportgen.workers import open_workers
 
 pytestmark = pytest.mark.slow
 FRAME = binary(120).assign(id=range(120))
 TEXT = FRAME.to_csv(index=False).encode()
+PACKED = gzip.compress(TEXT, mtime=0)
 SIGNED = "?X-Amz-Signature=hunter2%2Fa%3Ab&next=a/b.parquet"
 
 
@@ -55,7 +59,11 @@ def refusal(data, **options):
         ("https://token@host:8080/a@b.csv?to=a@b", "https://host:8080/a@b.csv"),
         ("http://host:80/a@b.csv", "http://host:80/a@b.csv"),
         ("http://[::1]:80/a@b.csv", "http://[::1]:80/a@b.csv"),
-        ("s3://KEY:se/cr?et@bucket/p#1.csv?versionId=1", "s3://bucket/p#1.csv"),
+        ("s3://KEY:se/cr?et@bucket/p#1.csv?sig=2&versionId=a/1&token=3", "s3://bucket/p#1.csv?versionId=a/1"),
+        ("s3://bucket/fold?/k=1/p?.csv", "s3://bucket/fold?/k=1/p?.csv"),
+        ("abfss://prod@account.dfs.core.windows.net/p.csv?sv=1", "abfss://prod@account.dfs.core.windows.net/p.csv"),
+        ("abfss://prod:key@account/p.csv", "abfss://account/p.csv"),
+        ("https://host/app;jsessionid=A.1/p.csv;jsessionid=B?x=1", "https://host/app/p.csv"),
         ("runs/p?.csv", "runs/p?.csv"),
     ],
 )
@@ -63,7 +71,10 @@ def test_an_address_is_shown_without_its_secrets(address, safe):
     assert shown(address) == safe
 
 
-@pytest.mark.parametrize("name", ["p.csv", "a b/p[1].csv.gz", "parts", "parts/", "parts/*/*.parquet", "parts/region=*"])
+@pytest.mark.parametrize(
+    "name",
+    ["p.csv", "a b/p[1].csv.gz", "parts", "parts/", "parts/*/*.parquet", "parts/region=*", "parts/*/part-?.parquet"],
+)
 def test_a_bucket_gives_what_the_disk_gives(bucket, name, expected):
     write_parts(bucket.folder / "parts")
     for path in ("p.csv", "a b/p[1].csv.gz", "parts-old/part-0.csv"):
@@ -142,7 +153,8 @@ def test_the_tables_and_matches_in_a_bucket(bucket):
 
     for found in (tables_at(f"{bucket.address}/runs"), matches(f"{bucket.address}/runs/*")):
         assert names(found) == ["a.csv", "b.csv", "dask", "spark"]
-    assert names(tables_at(f"{bucket.address}/runs/*.csv")) == ["a.csv", "b.csv"]
+    for pattern in ("*.csv", "?.csv"):
+        assert names(tables_at(f"{bucket.address}/runs/{pattern}")) == ["a.csv", "b.csv"]
 
 
 def test_workers_fetch_their_own_parts(bucket, expected):
@@ -167,7 +179,7 @@ def test_workers_fetch_their_own_parts(bucket, expected):
         ("/p.csv", {"Content-Encoding": "gzip"}, gzip.compress(TEXT)),
         ("/p.csv.gz", {"Content-Encoding": "gzip"}, gzip.compress(TEXT)),
     ],
-    ids=["parquet", "packed", "packed on the way", "unpacked on the way"],
+    ids=["parquet", "packed", "packed on the way", "labelled as packed"],
 )
 def test_a_web_server_may_name_and_pack_as_it_likes(web, expected, path, headers, body):
     web.pages.update({"/latest": (302, {"Location": path}, b""), path: (200, headers, body)})
@@ -180,16 +192,80 @@ def test_a_web_server_may_name_and_pack_as_it_likes(web, expected, path, headers
     [
         ((404, {}, b""), "There is no file"),
         ((403, {}, b""), "access was denied"),
-        ((503, {}, b""), "status 503"),
+        ((503, {"Retry-After": 0}, b""), "status 503"),
+        ((206, {"Content-Range": f"bytes 0-899/{len(TEXT)}"}, TEXT[:900]), "only a part"),
         ((200, {"Content-Length": len(TEXT)}, TEXT[: TEXT.index(b"\n", 900) + 1]), "connection dropped"),
         ((200, {}, b"<!DOCTYPE html><title>Sign in</title>"), "is a web page"),
         ((302, {"Location": f"/p.csv{SIGNED}"}, b""), "Cannot read"),
     ],
-    ids=["missing", "denied", "down", "dropped", "page", "loop"],
+    ids=["missing", "denied", "down", "piece", "dropped", "page", "loop"],
 )
 def test_a_web_server_that_fails(web, page, message):
     web.pages["/p.csv"] = page
     assert message in refusal(f"http://me:hunter2@{web.host}/p.csv{SIGNED}")
+
+
+@pytest.mark.parametrize(("name", "stored"), [("p.csv.gz", PACKED), ("p.csv", TEXT)], ids=["as stored", "on the way"])
+def test_the_digest_is_that_of_the_file_however_it_travels(web, name, stored):
+    web.pages[f"/{name}"] = 200, {"Content-Encoding": "gzip"}, PACKED
+    assert record_of(f"http://{web.host}/{name}").sha256 == hashlib.sha256(stored).hexdigest()
+
+
+def test_a_redirect_to_a_signed_link_is_followed_as_it_is_spelt(web):
+    web.pages.update({"/latest": (302, {"Location": f"/a%7Eb.csv{SIGNED}"}, b""), "/a%7Eb.csv": (200, {}, TEXT)})
+    assert record_of(f"http://{web.host}/latest").size == len(TEXT)
+    assert web.asked == ["/latest", f"/a%7Eb.csv{SIGNED}"]
+
+
+def test_a_busy_server_is_asked_again(web, monkeypatch):
+    pauses = []
+
+    def recover(seconds):
+        pauses.append(seconds)
+        web.pages["/p.csv"] = (429, {"Retry-After": 7}, b"") if len(pauses) == 1 else (200, {}, TEXT)
+
+    monkeypatch.setattr(buckets, "sleep", recover)
+    web.pages["/p.csv"] = 503, {}, b""
+    assert record_of(f"http://{web.host}/p.csv").size == len(TEXT) and pauses == [0.5, 7]
+
+
+def test_a_session_in_the_path_is_sent_and_not_recorded(web):
+    web.pages["/p.csv;jsessionid=hunter2"] = 200, {}, TEXT
+    address = f"http://{web.host}/p.csv;jsessionid=hunter2"
+    report = reportgen.build(address, baseline=address)
+    assert report.name == "p" and "hunter2" not in report.model_dump_json()
+
+
+def test_a_version_of_an_object_is_fetched_and_recorded(web, monkeypatch):
+    import s3fs
+
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{web.host}")
+    s3fs.S3FileSystem.clear_instance_cache()
+    web.pages["/bucket/p.csv"] = 200, {"ETag": '"1"'}, TEXT
+    web.allow_head()
+    record = record_of("s3://bucket/p.csv?versionId=v1")
+    assert (record.name, record.address) == ("p.csv", "s3://bucket/p.csv?versionId=v1")
+    assert set(web.asked) == {"/bucket/p.csv?versionId=v1"}
+
+
+def test_a_batch_fetches_each_file_once(web):
+    web.pages["/truth.csv"] = 200, {}, FRAME[["id", "y_true"]].to_csv(index=False).encode()
+    for name in "ab":
+        web.pages[f"/{name}.csv"] = 200, {}, FRAME.drop(columns="y_true").to_csv(index=False).encode()
+    a, b, truth = (f"http://{web.host}/{name}.csv" for name in ("a", "b", "truth"))
+    Path("copies").mkdir()
+    cli("batch", a, b, "--truth-file", truth, "-o", "site", "--jobs", 1, env={"TMPDIR": str(Path("copies").absolute())})
+    assert sorted(web.asked) == ["/a.csv", "/b.csv", "/truth.csv"] and not list(Path("copies").iterdir())
+    assert json.loads(Path("site/index.json").read_text())["models"][1]["standing"] == "indistinguishable"
+
+
+def test_a_worker_that_cannot_see_a_batchs_copy_fetches_its_own(web):
+    web.pages["/p.csv"] = 200, {}, TEXT
+    address = f"http://{web.host}/p.csv"
+    with ExitStack() as cleanup:
+        copies = Copies(cleanup)
+        copies.locate(address, cleanup).files[0].path.unlink()
+        assert copies.for_worker([address]).locate(address, cleanup).files[0].path.read_bytes() == TEXT
 
 
 def test_a_server_that_is_silent_or_not_there(monkeypatch):

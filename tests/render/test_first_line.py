@@ -7,11 +7,11 @@ import pytest
 from helpers import ROOT, binary
 
 import reportgen
+from reportgen.records import Finding, Gate, Verdict
 from reportgen.render.formats import Renderer
-from reportgen.render.lead import leaderboard_lead, report_lead
-from reportgen.render.selection import findings_across
+from reportgen.render.lead import report_lead
+from reportgen.render.leaderboard import findings_across, leaderboard_lead
 from reportgen.report.leaderboard import Leaderboard
-from reportgen.report.records import Finding, Gate, Verdict
 
 RELEASE = ROOT / "tests" / "stored" / "0.1.0"
 FAILED, PASSED = (Gate(label="recall >= 0.9", passed=passed, detail="Measured.") for passed in (False, True))
@@ -44,13 +44,13 @@ def with_verdict(report, headline, judgement=None, **changes):
     return report.model_copy(update={"verdict": verdict, **changes})
 
 
-@pytest.mark.parametrize("stored", [(JUDGEMENT, None), ("Failed 1 of 2 gates", JUDGEMENT)], ids=["0.1", "later"])
+@pytest.mark.parametrize("stored", [(JUDGEMENT, None), ("Failed a gate", JUDGEMENT)], ids=["0.1", "later"])
 def test_a_failed_gate_leads_in_red_whatever_the_level(stored, compared):
     report = with_verdict(compared, *stored, gates=[PASSED, FAILED])
     tone, texts = openings(report)
     assert tone == "unsound" and "✅" not in texts[1]
     for text in texts:
-        assert text.startswith("Failed 1 of 2 gates")
+        assert text.startswith("Failed a gate")
         assert text.count(JUDGEMENT) == text.count("Better than the baseline") == 1
 
 
@@ -84,9 +84,9 @@ def board_with(*changes):
 @pytest.mark.parametrize(
     ("changes", "first"),
     [
-        (({"gates": [FAILED]}, {}, {}), "The leader, 'linear', failed its gate: recall >= 0.9."),
-        (({"findings": [CRITICAL]}, {}, {}), "The leader, 'linear', has a critical finding. It is broken."),
-        (({}, {}, {"gates": [FAILED]}), "'stump' failed a gate."),
+        (({"gates": [FAILED]}, {}, {}), "The leader, 'linear', failed a gate: recall >= 0.9."),
+        (({"findings": [CRITICAL]}, {}, {}), "Do not rely on the leader, 'linear': It is broken."),
+        (({}, {}, {"gates": [FAILED]}), "'stump' failed a gate: recall >= 0.9."),
         (({}, {}, {"rank": None, "error": "Bad.", "gates": []}), "No report could be made for 'stump'."),
     ],
 )

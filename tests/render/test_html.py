@@ -37,7 +37,7 @@ def test_the_page_is_whole_on_a_desk_and_on_a_phone(kind, open_page):
     assert page.evaluate("[...document.links].every(link => document.querySelector(decodeURI(link.hash)))")
     ids = page.evaluate("[...document.querySelectorAll('[id]')].map(element => element.id)")
     assert len(ids) == len(set(ids))
-    assert page.locator("main section > h2").all_inner_texts()[-2:] == ["Methods", "Glossary"]
+    assert page.locator("main section h2").all_inner_texts()[-2:] == ["Methods", "Glossary"]
 
 
 def test_dark_mode_reaches_the_charts(open_page):
@@ -75,7 +75,8 @@ def test_labels_stay_text(open_page):
     card = {"owner": HOSTILE[0]}
     reportgen.build(frame, name=HOSTILE[0], title="</title><i>", slice="g", show="g", card=card).save("r.html")
     page = open_page("r.html")
-    assert page.locator("main script, i").count() == 0 and page.locator("h1").inner_text() == HOSTILE[0]
+    assert page.locator("main script:not(#mistakes-data, #mistakes-data + script), i").count() == 0
+    assert page.locator("h1").inner_text() == HOSTILE[0]
     assert set(HOSTILE[1:]) <= set(page.locator("svg text").all_text_contents())
 
 

@@ -21,7 +21,7 @@ def test_the_conclusion_is_on_page_one_as_the_owners_statement_and_changes_no_ve
     report = reportgen.build(binary(), card=CARD, audit=True, output=["r.pdf", "r.html"])
     first, *others = pdf_pages("r.pdf")
     assert all(words in first for words in ("The owner's conclusion", "Fit for ranking only.", "Recalibrate first."))
-    rest = " ".join(others)
+    rest = " ".join([first, *others]).partition("Contents")[2]
     assert all(words in rest for words in ("Ninety days", "All of 2025", "Data steward 2026-06-30", "no claim"))
     assert report.verdict == reportgen.build(binary()).verdict
     assert HOSTILE[0] not in Path("r.html").read_text()

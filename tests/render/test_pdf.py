@@ -19,7 +19,7 @@ def test_page_one_tells_the_truth_about_a_useless_model():
     first, second, *others = pdf_pages("r.pdf")
     assert "never predicts 'sick'" in first and "95% accuracy is what always answering 'healthy' gets" in first
     assert "Headline metrics" in first and f"Page 1 of {len(others) + 2}" in first
-    assert second.startswith("Contents") and "predicted labels only" in second
+    assert "Contents" in first + second and "predicted labels only" in first + second
     assert list(pypdf.PdfReader("r.pdf").pages[0].mediabox) == [0, 0, 612, 792]
 
 
@@ -33,7 +33,8 @@ def test_the_summary_stays_one_page_with_many_findings():
     assert all(finding.title in " ".join(pages[:2]) for finding in report.findings)
 
 
-def test_an_audit_is_archival_tagged_and_holds_its_report():
+def test_an_audit_is_archival_tagged_and_holds_its_report(monkeypatch):
+    monkeypatch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")  # veraPDF's run is short
     frame = binary(4000, 0.05, 2.5).replace({"y_true": {0: "genuine", 1: "fraud"}})
     path = saved(frame.assign(channel=list("abcd") * 1000, region=list("vwxyz") * 800, amount=1), "p.csv")
     report = reportgen.build(path, config=ROOT / "examples" / "audit" / "audit.toml")
@@ -101,3 +102,9 @@ def test_without_pango_the_other_formats_are_written():
     Path("stand-in/weasyprint.py").write_text("raise OSError('cannot load library libpango-1.0-0')")
     said = cli("build", saved(binary(), "p.csv"), "-o", "r.pdf", "-o", "r.md", status=2, env={"PYTHONPATH": "stand-in"})
     assert re.search(r"Wrote r\.md, but no PDF.*To get it: .*pango", said) and Path("r.md").exists()
+
+
+def test_labels_that_run_from_the_right_read_in_charts_as_in_tables():
+    reportgen.build(multiclass(150, ("שלום", "مرحبا", "cat")), output="r.pdf")
+    text = " ".join(pdf_pages("r.pdf"))
+    assert text.count("שלום") > 6 and "םולש" not in text

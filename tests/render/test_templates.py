@@ -8,7 +8,7 @@ import reportgen
 from reportgen.render import helpers
 from reportgen.render.charts.canvas import CHARTS
 from reportgen.render.columns import as_column, estimate, number, text
-from reportgen.render.templating import template_files
+from reportgen.render.templates import template_files
 
 TEMPLATES = template_files(ROOT / "templates")
 

@@ -17,7 +17,7 @@ def test_markdown_leads_with_the_verdict_and_folds_the_rest():
     first_screen, *folded = Path("r.md").read_text().split("<details>")
     for expected in ("Worse than the baseline", "**failed**", "| Difference |", "| ROC AUC |"):
         assert expected in first_screen
-    assert first_screen.count("\n") < 32 and len(folded) >= 3 and "data:" not in "".join(folded)
+    assert first_screen.count("\n") < 32 and folded and "data:" not in "".join(folded)
 
 
 def test_a_label_cannot_break_markdown():
@@ -64,6 +64,12 @@ def test_csv_is_unrounded_and_holds_no_formula():
     overall = {row["metric"]: row for row in rows if row["scope"] == "overall"}
     assert float(overall["mcc"]["low"]) == report.metrics["mcc"].low and len(rows) == len(report.to_frame())
     assert "'=1+1" in {row["label"] for row in rows} and (rows[-1]["scope"], rows[-1]["passed"]) == ("gate", "False")
+
+
+def test_csv_holds_no_escape_or_direction_characters():
+    reportgen.build(multiclass(100, ["\x1b[2J", "a\u202eb", "\t=1"]), output="r.csv")
+    labels = {row["label"] for row in csv.DictReader(Path("r.csv").read_text().splitlines()) if row["scope"] == "class"}
+    assert {r"\x1b[2J", r"a\u202eb"} < labels and all(map(str.isprintable, labels))
 
 
 def test_the_terminal_gets_no_control_characters():

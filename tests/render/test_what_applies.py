@@ -2,6 +2,7 @@
 
 import html
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,7 @@ import pytest
 from helpers import binary
 
 import reportgen
-from reportgen.render.formats import Renderer
-from reportgen.report.records import Estimate, MetricInfo
+from reportgen.records import Estimate, MetricInfo
 
 
 def words(page):
@@ -20,11 +20,11 @@ def words(page):
 
 class Shown:
     def __init__(self, report):
-        renderer = Renderer(report, None)
-        self.page = words(renderer.html())
+        report.save("shown.html", "shown.md")
+        self.page = words(Path("shown.html").read_text())
         self.page_one = self.page.partition('id="summary-end"')[0]
-        markdown = renderer.markdown().partition("<details>")[0].replace("\\", "")
-        self.summaries = [self.page_one, markdown, " ".join(renderer.summary().split())]
+        markdown = Path("shown.md").read_text().partition("<details>")[0].replace("\\", "")
+        self.summaries = [self.page_one, markdown, " ".join(str(report).split())]
 
 
 @pytest.fixture(scope="module")
@@ -122,7 +122,9 @@ def test_groups_show_a_trade_off_a_calibration_gap_and_who_was_left_out():
         for seed, (name, share) in enumerate({"rare": 0.1, "common": 0.4}.items())
     ]
     frames[0]["y_score"] /= 2
-    report = reportgen.build(pd.concat([*frames, binary(4).assign(g="tiny")]), slice="g", threshold=0.3)
+    report = reportgen.build(
+        pd.concat([*frames, binary(4).assign(g="tiny")]), protected="g", favourable="1", threshold=0.3
+    )
     groups = Shown(report).page.partition('<h2 id="groups"')[2]
     observed, expected = frames[0].y_true.sum(), frames[0].y_score.sum()
     assert re.search(

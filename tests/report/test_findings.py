@@ -1,12 +1,28 @@
 import pandas as pd
 import pytest
-from helpers import KINDS, binary, codes, from_counts, multiclass, multilabel
+from helpers import KINDS, amounts, binary, codes, from_counts, multiclass, multilabel
 
 import reportgen
-from reportgen.report.findings import RULES
+from reportgen.report.findings.rules import rules
 
 SOUND = binary(2000, 0.5, 2)
+AMOUNTS = amounts(600, noise=0.2)
 FIRING = {
+    "steady-bias": (AMOUNTS.assign(y_pred=AMOUNTS.y_pred + 1), {}),
+    "extremes-missed": (AMOUNTS.assign(y_pred=AMOUNTS.y_pred.clip(upper=58)), {}),
+    "outlying-errors": (AMOUNTS.assign(y_pred=AMOUNTS.y_pred + 40 * (AMOUNTS.index < 3)), {}),
+    "mostly-one-value": ((AMOUNTS - 55).clip(lower=0), {}),
+    "worse-than-previous-value": (
+        AMOUNTS.sort_values("y_true").assign(day=pd.date_range("2024-01-01", periods=600)),
+        {"time": "day"},
+    ),
+    "errors-in-spells": (
+        AMOUNTS.assign(y_pred=AMOUNTS.y_pred + 9 * (AMOUNTS.index // 50 % 2), day=pd.date_range("2024", periods=600)),
+        {"time": "day"},
+    ),
+    "no-nearer-than-constant": ({"y_true": [1, 3, 3, 5] * 100, "y_pred": [1, 1, 5, 5] * 100}, {"ordered": True}),
+    "classes-look-ordered": ({"y_true": [1, 2, 3, 4, 5] * 80, "y_pred": [1, 2, 3, 4, 5, 2, 3, 2, 5, 4] * 40}, {}),
+    "costly-decisions": (SOUND, {"threshold": 0.9, "cost_fp": 1, "cost_fn": 50}),
     "class-imbalance": (from_counts(90, 10, 10, 290), {}),
     "accuracy-misleading": (from_counts(60, 0, 40, 900), {}),
     "class-never-predicted": (from_counts(0, 0, 5, 95), {}),
@@ -24,6 +40,8 @@ FIRING = {
     "rows-dropped": (SOUND.assign(y_true=SOUND.y_true.where(SOUND.index > 2)), {}),
     "lookalike-labels": ({"y_true": ["a", "A", "b"], "y_pred": ["a", "a", "b"]}, {}),
     "repeated-ids": (SOUND.assign(id=SOUND.index // 2), {}),
+    "repeated-rows": (pd.concat([SOUND, SOUND]), {}),
+    "shared-rows": (SOUND.assign(id=SOUND.index)[:900], {"reference": SOUND.assign(id=SOUND.index)}),
     "slice-gap": (pd.concat([SOUND.assign(g="a"), binary(900, 0.5, 0.7).assign(g="b")]), {"slice": "g"}),
     "truth-may-be-prediction": ({"label": (SOUND.y_score > 0.5).astype(int), "p_1": SOUND.y_score}, {}),
     "barely-better-than-chance": (from_counts(5200, 4800, 4800, 5200), {}),
@@ -41,11 +59,14 @@ FIRING = {
     "same-as-baseline": (SOUND, {"baseline": SOUND.copy()}),
     "adverse-impact": (SOUND.assign(g=SOUND.y_true), {"protected": "g"}),
     "weak-group": (pd.concat([SOUND.assign(g="a"), binary(900, 0.5, 0.1).assign(g="b")]), {"scan": "g"}),
+    "part-at-chance": (pd.concat([SOUND.assign(g="a"), binary(900, 0.5, 0).assign(g="b")]), {"slice": "g"}),
+    "part-behind": ({"y_true": list("abc") * 200, "y_pred": list("abcaba") * 100}, {}),
+    "net-harm": (SOUND.assign(y_score=SOUND.y_score**0.02), {"net_benefit": 0.8}),
     "regression": (binary(2000, 0.5, 1), {"baseline": SOUND}),
 }
 
 
-@pytest.mark.parametrize("code", [rule.code for rule in RULES])
+@pytest.mark.parametrize("code", [rule.code for rule in rules() if rule.code != "errored-samples"])  # it needs a log
 def test_each_finding_fires_with_numbers_and_advice(code):
     data, options = FIRING[code]
     (finding,) = (f for f in reportgen.build(data, **options).findings if f.code == code)
@@ -106,3 +127,8 @@ def test_multilabel_imbalance_names_the_label():
 @pytest.mark.parametrize("make", KINDS.values())
 def test_noise_is_never_called_better_than_guessing(make):
     assert reportgen.build(make(separation=1e-6)).verdict.level == "unsound"
+
+
+def test_parts_of_a_row_are_said_as_a_share():
+    frame = from_counts(10, 0, 30, 960) | {"w": [0.33] * 1000}
+    assert "it misses 75% of the 'sick' rows" in reportgen.build(frame, weight="w").verdict.headline

@@ -1,5 +1,6 @@
+import pandas as pd
 import pytest
-from helpers import binary, from_counts, multiclass
+from helpers import amounts, binary, from_counts, multiclass
 
 import reportgen
 from reportgen import ReportError
@@ -65,3 +66,13 @@ def test_a_gate_for_every_group():
     )
     holds, fails = reportgen.build(frame, slice="g", slice_gate=["recall <= 1", "recall >= 0.1"]).gates
     assert holds.passed and not fails.passed and "Fails in 1 of 2: 'g=b'" in fails.detail
+
+
+def test_a_failure_says_no_word_or_clause_twice():
+    def runs(noise):
+        return pd.concat([amounts(noise=noise, model=run).assign(id=range(400), seed=run) for run in range(3)])
+
+    asked = {"task": "regression", "repeat": "seed", "baseline": runs(0.3)}
+    assert ": mean absolute error is" in reportgen.build(runs(0.7), gate="mae <= 0", **asked).verdict.headline
+    headline = reportgen.build(runs(0.7), gate="mae.delta <= 0", fail_on="warning", **asked).verdict.headline
+    assert headline.startswith("Failed 2 of 2") and headline.count("rose from") == 1

@@ -9,7 +9,6 @@ from helpers import KINDS, ROOT, binary, cli, holds_all_of
 
 import reportgen
 from reportgen import Report, ReportError
-from reportgen.report.stored import json_schema
 
 STORED = ROOT / "tests" / "stored"
 
@@ -45,7 +44,7 @@ def test_the_published_schema_has_every_field():
         return {name: set(part["properties"]) for name, part in (schema["$defs"] | {"": schema}).items()}
 
     published = json.loads((ROOT / "docs" / "report.schema.json").read_text())
-    assert fields(published) == fields(json.loads(json_schema())), "run: reportgen schema > docs/report.schema.json"
+    assert fields(published) == fields(json.loads(cli("schema"))), "run: reportgen schema > docs/report.schema.json"
 
 
 @pytest.mark.parametrize(("change", "said"), [({"format": 2}, "Upgrade reportgen"), ({"rows": "many"}, "damaged")])

@@ -7,7 +7,7 @@ from helpers import binary, codes, from_counts
 from simulations import findings
 
 import reportgen
-from reportgen.report.findings import RULES
+from reportgen.report.findings.rules import rules
 
 RISK = binary(6000, 0.04, 1.3)  # exactly calibrated, with a ROC AUC of 0.82
 SOUND = binary(2000, 0.5, 2)
@@ -41,7 +41,7 @@ def test_a_chosen_cut_is_judged():
 @pytest.mark.parametrize("baseline", [None, binary(2000, 0.5, 1, model=1)])
 def test_a_failed_gate_leads(baseline):
     verdict = reportgen.build(SOUND, gate=["recall >= 0.99", "f1 > 0.1"], baseline=baseline).verdict
-    assert (verdict.headline, verdict.level) == ("Failed 1 of 2 gates: recall >= 0.99", "caution")
+    assert (verdict.headline, verdict.level) == ("Failed a gate: recall is 82.6%, and the limit is 99%", "caution")
     assert verdict.judgement == "Clearly better than guessing, with no warnings"
 
 
@@ -102,7 +102,7 @@ def test_sites_that_err_in_opposite_ways():
     frame = pd.concat(
         [north.assign(y_score=north.y_score * 0.7, g="n"), south.assign(y_score=south.y_score**0.7, g="s")]
     )
-    assert "2 groups" in finding(reportgen.build(frame, slice="g"), "slice-miscalibrated").title
+    assert set(finding(reportgen.build(frame, slice="g"), "slice-miscalibrated").parts) == {"g=n", "g=s"}
 
 
 def test_one_class_of_three_is_overstated():
@@ -121,7 +121,7 @@ def test_false_alarms_and_power(code):
 
 
 def test_the_simulations_name_real_findings():
-    assert {code for code, _ in findings.SCENARIOS} <= {rule.code for rule in RULES}
+    assert {code for code, _ in findings.SCENARIOS} <= {rule.code for rule in rules()}
 
 
 def two_groups(first, second):
@@ -190,3 +190,10 @@ def test_inverted_labels_beside_good_scores_are_critical():
 
 def test_a_half_is_a_fair_cut_for_weak_balanced_scores():
     assert "assumed-threshold" not in codes(reportgen.build(binary(6000, 0.5, 0.25)))
+
+
+def test_a_slight_edge_over_folds_may_be_luck():
+    frame = pd.DataFrame(from_counts(268, 232, 232, 268))
+    assert "no-better-than-chance" not in codes(reportgen.build(frame))
+    verdict = reportgen.build(frame.assign(fold=frame.index % 5)).verdict
+    assert verdict.level == "unsound" and "across folds" in verdict.headline

@@ -1,4 +1,4 @@
-"""False alarms and power of the drift findings, and the coverage of PSI's interval. Prints docs/monitoring.md's tables.
+"""False alarms and power of the drift findings, and the coverage of PSI's interval. docs/methods.md sums them up.
 
     PYTHONPATH=tests python -m simulations.drift [RUNS]
 
@@ -12,11 +12,12 @@ import numpy as np
 from scipy.special import expit, logit
 from simulations.populations import FOUR, Population
 
+from reportgen.analyses.drift.over_time import TimeTests, changes_over_time
+from reportgen.analyses.drift.periods import calendar_of
+from reportgen.analyses.drift.reference import ReferenceSample
+from reportgen.analyses.drift.two_samples import TwoSamples, reference_drifts
 from reportgen.options import StatisticsOptions
-from reportgen.predictions import Grouping, Model, concatenate
-from reportgen.stats.drift.calendar import calendar_of
-from reportgen.stats.drift.reference import ReferenceSample, TwoSamples, reference_drifts
-from reportgen.stats.drift.time_tests import TimeTests, changes_over_time
+from reportgen.rows import Grouping, Predictions, concatenate
 
 OPTIONS = StatisticsOptions()
 COMMON = Population(1000, (0.3,))
@@ -82,7 +83,7 @@ def _has_fallen(drifts):
 def against_reference(population, change, seed):
     """Whether the scores, and the performance, are found to have drifted."""
     samples = _two_samples(sound(population, 2 * seed), change(population, 2 * seed + 1))
-    shift = samples.yardstick.shift(samples.every_row[1])
+    shift = samples.base_sample.shift(samples.every_row[1])
     return shift.psi.value > 0.1 and shift.p_value < 0.025, _has_fallen(reference_drifts(samples, True)[1])
 
 
@@ -97,7 +98,7 @@ def over_time(timeline, change, seed):
         clusters = np.concatenate([early.clusters, late.clusters + early.clusters.max() + 1])
         places = np.clip(places + np.random.default_rng(seed).uniform(-1, 1, len(rows)), 0, periods - 1)
     problem = replace(population.problem, groupings=(Grouping("day", tuple(map(str, range(periods))), "period"),))
-    model = Model(problem, replace(rows, groups=(places.astype(int),)), early.names, clusters)
+    model = Predictions(problem, replace(rows, groups=(places.astype(int),)), early.names, clusters)
     found, *_ = changes_over_time(calendar_of(model), problem, TimeTests(by_labels=True), OPTIONS)
     return bool(found.shifted), _has_fallen(found.drifts), any(drift.metric == "oe_ratio" for drift in found.drifts)
 
@@ -112,7 +113,7 @@ def psi_coverage(population, change, runs):
 
     def psi(population, seed):
         samples = _two_samples(sound(population, 2 * seed), change(population, 2 * seed + 1))
-        return samples.yardstick.shift(samples.every_row[1]).psi
+        return samples.base_sample.shift(samples.every_row[1]).psi
 
     true = 0 if change is sound else psi(replace(population, rows=300_000), 10**6).value
     return f"{np.mean([(found := psi(population, seed)).low <= true <= found.high for seed in range(runs)]):.0%}"

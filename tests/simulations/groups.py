@@ -1,4 +1,4 @@
-"""Prints the tables of docs/groups.md: `PYTHONPATH=tests python -m simulations.groups impact|scan [RUNS]`."""
+"""Impact and the scan, for docs/methods.md: `PYTHONPATH=tests python -m simulations.groups impact|scan [RUNS]`."""
 
 import sys
 from dataclasses import dataclass, replace

@@ -4,16 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.options import StatisticsOptions
-from reportgen.stats.compare.paired import all_differences
+from reportgen.settings import Options
+from reportgen.stats.contrast import Figures, differences
 from reportgen.stats.evaluation import evaluate
-from reportgen.stats.results import measure
-from reportgen.stats.runs.recipe import Recipe
-from reportgen.stats.runs.row_variance import Run
-from reportgen.stats.tally.tally import tally_model
-from reportgen.stats.uncertainty.label_estimates import LabelTally
+from reportgen.stats.pairing import Run, pairings
+from reportgen.stats.tally import tally_model
 
-OPTIONS = StatisticsOptions()
+OPTIONS = Options()
 
 
 @dataclass(frozen=True)
@@ -31,16 +28,20 @@ class Coverage:
 
 
 def _metrics(model):
-    tally = tally_model(model, OPTIONS)
-    return evaluate(LabelTally(tally), model.problem, OPTIONS).metrics
+    return evaluate(tally_model(model, OPTIONS)).metrics()[0]
 
 
-def _coverages(truths, samples):
+def truths_of(whole):
+    """A figure that has no interval even in the whole population, as MAPE may not, has no true value to cover."""
+    return {name: result.value for name, result in _metrics(whole).items() if result.low is not None}
+
+
+def coverages(truths, samples):
     found = {}
     for name, truth in truths.items():
         results = (sample[name] for sample in samples if name in sample)
         ends = np.array([[each.low, each.value, each.high] for each in results if each.low is not None])
-        if truth is None or len(ends) < len(samples) / 2 or ends[:, 1].std() < 1e-9:
+        if len(ends) < len(samples) / 2 or ends[:, 1].std() < 1e-9:
             continue
         low, value, high = ends.T
         covered = np.mean((low <= truth) & (truth <= high))
@@ -49,19 +50,18 @@ def _coverages(truths, samples):
 
 
 def of_one_model(population, runs):
-    truths = {name: result.value for name, result in _metrics(*population.whole()).items()}
-    return _coverages(truths, [_metrics(*population.sample(seed)) for seed in range(runs)])
+    return coverages(truths_of(*population.whole()), [_metrics(*population.sample(seed)) for seed in range(runs)])
 
 
 def of_differences(population, runs):
     """Between the population's model and a slightly worse one."""
     separations = population.separation, 0.9 * population.separation
-    own, other = map(_metrics, population.whole(separations))
-    defined = (name for name in own if None not in (own[name].value, other[name].value))
+    own, other = map(truths_of, population.whole(separations))
     samples = []
     for seed in range(runs):
         models = population.sample(seed, separations)
-        measured = (measure(tally_model(model, OPTIONS), model.problem, OPTIONS) for model in models)
-        recipes = [Recipe([Run(one, found.scores)], found.results) for one, found in zip(models, measured, strict=True)]
-        samples.append(all_differences(*recipes, np.arange(len(population.problem.classes)), OPTIONS)[0])
-    return _coverages({name: own[name].value - other[name].value for name in defined}, samples)
+        found = [evaluate(tally_model(model, OPTIONS)) for model in models]
+        sides = [[Run(model, each.scores)] for model, each in zip(models, found, strict=True)]
+        paired = pairings(sides, OPTIONS, np.arange(len(population.problem.classes))).overall
+        samples += differences(*(Figures(each.metrics(), OPTIONS.confidence) for each in found), paired)
+    return coverages({name: own[name] - other[name] for name in own if name in other}, samples)

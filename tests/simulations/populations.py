@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from reportgen.predictions import Model, Predictions, Problem, RowNames
+from reportgen.rows import Predictions, Problem, RowNames, Rows
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,8 @@ class Population:
         names = RowNames(("row",), np.zeros(size, dtype=int), np.arange(size))
         for separation in separations or [self.separation]:
             noise = 0.8 * shared + 0.6 * self._noise(random, clusters, len(self.shares))
-            rows = Predictions(truth, *self._predictions(truth, noise, separation), weights)
-            models.append(Model(self.problem, rows, names, clusters if self.cluster_size else None))
+            rows = Rows(truth, *self._predictions(truth, noise, separation), weights)
+            models.append(Predictions(self.problem, rows, names, clusters if self.cluster_size else None))
         return models
 
     def whole(self, separations=None):

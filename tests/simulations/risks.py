@@ -1,4 +1,4 @@
-"""Prints the table of docs/validation.md: `PYTHONPATH=tests python -m simulations.risks [RUNS]`."""
+"""Risk models, for docs/methods.md: `PYTHONPATH=tests python -m simulations.risks [RUNS]`."""
 
 import sys
 from dataclasses import dataclass, replace
@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit
 
-from reportgen.options import Options
-from reportgen.predictions import Model, Pair, Predictions, Problem, RowNames
-from reportgen.stats.analyses.bands import with_bands
-from reportgen.stats.analyses.baseline_risks import baseline_risks
-from reportgen.stats.results import measure
-from reportgen.stats.tally.tally import tally_model
+from reportgen.analyses.bands.results import bands_of
+from reportgen.analyses.comparison.differences import baseline_risks
+from reportgen.analyses.measurement import measure_runs
+from reportgen.rows import Pair, Predictions, Problem, RowNames, Rows
+from reportgen.settings import Options
 
 RISK = 0.1
 OPTIONS = Options(threshold="none", net_benefit=RISK, bands=10)
@@ -60,11 +59,8 @@ class Cohort:
             weighted=bool(self.weights),
         )
         names = RowNames(("row",), np.zeros(kept.sum(), dtype=int), np.arange(kept.sum()))
-        rows = (
-            Predictions(happened[kept].astype(np.uint8), None, p[None, kept], weights)
-            for p in (expit(stated), baseline)
-        )
-        return [Model(problem, each, names, clusters if self.cluster_size else None) for each in rows]
+        rows = (Rows(happened[kept].astype(np.uint8), None, p[None, kept], weights) for p in (expit(stated), baseline))
+        return [Predictions(problem, each, names, clusters if self.cluster_size else None) for each in rows]
 
     def true_figures(self):
         stated, baseline, *_ = replace(self, rows=1_000_000)._draw(np.random.default_rng(10**9))
@@ -79,13 +75,13 @@ class Cohort:
 
 
 def results_of(model):
-    return measure(tally_model(model, OPTIONS), model.problem, OPTIONS).results
+    return measure_runs({"": model}, OPTIONS).results
 
 
 def outcomes(cohort, seed, truths):
     """Whether each interval of one sample covers the truth, and whether the bands are called out of order."""
     model, baseline = cohort.sample(seed)
-    results = with_bands(results_of(model), model, OPTIONS)
+    results = results_of(model).having(bands=bands_of(model, OPTIONS)[0])
     (benefit,), curve = results.net_benefit, results.curves.smooth_calibration
     (gain,) = baseline_risks(results, results, Pair(model, baseline, np.arange(2))).net_benefit.values()
     estimates = (results.metrics["ici"], benefit.model, benefit.over_treat_all, gain)

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/methods.md: `make coverage`, or `make coverage COVERAGE='intervals 300'` for a part."""
+"""The tables behind docs/methods.md: `make coverage`, or `make coverage COVERAGE='intervals 300'` for a part."""
 
 import os
 
@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from simulations import findings, intervals
+from simulations import findings, intervals, parts, promises, regression, scales
 from simulations.populations import ORDINARY, SCARCE
 
 POPULATIONS = ORDINARY | SCARCE
@@ -81,11 +81,57 @@ def of_findings(pool, runs=200):
     print_table(["Finding", "Data", "False alarms", "Power"], rows)
 
 
+def of_sound_models(pool, runs=200):
+    found = pool.map(partial(parts.false_alarms, runs=runs), parts.SOUND_MODELS.values())
+    rows = [
+        [name, f"{rate:.1%}", ", ".join(f"`{code}` {times}" for code, times in codes.most_common())]
+        for name, (rate, codes) in zip(parts.SOUND_MODELS, found, strict=True)
+    ]
+    print_table(["Sound model", "Not called sound", "Open findings"], rows)
+
+
+def of_promises(pool, runs=300):
+    rows = pool.map(partial(promises.row, runs=runs), promises.SETTINGS)
+    print_table(["Data", *(target.title for target in promises.TARGETS), "`cost` covered"], rows)
+
+
+def of_regression(pool, runs=2000):
+    def print_coverage(heading, settings, simulate):
+        results = list(pool.map(simulate, map(regression.SETTINGS.get, settings)))
+        names = list(max(results, key=len))
+        rows = [
+            [setting, *(cell(found[name]) if name in found else "no true value" for name in names)]
+            for setting, found in zip(settings, results, strict=True)
+        ]
+        print_table([heading, *(f"`{name}`" for name in names)], rows)
+
+    compared = regression.COMPARED
+    print_coverage("Regression", regression.SETTINGS, partial(regression.of_one_model, runs=runs))
+    print_coverage("Paired differences", compared, partial(intervals.of_differences, runs=runs // 5))
+    rates = pool.map(partial(regression.warned, runs=runs // 20), map(regression.SETTINGS.get, compared))
+    print_table(
+        ["Sound model", "Any warning"], [[name, f"{rate:.0%}"] for name, rate in zip(compared, rates, strict=True)]
+    )
+
+
+def of_scales(pool, runs=500):
+    columns = list(pool.map(partial(scales.column, runs=runs), scales.DESIGNS))
+    print_table(["Metric", *scales.DESIGNS], [[f"`{name}`", *(each[name] for each in columns)] for name in columns[0]])
+
+
 if __name__ == "__main__":
-    parts = {"intervals": of_intervals, "differences": of_differences, "findings": of_findings}
+    tables = {
+        "intervals": of_intervals,
+        "differences": of_differences,
+        "findings": of_findings,
+        "sound": of_sound_models,
+        "promises": of_promises,
+        "regression": of_regression,
+        "scales": of_scales,
+    }
     runs, names = [int(word) for word in sys.argv[1:] if word.isdigit()], [w for w in sys.argv[1:] if not w.isdigit()]
-    if unknown := set(names) - parts.keys():
-        sys.exit(f"There is no part {unknown.pop()}. The parts are {', '.join(parts)}.")
+    if unknown := set(names) - tables.keys():
+        sys.exit(f"There is no part {unknown.pop()}. The parts are {', '.join(tables)}.")
     with ProcessPoolExecutor() as pool:
-        for name in names or parts:
-            parts[name](pool, *runs[:1])
+        for name in names or tables:
+            tables[name](pool, *runs[:1])

@@ -1,23 +1,19 @@
-"""Training runs. Prints the figures of docs/pull-requests.md: `python -m simulations.runs [PART]`, from tests/."""
+"""Training runs, for docs/methods.md: `python -m simulations.runs [PART]`, from tests/."""
 
 import sys
-from dataclasses import replace
 
 import numpy as np
 from simulations.populations import ORDINARY
 from simulations.run import print_table
 
 from reportgen.options import StatisticsOptions
-from reportgen.stats.compare.comparison import DECIDING
-from reportgen.stats.compare.recipes import paired_runs
+from reportgen.records import Estimate, split_average
+from reportgen.stats.contrast import Figures, differences, mean_metrics
 from reportgen.stats.evaluation import evaluate
-from reportgen.stats.metrics.label_figures import summary_figures, table_figure
-from reportgen.stats.runs.means import mean_metrics
-from reportgen.stats.runs.recipe import run_of
-from reportgen.stats.runs.row_variance import Run, row_variances
-from reportgen.stats.tally.tally import tally_model, tally_rows
-from reportgen.stats.uncertainty.label_estimates import LabelTally
-from reportgen.stats.uncertainty.significance import holm
+from reportgen.stats.pairing import Run, pairings
+from reportgen.stats.significance import holm
+from reportgen.stats.tally import tally_model
+from reportgen.tasks import TRAITS
 
 OPTIONS = StatisticsOptions()
 SETTINGS = ("500 in 1,000", "Uneven weights", "50 clusters of 20", "4 classes")
@@ -32,25 +28,25 @@ def separations(population, seed, scales):
     return list(population.separation * wobbles * scales)
 
 
-def _deciding_values(run):
-    """Without their intervals, which take most of the time."""
-    problem, scores = run.model.problem, run.scores
-    labels = LabelTally(tally_rows(replace(run.model.rows, scores=None), problem, OPTIONS))
-    figures = [*summary_figures(problem, labels.occurs, OPTIONS), table_figure("f1", OPTIONS)]
-    values = {
-        each.name: each.value(labels.counted.weight).item() for each in figures if each.name in DECIDING[problem.task]
-    }
-    of_scores = scores.classes[1] if problem.task == "binary" else scores.whole
-    values |= {name: measured.measure.value for name, measured in of_scores.items()}
-    return values | {"roc_auc_macro": np.mean([each["roc_auc"].measure.value for each in scores.classes.values()])}
+def _measured(model):
+    """A run, and its figures that decide."""
+    names = TRAITS[model.problem.task].deciding
+    found = evaluate(tally_model(model, OPTIONS), [split_average(name)[0] for name in names])
+    return Run(model, found.scores), {name: result for name, result in found.metrics()[0].items() if name in names}
+
+
+def _side(each):
+    values = [[{name: result.value for name, result in metrics.items()}] for metrics in each]
+    means = {name: Estimate(value=np.mean([metrics[name].value for metrics in each])) for name in each[0]}
+    return Figures([means], OPTIONS.confidence, values)
 
 
 def _are_called_different(own, theirs):
-    (runs, values), (their_runs, their_values) = zip(*own, strict=True), zip(*theirs, strict=True)
+    (runs, metrics), (their_runs, their_metrics) = zip(*own, strict=True), zip(*theirs, strict=True)
     problem = runs[0].model.problem
-    rows = row_variances([runs, their_runs], OPTIONS, np.arange(len(problem.classes)), DECIDING[problem.task])
-    found = paired_runs(values, their_values, rows[None], OPTIONS.confidence)
-    return min(holm([found[name].p_value for name in DECIDING[problem.task]])) < 1 - OPTIONS.confidence
+    paired = pairings([runs, their_runs], OPTIONS, np.arange(len(problem.classes)), list(metrics[0]))
+    (found,) = differences(_side(metrics), _side(their_metrics), paired.overall)
+    return min(holm([found[name].p_value for name in metrics[0]])) < 1 - OPTIONS.confidence
 
 
 def called_different(population, trials, loss=1, counts=RUNS):
@@ -58,33 +54,25 @@ def called_different(population, trials, loss=1, counts=RUNS):
     most, verdicts = max(map(max, counts)), []
     for seed in range(trials):
         models = population.sample(seed, separations(population, seed, np.repeat([loss, 1], most)))
-        runs = [(run, _deciding_values(run)) for run in (run_of(model, OPTIONS) for model in models)]
+        runs = list(map(_measured, models))
         verdicts.append([_are_called_different(runs[:own], runs[most : most + theirs]) for own, theirs in counts])
     return np.mean(verdicts, axis=0)
 
 
-def _evaluated(model):
-    return evaluate(LabelTally(tally_model(model, OPTIONS)), model.problem, OPTIONS)
-
-
 def coverage(population, trials, count):
     """Of the deciding metrics' means, lowest and highest; and their greatest width over the ideal one."""
-    names, ends = DECIDING[population.task], []
+    names, ends = TRAITS[population.task].deciding, []
     # Two points a standard deviation from the mean stand for the wobble.
     whole = [
-        _evaluated(model).metrics
+        _measured(model)[1]
         for model in population.whole([population.separation * (1 + side) for side in (-WOBBLE, WOBBLE)])
     ]
     truths = [np.mean([each[name].value for each in whole]) for name in names]
     for seed in range(trials):
         models = population.sample(seed, separations(population, seed, np.ones(count)))
-        each = list(map(_evaluated, models))
-        rows = row_variances(
-            [[Run(model, own.scores) for model, own in zip(models, each, strict=True)]], OPTIONS, only=names
-        )
-        means = mean_metrics(
-            [{name: own.metrics[name] for name in names} for own in each], OPTIONS.confidence, rows[None]
-        )
+        runs, each = zip(*map(_measured, models), strict=True)
+        rows = pairings([runs], OPTIONS, only=names).overall
+        (means,) = mean_metrics([[own] for own in each], population.problem, OPTIONS.confidence, rows)
         ends.append([[means[name].low, means[name].value, means[name].high] for name in names])
     low, value, high = np.moveaxis(ends, -1, 0)
     covered = np.mean((low <= truths) & (truths <= high), axis=0)

@@ -10,8 +10,8 @@ from scipy import stats
 
 import reportgen
 from reportgen import ReportError
-from reportgen.render.risk_text import band_range
-from reportgen.stats.analyses.band_edges import quantile_edges
+from reportgen.analyses.bands.results import quantile_edges
+from reportgen.analyses.bands.tables import band_range
 
 GRADES = {"D": (0.2, 500, 100), "A": (0.005, 2000, 10), "B": (0.02, 1500, 52), "C": (0.06, 1000, 60)}
 
@@ -153,7 +153,7 @@ def test_gates_on_bands_and_on_net_benefit():
 def test_the_terminal_and_the_comment_show_the_tables_that_were_asked_for():
     report = build(graded(), grade="grade", net_benefit=0.05)
     report.save("r.md")
-    for text in (str(report), Path("r.md").read_text()):
+    for text, rates in ((str(report), "2.00% 3.47%"), (Path("r.md").read_text(), "2.0% 3.5%")):
         words = " ".join(text.replace("|", " ").replace("\\", "").split())
-        assert "B 2% 1,500 52 2.0% 3.5% 1.733" in words and "5% 17.9 (" in words
+        assert f"B 2% 1,500 52 {rates} 1.733" in words and "5% 17.9 (" in words
     assert "Treat all" not in str(build(graded()))

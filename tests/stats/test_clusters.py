@@ -11,7 +11,8 @@ from scipy import stats
 from simulations import findings
 
 import reportgen
-from reportgen.stats.uncertainty.clusters import design_effect, occupancy
+from reportgen.rows import Rows
+from reportgen.stats.clusters import clusters_of
 
 
 def survey_data():
@@ -57,7 +58,20 @@ def test_against_the_survey_package_of_r():
 
 
 def test_rows_that_never_vary_count_as_one_to_a_cluster():
-    assert design_effect(np.zeros(20), np.zeros(20), occupancy(np.full(20, 7))).ratio == 7
+    clusters = clusters_of(Rows(np.zeros(140), clusters=np.arange(140) // 7))
+    assert clusters.effect(np.zeros(140)).ratio == 7
+
+
+@pytest.mark.parametrize("make", KINDS.values())
+def test_rounding_does_not_choose_a_perfect_figures_interval(make):
+    weights = np.random.default_rng(0).lognormal(0, 0.7, 300)
+    frame = make(300, separation=25).assign(c=np.arange(300) // 6, w=weights)
+    shuffled = frame.sample(frac=1, random_state=0).assign(w=lambda f: 1.1 * f.w)
+    first, second = (reportgen.build(each, cluster="c", weight="w") for each in (frame, shuffled))
+    assert first.value("accuracy") == 1
+    for own, other in zip((first, *first.classes), (second, *second.classes), strict=True):
+        for name, found in own.metrics.items():
+            assert (other.metrics[name].low, other.metrics[name].high) == pytest.approx((found.low, found.high)), name
 
 
 def widths(report):

@@ -8,22 +8,21 @@ from simulations import drift as simulated
 from simulations.populations import FOUR, Population
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
-from reportgen.predictions import Predictions
-from reportgen.stats.drift.banding import bandings, decile_edges
-from reportgen.stats.drift.changes import step_p, step_scores, trend_contrast
-from reportgen.stats.drift.psi import yardstick_of
-from reportgen.stats.drift.samples import quantiles
-from reportgen.stats.drift.series import DatedRows, label_series, ranking_series
+from reportgen.analyses.drift.changes import step_p, step_scores, trend_contrast
+from reportgen.analyses.drift.shifts import bandings, base_sample_of, decile_edges, quantiles
+from reportgen.rows import Rows
+from reportgen.stats.parts import label_series, ranking_series
+from reportgen.stats.samples import sample_of
 
 BINARY = Population(600, (0.3,))
 
 
 def shift(before, now):
-    return yardstick_of(before, bandings(BINARY.problem, before, now), 0.95).shift(now)
+    return base_sample_of(before, bandings(BINARY.problem, before, now), 0.95).shift(now)
 
 
 def scored(scores):
-    return Predictions(np.zeros(len(scores), int), None, np.array([scores], float))
+    return Rows(np.zeros(len(scores), int), None, np.array([scores], float))
 
 
 def test_the_trend_is_cochran_and_armitages():
@@ -40,8 +39,8 @@ def test_the_chance_of_a_step_is_what_noise_gives():
 
 @pytest.mark.parametrize("population", [replace(BINARY, grades=True, weights="uneven"), Population(600, FOUR)])
 def test_each_periods_figures_are_scikit_learns(population):
-    rows, period = population.sample(0)[0].rows, np.arange(600) % 3
-    dated = DatedRows(rows, period, 3)
+    rows, period = population.sample(0)[0].rows, np.arange(600) // 200
+    dated = sample_of(rows, period, 3)
     found = [series(dated, population.problem).values for series in (ranking_series, label_series)]
     for index, (auc, balanced) in enumerate(zip(*found, strict=True)):
         own = rows.take(np.flatnonzero(period == index))

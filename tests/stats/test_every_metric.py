@@ -5,20 +5,22 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import KINDS, ROOT, binary, multiclass
+from helpers import KINDS, ROOT, amounts, binary, multiclass
 from simulations.populations import FOUR, Population
 
 import reportgen
 from reportgen.options import StatisticsOptions
-from reportgen.predictions import Model, Predictions
-from reportgen.report.records import split_average
+from reportgen.records import split_average
+from reportgen.rows import Rows
 from reportgen.stats.evaluation import evaluate
-from reportgen.stats.metrics.catalog import METRICS, ModelMetric, RankingMetric, metrics_of
-from reportgen.stats.metrics.label_figures import summary_figures, summary_slopes
-from reportgen.stats.metrics.ranking_metrics import ks
-from reportgen.stats.tally.tally import label_columns, tally_model
-from reportgen.stats.uncertainty.influence import ScoredRows, row_influences
-from reportgen.stats.uncertainty.label_estimates import LabelTally
+from reportgen.stats.influence import ScoredRows, row_influences
+from reportgen.stats.label_estimates import LabelTally
+from reportgen.stats.label_metrics import summary_figures
+from reportgen.stats.metrics import METRICS, ModelMetric, RankingMetric, metrics_of
+from reportgen.stats.samples import sample_of
+from reportgen.stats.score_metrics import ks
+from reportgen.stats.tables import outcome_kinds
+from reportgen.stats.tally import label_columns, tally_rows
 
 
 def abstaining(model=0):
@@ -30,8 +32,15 @@ def abstaining(model=0):
 @pytest.fixture(scope="module")
 def compared():
     groups = {"g": list("ab") * 200}
-    reports = [reportgen.build(make().assign(**groups), baseline=make(model=1), slice="g") for make in KINDS.values()]
+    kinds = [*KINDS.values(), amounts]
+    reports = [reportgen.build(make().assign(**groups), baseline=make(model=1), slice="g") for make in kinds]
+    grades = [{"y_true": np.arange(400) % 5, "y_pred": np.arange(400) * step // 7 % 5, **groups} for step in (8, 9)]
+    reports.append(reportgen.build(grades[0], baseline=grades[1], slice="g", ordered=True))
+    marks = [{"ok": np.arange(400) % step > 0, **groups} for step in (3, 7)]
+    reports.append(reportgen.build(marks[0], baseline=marks[1], slice="g", correct="ok"))
     more = {"baseline": abstaining(1), "slice": "g", "abstain": "pass"}
+    stated = {"prevalence": 0.05, "cost_fp": 1, "cost_fn": 4}
+    reports.append(reportgen.build(binary().assign(**groups), baseline=binary(model=1), slice="g", **stated))
     return [*reports, reportgen.build(abstaining().assign(**groups), **more)]
 
 
@@ -87,21 +96,22 @@ def test_an_influence_is_the_derivative_by_a_rows_weight(population):
     weights, direction = random.uniform(0.5, 2, len(rows)), random.standard_normal(len(rows))
 
     def evaluated(shift):
-        block = Predictions(rows.truth, rows.predicted, rows.scores, weights + shift * direction)
-        labels = LabelTally(tally_model(Model(model.problem, block, model.names), options))
-        return block, labels, evaluate(labels, model.problem, options)
+        block = Rows(rows.truth, rows.predicted, rows.scores, weights + shift * direction)
+        return block, evaluate(tally_rows(block, model.problem, options), by_class=True)
 
-    (block, labels, middle), (*_, above), (*_, below) = map(evaluated, (0, step, -step))
-    influences = dict(row_influences([ScoredRows(middle.scores, [block])], averaged_only=False))
-    outcomes = labels.tally.outcomes.of_rows(label_columns(block))
+    (block, middle), (_, above), (_, below) = map(evaluated, (0, step, -step))
+    influences, labels = dict(row_influences(ScoredRows(middle.scores, sample_of(block)))), LabelTally(middle.tally)
+    outcomes, _ = outcome_kinds(label_columns(block, model.problem), None)
     for figure in summary_figures(model.problem, labels.occurs, options):
-        slopes = summary_slopes(figure.value, labels.counted.weight)
-        influences[None, figure.name] = slopes.by_outcome(labels.tabulator)[outcomes]
+        influences[None, figure.name] = labels.tables.nudged.slopes(figure.value).by_outcome(labels.tabulator)[outcomes]
     assert {name for index, name in influences if index is None or model.problem.task == "binary"} >= {
-        name for name in middle.metrics if model.problem.task != "binary" or middle.scores.classes[1].get(name)
+        name for name in middle.overall if model.problem.task != "binary" or middle.scores.classes[1].get(name)
     }
     for (index, name), influence in influences.items():
-        high, low = ((each.metrics if index is None else each.classes[index])[name].value for each in (above, below))
+        high, low = (
+            each.overall[name].value[0] if index is None else each.classes[name].value[0, index]
+            for each in (above, below)
+        )
         # A score metric's influence carries the small-sample correction √(n / (n − 1)).
         within = 0.02 * np.linalg.norm(influence) + 1e-9
         assert influence @ direction == pytest.approx((high - low) / (2 * step), abs=within), (index, name)
@@ -110,5 +120,5 @@ def test_an_influence_is_the_derivative_by_a_rows_weight(population):
 def test_no_figure_comes_from_a_random_stream():
     sources = (ROOT / "reportgen").rglob("*.py")
     assert [path.name for path in sources if re.search(r"np\.random|import random", path.read_text())] == []
-    first, second = (reportgen.build(multiclass(), baseline=multiclass(model=1), seed=seed) for seed in (0, 1))
+    first, second = (reportgen.build(multiclass(), baseline=multiclass(model=1)) for _ in range(2))
     assert first.metrics == second.metrics and first.comparison == second.comparison

@@ -6,8 +6,8 @@ from helpers import binary
 from sklearn.metrics import roc_curve
 
 import reportgen
-from reportgen.stats.analyses.frontier import frontier, round_targets
-from reportgen.stats.tally.ranking import Ranking, sorted_scores
+from reportgen.analyses.thresholds.sweep import frontier, round_targets
+from reportgen.stats.ranking import Ranking, sorted_scores
 
 
 def ranking_of(truth, scores, weights):

@@ -1,5 +1,8 @@
 """Adverse impact, against counts made by hand and SciPy."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -54,7 +57,8 @@ def test_exactly_four_fifths_passes():
 def test_unknown_small_and_rare_groups_are_counted_and_decide_nothing(selected):
     sizes = {"Unknown": 500, "small": 20, "rare": 60}
     others = {name: (rows if selected == "all" else 0, rows) for name, rows in sizes.items()}
-    report = audit(decisions(a=(1000, 2000), b=(950, 2000), **others), gate="impact_ratio >= 0.8")
+    others["rare"] = (max(others["rare"][0], 20), 60)  # under the limit, but not clearly
+    report = audit(decisions(a=(1000, 2000), b=(950, 2000), **others), gate="impact_ratio >= 0.8", favourable=1)
     exempt = {label: group.exempt for label, group in by_label(report).items() if group.exempt}
     assert exempt == {"g=Unknown": "unknown", "g=small": "small", "g=rare": "rare"}
     assert report.adverse_impact[0].highest == "g=a" and report.passed and "adverse-impact" not in codes(report)
@@ -89,7 +93,7 @@ def test_copies_within_a_cluster_do_not_narrow_the_interval():
 
 @pytest.mark.parametrize(
     ("frame", "options", "words"),
-    [(multiclass(), {}, "--positive"), (binary(), {"threshold": "none"}, "--threshold")],
+    [(multiclass(), {}, "--favourable"), (binary(), {"threshold": "none"}, "--threshold")],
 )
 def test_data_without_one_decision_is_refused(frame, options, words):
     with pytest.raises(reportgen.ReportError, match=words):
@@ -100,7 +104,7 @@ def test_it_is_gated_written_in_every_format_and_verified():
     saved(decisions(a=(120, 200), b=(90, 300)), "p.csv")
     outputs = [word for kind in ("html", "md", "csv", "xml", "json") for word in ("-o", f"r.{kind}")]
     cli("build", "p.csv", "--truth", "none", "--protected", "g", "--gate", "impact_ratio>=0.8", *outputs, status=1)
-    table = pd.read_csv("r.csv").query("metric == 'impact_ratio'")
+    table = pd.read_csv("r.csv").query("metric == 'impact_ratio' and not scope.str.startswith('other_reading')")
     assert set(table.value) == {1, 0.5}
     cli("verify", "r.json", "p.csv")
 
@@ -109,3 +113,94 @@ def test_it_is_gated_written_in_every_format_and_verified():
 def test_equal_groups_seldom_raise_it():
     alarms, covered = impact_rates(Applicants(400, groups=4), 200)
     assert alarms <= 0.05 and covered >= 0.93
+
+
+def by_race(**groups):
+    """From each group's rows that got 1, and those that got 0."""
+    rows = [
+        (name, got) for name, counts in groups.items() for got, n in zip((1, 0), counts, strict=True) for _ in range(n)
+    ]
+    return pd.DataFrame(rows, columns=["race", "y_pred"])
+
+
+REJECTED = by_race(A=(600, 400), B=(720, 280))
+
+
+def test_the_favourable_outcome_sets_the_direction_and_changes_no_other_figure():
+    frame = REJECTED.assign(y_true=REJECTED.index % 2)
+    good, bad = (reportgen.build(frame, protected="race", favourable=label) for label in (0, 1))
+    assert [[group.ratio for group in each.adverse_impact[0].groups] for each in (good, bad)] == [
+        pytest.approx([1, 0.7]),
+        pytest.approx([600 / 720, 1]),
+    ]
+    assert good.metrics == bad.metrics and good.other_reading is None
+    assert ["adverse-impact" in {finding.code for finding in each.findings} for each in (good, bad)] == [True, False]
+
+
+@pytest.mark.parametrize("names", [{0: "hire", 1: "reject"}, {0: "0", 1: "1"}])
+def test_decisions_alone_need_only_the_favourable_one(names):
+    frame = REJECTED.assign(y_pred=REJECTED.y_pred.map(names))
+    report = reportgen.build(frame, truth="none", protected="race", favourable=names[0])
+    assert report.verdict.headline == f"'race=B' gets '{names[0]}' at 0.700 times the highest rate"
+
+
+def test_one_of_several_decisions_can_be_the_favourable_one():
+    frame = REJECTED.assign(y_pred=np.where(REJECTED.y_pred, np.resize(["wait", "no"], len(REJECTED)), "yes"))
+    report = reportgen.build(frame.assign(y_true=frame.y_pred[::-1].to_numpy()), protected="race", favourable="yes")
+    assert report.task == "multiclass" and report.adverse_impact[0].lowest.ratio == pytest.approx(0.7)
+
+
+def test_an_unstated_direction_gives_both_readings_and_no_all_clear():
+    report = reportgen.build(REJECTED, truth="none", protected="race", fold="none", id="none")
+    assert not {"fold", "id"} & report.reading.columns.keys()
+    assert report.adverse_impact[0].lowest.ratio == pytest.approx(600 / 720) and report.verdict.level == "caution"
+    report.save("r.md", "r.html")
+    for text in (str(report), Path("r.md").read_text(), Path("r.html").read_text()):
+        assert "0.700" in text and "0.833" in text and "--favourable" in text
+    with pytest.raises(reportgen.ReportError, match=r"passes if '1' .* fails if '0'.*--favourable"):
+        reportgen.build(REJECTED, truth="none", protected="race", gate="impact_ratio >= 0.8")
+    assert reportgen.build(REJECTED, truth="none", protected="race", gate="impact_ratio >= 0.6").passed
+
+
+@pytest.mark.parametrize(("hired", "passed"), [(0, False), (14, True)])
+def test_a_rare_group_is_exempt_only_while_the_gap_is_in_doubt(hired, passed):
+    frame = by_race(A=(2000, 3000), C=(hired, 50 - hired))
+    assert (
+        reportgen.build(frame, truth="none", positive=1, protected="race", gate="impact_ratio >= 0.8").passed == passed
+    )
+
+
+@pytest.mark.parametrize("has_truth", [True, False])
+def test_a_group_of_a_few_people_shows_its_size_alone(has_truth):
+    def documents(outcome):
+        frame = by_race(A=(300, 300), B=(300, 300), C=(9 * outcome, 9 - 9 * outcome))
+        frame = frame.assign(y_true=frame.y_pred.where(frame.race != "C", 1))
+        given = {"baseline": frame.assign(y_pred=frame.y_true), "slice_gate": "recall > 0.5"}
+        report = reportgen.build(frame, protected="race", favourable=1, **(given if has_truth else {"truth": "none"}))
+        report.save("r.json", "r.csv", "r.md", "r.html")
+        lines = [line for name in ("r.csv", "r.md") for line in Path(name).read_text().splitlines()]
+        named = [line for line in (*lines, *str(report).splitlines()) if "race=C" in line]
+        stored = re.findall(r'"(?:label|group)":"race=C".*?\}\}', Path("r.json").read_text())
+        return report.passed, named, stored, re.findall(r">C</th>.*?</tr>", Path("r.html").read_text(), re.DOTALL)
+
+    assert documents(0) == documents(1) and all(documents(1))
+
+
+@pytest.mark.parametrize(
+    "options", [{"slice": "g+site"}, {"limits": {"small_group": 0, "gap_group": 0}}, {"reference": "p.csv"}]
+)
+def test_no_record_gives_the_outcomes_of_a_few_people(options):
+    def naming_them(value):
+        if isinstance(value, list):
+            return [found for item in value for found in naming_them(item)]
+        if not isinstance(value, dict):
+            return [value] if "g=few" in str(value) else []
+        is_of_them = any(isinstance(item, str) and item.startswith("g=few") for item in value.values())
+        return [value] if is_of_them else naming_them(list(value.values()))
+
+    def records(truth, score):
+        frame = binary(2000).assign(g=["few"] * 6 + ["a", "b"] * 997, site=["x"] * 1000 + ["y"] * 1000)
+        frame.loc[:5, ["y_true", "y_score"]] = truth, score
+        return naming_them(reportgen.build(saved(frame, "p.csv"), protected="g", **options).model_dump())
+
+    assert records(1, 0.01) == records(0, 0.99) != []

@@ -8,8 +8,11 @@ from simulations.intervals import of_one_model
 from simulations.populations import ORDINARY, SCARCE
 
 import reportgen
-from reportgen.stats.uncertainty.intervals import t_value
-from reportgen.stats.uncertainty.significance import fisher_p, holm, mcnemar_p, tango
+from reportgen.options import StatisticsOptions
+from reportgen.rows import Problem, Rows
+from reportgen.stats.evaluation import evaluate
+from reportgen.stats.significance import fisher_p, holm, mcnemar_p, t_value, tango
+from reportgen.stats.tally import tally_rows
 
 
 @pytest.mark.parametrize(("hits", "misses", "level"), [(7, 1, 0.95), (0, 5, 0.95), (40, 0, 0.9), (81, 182, 0.99)])
@@ -59,7 +62,7 @@ def test_tango_limits_are_where_the_score_test_turns(gained, lost, pairs):
 
 @pytest.mark.parametrize(("degrees", "level"), [(4, 0.95), (4.5, 0.99), (9, 0.999), (30, 0.95), (1e6, 0.9)])
 def test_students_quantile(degrees, level):
-    assert t_value(level, degrees) == pytest.approx(stats.t.ppf(0.5 + level / 2, degrees), rel=0.005)
+    assert t_value(level, degrees) == pytest.approx(stats.t.ppf(0.5 + level / 2, degrees), rel=1e-9)
 
 
 def test_balanced_accuracy_has_newcombes_published_interval():
@@ -102,6 +105,20 @@ def test_intervals_cover_and_are_not_too_wide(setting, names):
     found = of_one_model((ORDINARY | SCARCE)[setting], runs=150)
     assert {name: str(found[name]) for name in names.split() if found[name].covered < 0.89} == {}
     assert {name: str(found[name]) for name in names.split() if found[name].width > 1.4} == {}
+
+
+@pytest.mark.parametrize("classes", [2, 15])
+def test_the_mean_share_of_equal_classes_is_covered(classes):
+    """Both averages are then 1 / classes, whatever the model answers."""
+    random, samples, rows = np.random.default_rng(0), 400, 150
+    truth, guess = random.integers(0, classes, (2, samples * rows))
+    block = Rows(truth, np.where(random.random(len(truth)) < 0.7, truth, guess))
+    problem = Problem("binary" if classes == 2 else "multiclass", tuple(map(str, range(classes))))
+    tally = tally_rows(block, problem, StatisticsOptions(), np.repeat(np.arange(samples), rows), samples)
+    found = evaluate(tally, ["prevalence", "selection_rate"]).overall
+    for share in (found["prevalence_weighted"], found["selection_rate_weighted"]):
+        assert np.mean((share.low <= 1 / classes) & (share.high >= 1 / classes)) > 0.92
+        assert np.median(share.high - share.low) < 0.06
 
 
 def test_averaging_calibration_errors_does_not_prove_a_calibrated_model_wrong():

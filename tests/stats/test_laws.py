@@ -109,7 +109,7 @@ def test_scores_that_wait_to_be_binned_give_the_same_figures(make, monkeypatch):
         saved(frame[index * 500 : (index + 1) * 500], f"parts/part-{index}.csv")
     monkeypatch.setattr(limits, "SCORES_AT_ONCE", 1000)
     waited = reportgen.build("parts", slice="g", weight="w")
-    monkeypatch.setattr("reportgen.stats.tally.score_tables._MOST_WAITING_ROWS", 0)
+    monkeypatch.setattr("reportgen.stats.samples._MOST_WAITING_ROWS", 0)
     at_once = reportgen.build("parts", slice="g", weight="w")
     assert waited.auc_error_bound == pytest.approx(at_once.auc_error_bound)
     for one, other in zip([waited, *waited.slices], [at_once, *at_once.slices], strict=True):
@@ -126,8 +126,8 @@ def test_binning_survives_scores_crowded_near_zero(monkeypatch):
 def test_rows_too_many_to_keep_between_the_passes_are_read_twice(monkeypatch):
     path = saved(binary(30_000), "p.csv")
     kept = reportgen.build(path)
-    monkeypatch.setattr("reportgen.inputs.settle.reader._KEPT_BYTES", 100_000)
-    monkeypatch.setattr("reportgen.inputs.formats.delimited._BLOCK_CHARACTERS", 50_000)
+    monkeypatch.setattr("reportgen.read.survey.reader._KEPT_BYTES", 100_000)
+    monkeypatch.setattr("reportgen.read.formats.delimited._BLOCK_CHARACTERS", 50_000)
     again = reportgen.build(path)
     assert values(again.metrics) == same(kept.metrics) and again.mistakes == kept.mistakes
 
@@ -138,7 +138,7 @@ def test_a_sample_of_the_rows_gives_nearly_the_same_intervals(monkeypatch):
         saved(frame[index * 5000 : (index + 1) * 5000], f"parts/part-{index}.csv")
     exact = reportgen.build(frame, slice="g")
     monkeypatch.setattr(limits, "SCORES_AT_ONCE", 1000)
-    monkeypatch.setattr("reportgen.stats.tally.tally.SAMPLED_SCORES", 18_000)
+    monkeypatch.setattr("reportgen.stats.samples.SAMPLED_SCORES", 18_000)
     sampled = reportgen.build("parts", slice="g")
     for own, other in zip((sampled, *sampled.slices), (exact, *exact.slices), strict=True):
         for name in ("roc_auc_macro", "average_precision_macro", "log_loss", "brier_skill"):

@@ -49,7 +49,7 @@ def test_precision_in_deployment_and_net_benefit():
     found, counts = 0.01 * report.value("recall"), report.classes[1].counts
     deployed = report.point("in-use").metrics["deployed_precision"]
     assert deployed.value == pytest.approx(found / (found + 0.99 * report.value("fpr")))
-    curve = report.curves.decision
+    curve = reportgen.build(frame).curves.decision
     half = curve.threshold.index(0.5)
     assert (curve.model[half], curve.treat_all[half]) == pytest.approx(((counts.tp - counts.fp) / 400, 0.3 - 0.7))
 

@@ -12,7 +12,9 @@ from sklearn.linear_model import LogisticRegression
 
 import reportgen
 from reportgen import ReportError
-from reportgen.stats.metrics.smooth_calibration import RiskBins, fit_spline, spline_terms
+from reportgen.analyses.calibration.results import distance_at
+from reportgen.stats.calibration_fits import RiskBins, fit_spline, spline_terms
+from reportgen.stats.segments import one_segment
 
 
 def risks(rows=3000, truth=lambda x: x, centre=-2.5, seed=0):
@@ -34,22 +36,31 @@ def check_data():
     return p, (53 * i % 97 + 0.5) / 97 < p**2
 
 
+def fitted(p, y, knots):
+    """With each row as a bin."""
+    weight = np.array([y, ~y], dtype=float)
+    return fit_spline(RiskBins(one_segment(len(p)), np.arange(len(p)), p, logit(p), weight, weight), np.c_[knots])
+
+
+def terms_at(x, knots):
+    return spline_terms(x, np.c_[knots], one_segment(len(x))).T
+
+
 def test_the_curve_gives_the_figures_of_r(check_data):
     p, y = check_data
-    weight = np.array([y, ~y], dtype=float)
-    fit = fit_spline(RiskBins(np.arange(400), p, logit(p), weight, weight), np.array([-1.5, 0, 1.5]))
-    found = fit.distance.mean(), fit.distance_at(0.5), fit.distance_at(0.9)
+    fit = fitted(p, y, [-1.5, 0, 1.5])
+    found = fit.distance.mean(), distance_at(fit, 0.5), distance_at(fit, 0.9)
     assert found == pytest.approx((0.15410891, 0.17616999, 0.21199241), abs=1e-8)
     assert reportgen.build({"y_true": y, "y_score": p}).value("ici") == pytest.approx(0.1541, abs=1e-3)
 
 
 def test_five_knots_fit_as_scikit_learn_does_and_are_straight_outside(check_data):
     (p, y), knots = check_data, np.array([-2, -1, 0, 0.5, 2])
-    weight, terms = np.array([y, ~y], dtype=float), spline_terms(logit(p), knots)
+    terms = terms_at(logit(p), knots)
     theirs = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-12).fit(terms[:, 1:], y)
-    fit = fit_spline(RiskBins(np.arange(400), p, logit(p), weight, weight), knots)
+    fit = fitted(p, y, knots)
     assert fit.fitted == pytest.approx(theirs.predict_proba(terms[:, 1:])[:, 1], abs=1e-7)
-    assert np.diff(spline_terms(np.arange(2.0, 7), knots), 2, axis=0) == pytest.approx(0, abs=1e-9)
+    assert np.diff(terms_at(np.arange(2.0, 7), knots), 2, axis=0) == pytest.approx(0, abs=1e-9)
 
 
 def test_ici_starts_at_zero_only_for_a_calibrated_model():
@@ -128,15 +139,16 @@ def test_a_risk_model_is_judged_by_no_cut_unless_one_is_asked_for():
     assert not (report.operating_points or report.top_rows or report.mistakes or report.not_computed)
     assert [row.risk for row in report.net_benefit] == [0.005, 0.01, 0.02, 0.05, 0.1]
     text = text_of(report)
-    assert "Expected by the model" in text and "How the risks are spread" in text and "Operating points" not in text
+    assert "risks add up to" in text and "How the risks are spread" in text and "Operating points" not in text
     asked = reportgen.build(frame, threshold="none", min_recall=0.9)
-    assert [point.label for point in asked.operating_points] == ["best-f1", "youden", "min-recall"]
+    assert [point.label for point in asked.operating_points] == ["best-f1", "youden", "min-recall", "assured-recall"]
     assert "Operating points" in text_of(asked)
 
 
 @pytest.mark.slow
 def test_both_models_share_the_charts():
-    report = reportgen.build(binary(), baseline=binary(model=1), threshold="none", gate="ici.delta.high < 0.2")
+    asked = {"threshold": "none", "net_benefit": [0.2, 0.4], "gate": "ici.delta.high < 0.2"}
+    report = reportgen.build(binary(), baseline=binary(model=1), **asked)
     report.save("r.html")
     figures = re.findall(r"<figure.*?</figure>", Path("r.html").read_text(), re.DOTALL)
     for title in ("Calibration", "How the risks are spread", "Decision curve"):

@@ -11,7 +11,8 @@ from sklearn import metrics as sk
 
 import reportgen
 from reportgen import ReportError
-from reportgen.report.records import Curves, Results
+from reportgen.analyses import Results
+from reportgen.records import Curves
 
 pytestmark = pytest.mark.slow
 ROWS = 400
@@ -75,12 +76,18 @@ def test_nothing_contradicts_the_means(report):
 
 
 def test_every_field_has_a_meaning_over_runs():
-    """A new field is the typical run's until stats/runs gives it a mean, or builder/repeating.py refuses its option."""
+    """A new field is the typical run's until its analysis averages it, or its option needs "one model"."""
     of_the_rows = "task positive rows effective_rows clusters independent_rows lower_is_positive confidence glossary"
     means = "metrics classes confusion curves operating_points top_rows net_benefit folds fold_spread slices repeats"
     gaps = "disparities slice_gaps calibration_gaps"
-    of_the_typical_run = "mistakes auc_error_bound notes not_computed calibration smooth_calibration risks"
+    of_the_typical_run = (
+        "mistakes mistake_sample pictures auc_error_bound notes not_computed calibration smooth_calibration risks"
+    )
     refused = "bands band_inversions adverse_impact scan weak_groups threshold_choice reference periods over_time"
+    refused += " auto_accept recalibration favourable other_reading"
+    of_the_rows += " scale deployment composition copied_share rows_in_reference"
+    of_the_typical_run += " residuals"
+    means += " parts_at_chance parts_behind parts_off_risk comparison deployed_calibration"
     decided = f"{of_the_rows} {means} {gaps} sweep frontier histogram decision {of_the_typical_run} {refused}"
     assert {*Results.model_fields, *Curves.model_fields} <= set(decided.split())
 
@@ -112,6 +119,15 @@ def test_runs_that_are_all_alike_give_one_runs_intervals():
     for name, own in single.metrics.items():
         mean = repeated.metrics[name]
         assert (mean.low, mean.value, mean.high) == pytest.approx((own.low, own.value, own.high)), name
+
+
+def test_two_runs_that_agree_by_chance_are_no_surer_than_one():
+    """Each misses four positives, and not the same four."""
+    truth = (np.arange(100) < 40).astype(int)
+    runs = [pd.DataFrame({"y_true": truth, "y_pred": truth * (np.arange(100) // 4 != run)}) for run in range(2)]
+    mean = reportgen.build(stacked(runs), repeat="seed").metrics["recall"]
+    one = stats.binomtest(36, 40).proportion_ci(0.95, "wilson")
+    assert mean.value == 0.9 and mean.low <= one.low and mean.high >= one.high
 
 
 @pytest.mark.parametrize("kind", ["multiclass", "multilabel"])

@@ -8,8 +8,8 @@ from simulations.groups import Scanned, scan_rate
 from sklearn.metrics import roc_auc_score
 
 import reportgen
-from reportgen.stats.scan.losses import misranked
-from reportgen.stats.scan.results import halves
+from reportgen.analyses.scan.confirmation import misranked
+from reportgen.analyses.scan.results import halves
 
 
 def blind_to_phones(rows=6000):

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
 
-from reportgen.render.charts.quick_axes import Label, QuickAxes
+from reportgen.render.charts.axes import Label, PlainAxes
 from reportgen.wording import printable, shorten
 
 # On a screen each becomes the CSS variable of its name, so that dark mode can replace it.
@@ -24,19 +24,21 @@ COLOURS = {
 }  # fmt: skip
 INK, MUTED, RULE, PAPER, ACCENT, SECOND, *_OTHERS = COLOURS.values()
 _SERIES = (ACCENT, SECOND, *_OTHERS)
-_DASHES = ("solid", (0, (4, 1.5)), (0, (1, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (2.2, 1.2)))
+# STYLE gives their patterns. Named ones let readout.py tell two lines of one colour apart.
+_DASHES = ("solid", "dashed", "dotted", "dashdot", (0, (2.2, 1.2)))
 REFERENCE: dict[str, Any] = {"color": MUTED, "linewidth": 0.9, "linestyle": (0, (3, 2.5))}
 HALF, WIDE = 3.45, 7.1  # inches
 RARE = 0.03  # below this prevalence, a linear axis hides the positives
 
 STYLE: dict[Any, Any] = {
+    "font.family": "DejaVu Sans",  # svg.py replaces it, and one name is quicker to write than the default list
     "svg.fonttype": "none", "font.size": 8, "text.parse_math": False, "text.color": INK, "text.hinting": "none",
     "axes.edgecolor": MUTED, "axes.labelcolor": INK, "axes.linewidth": 0.6, "axes.axisbelow": True,
-    "axes.spines.top": False, "axes.spines.right": False, "axes.facecolor": "none", "figure.facecolor": "none",
-    "xtick.color": MUTED, "ytick.color": MUTED, "xtick.labelsize": 7.5, "ytick.labelsize": 7.5,
-    "xtick.bottom": False, "ytick.left": False, "xtick.major.pad": 1, "ytick.major.pad": 1,
+    "axes.spines.top": False, "axes.spines.right": False, "axes.facecolor": "none", "figure.frameon": False,
+    "xtick.color": MUTED, "xtick.labelsize": 7.5,  # for both axes
     "axes.titley": 1,  # or matplotlib measures every label, to place a title that no chart has
     "grid.color": RULE, "grid.linewidth": 0.6, "lines.linewidth": 1.6, "lines.solid_capstyle": "butt",
+    "lines.dashed_pattern": (4, 1.5), "lines.dotted_pattern": (1, 1.2), "lines.dashdot_pattern": (5, 1.2, 1, 1.2),
 }  # fmt: skip
 
 Drawn = tuple[Figure, str]  # with its alt text
@@ -100,7 +102,7 @@ def log_diagonal(start: float) -> list[float]:
 
 def frame(figure: Figure, left: float, bottom: float, width: float, height: float) -> Axes:
     across, up = figure.get_size_inches()
-    return figure.add_axes(QuickAxes(figure, (left / across, bottom / up, width / across, height / up)))
+    return figure.add_axes(PlainAxes(figure, (left / across, bottom / up, width / across, height / up)))
 
 
 def write(figure: Figure, x: float, y: float, text: str, **style: Any) -> None:
@@ -119,7 +121,7 @@ def plot_area(
     else:
         columns = 2
     below = 0.16 * max(rows, math.ceil(len(legend) / columns))
-    left, height = 0.58, 1.72
+    left, height = 0.58, 1.52
     figure = Figure(figsize=(width, height + below + 0.55))
     axes = frame(figure, left, below + 0.46, width - left - 0.18, height)
     axes.grid(True)
@@ -139,6 +141,16 @@ def plot_area(
     return figure, axes
 
 
+def histogram(
+    axes: Axes, edges: Sequence[float], heights: Iterable[float], style: dict[str, Any], floor: float = 0
+) -> None:
+    """A shaded outline, so that two can overlap. A logarithmic axis needs a `floor`."""
+    x = [edge for edge in edges for _ in range(2)]
+    y = [floor, *(max(height, floor) for height in heights for _ in range(2)), floor]
+    axes.fill(x, y, color=style["color"], alpha=0.16, linewidth=0)
+    axes.plot(x, y, linewidth=1.1, **style)
+
+
 def compact(value: float) -> str:
     """A tick's label: 0.25, 12k, 3M."""
     for least, size, unit in ((1e9, 1e9, "G"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
@@ -147,6 +159,11 @@ def compact(value: float) -> str:
     if abs(value) <= 1e-300:
         return "0"
     return f"{value:.6g}".replace("-", "−")
+
+
+def name_places(axis: Axis, names: Mapping[float, str], inches: float) -> None:
+    """For an axis of periods, bands or the like. Only these very places have a name, in a tick or a read-out."""
+    axis.set_major_formatter(FuncFormatter(lambda place, _: fitted(names.get(place, ""), inches)))
 
 
 def as_percent(axis: Axis) -> None:

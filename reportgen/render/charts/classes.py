@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from matplotlib.figure import Figure
 
+from reportgen.records import ClassResult
 from reportgen.render import selection
 from reportgen.render.charts import canvas
 from reportgen.render.charts.canvas import ACCENT, HALF, MUTED, Drawn, chart
 from reportgen.render.charts.forest import Panel, forest
-from reportgen.report.records import ClassResult, ReportData
+from reportgen.report.report import ReportData
 from reportgen.wording import count, percent, quote
 
 
@@ -22,7 +23,7 @@ def class_balance(report: ReportData) -> Drawn:
     )
     if len(ordered) > selection.BALANCE_BARS:
         return _sizes_as_line(ordered), alt
-    return _sizes_as_bars(ordered), alt
+    return _sizes_as_bars(report.classes if report.scale else ordered), alt
 
 
 def _sizes_as_line(ordered: Sequence[ClassResult]) -> Figure:
@@ -37,6 +38,7 @@ def _sizes_as_line(ordered: Sequence[ClassResult]) -> Figure:
 
 
 def _sizes_as_bars(ordered: Sequence[ClassResult]) -> Figure:
+    largest = max(result.support for result in ordered)
     names = [canvas.fitted(result.label, 1.1) for result in ordered]
     notes = [f"{count(result.support)} ({percent(result.share)})" for result in ordered]
     left = max(map(canvas.text_width, names)) + 0.12
@@ -48,7 +50,7 @@ def _sizes_as_bars(ordered: Sequence[ClassResult]) -> Figure:
     axes.set_axis_off()
     for place, (result, name, note) in enumerate(zip(ordered, names, notes, strict=True)):
         # A rare class keeps a visible sliver.
-        length = max(result.support / ordered[0].support, 0.008) if result.support else 0
+        length = max(result.support / largest, 0.008) if result.support else 0
         top, bottom = place - 0.33, place + 0.33
         axes.fill([0, length, length, 0], [top, top, bottom, bottom], color=ACCENT, linewidth=0)
         axes.text(-0.03, place, name, ha="right", va="center", size=7.5)

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from reportgen.render.charts import canvas
 from reportgen.render.charts.canvas import ACCENT, HALF, INK, MUTED, PAPER, RULE, WIDE, Drawn, chart
-from reportgen.report.records import ReportData
+from reportgen.report.report import ReportData
 from reportgen.wording import count, listing, percent
 
 _FEW = 4  # classes, up to which a cell has room for its share
@@ -128,7 +128,9 @@ def _draw_cells(axes: Axes, grid: _Grid, rows: list[list[_Cell]]) -> None:
             squares.append([(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1)])
             shades.append(to_rgba(ACCENT, _opacity(cell.share or 0)))
             _write_cell(axes, grid, cell, x + 0.5, y)
-    axes.add_collection(PolyCollection(squares, facecolors=shades, edgecolors=RULE, linewidths=0.6, clip_on=False))
+    cells = PolyCollection(squares, facecolors=shades, edgecolors=RULE, linewidths=0.6, clip_on=False)
+    cells.set_gid(f"columns-{len(grid.column_names)}")  # by which mistakes.js finds them
+    axes.add_collection(cells)
 
 
 def _write_cell(axes: Axes, grid: _Grid, cell: _Cell, middle: float, top: float) -> None:

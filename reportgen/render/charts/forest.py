@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
+from reportgen.records import Estimate, MetricInfo
 from reportgen.render.charts import canvas, readout
-from reportgen.render.charts.canvas import ACCENT, HALF, INK, MUTED, PAPER, REFERENCE, RULE, WIDE
+from reportgen.render.charts.canvas import ACCENT, HALF, INK, MUTED, PAPER, REFERENCE, SECOND, WIDE
 from reportgen.render.figures import interval, value_of
-from reportgen.report.records import Estimate, MetricInfo
 from reportgen.wording import shorten
 
 _ROW = 0.19  # inches
@@ -33,6 +33,7 @@ class Panel:
     reference: float | None = None
     title: str | None = None
     whole_ticks: bool = False
+    marked: Sequence[int] = ()  # the rows that a finding is about get a ring
 
 
 def _limits(panels: Sequence[Panel]) -> tuple[float, float]:
@@ -64,6 +65,8 @@ def _draw_estimates(axes: Axes, labels: Sequence[str], panel: Panel, hollow: Col
     for chosen, face in ((~is_hollow, ACCENT), (is_hollow, PAPER)):
         if chosen.any():
             axes.plot(value[chosen], rows[chosen], "o", color=ACCENT, markerfacecolor=face, markersize=4, clip_on=False)
+    if marked := list(panel.marked):
+        axes.plot(value[marked], marked, "o", color=SECOND, markerfacecolor="none", markersize=9, clip_on=False)
     across = axes.get_yaxis_transform()
     for row in rows[np.isnan(value)]:
         axes.text(0.5, row, "undefined", transform=across, **_NOTE)
@@ -73,7 +76,7 @@ def _draw_estimates(axes: Axes, labels: Sequence[str], panel: Panel, hollow: Col
 
 def _draw_scale(axes: Axes, inches: float, panel: Panel) -> None:
     axes.spines["left"].set_visible(False)
-    axes.grid(True, axis="x", color=RULE)
+    axes.grid(True, axis="x")
     ticks = max(3, min(int(inches / 0.42), 7))
     axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10], integer=panel.whole_ticks))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: canvas.compact(round(value, 12))))

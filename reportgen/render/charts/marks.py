@@ -4,7 +4,7 @@ from typing import Any
 
 from reportgen.render.charts.canvas import INK, PAPER, Legend
 from reportgen.render.phrases import cut_name
-from reportgen.report.records import ReportData
+from reportgen.report.report import ReportData
 from reportgen.wording import plain
 
 DOT: dict[str, Any] = {

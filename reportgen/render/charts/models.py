@@ -7,49 +7,21 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, FuncFormatter
+from matplotlib.ticker import FixedLocator
 
-from reportgen.ordering import in_order
-from reportgen.render import selection
+from reportgen.records import Estimate, MetricInfo
 from reportgen.render.charts import canvas
 from reportgen.render.charts.canvas import WIDE, Drawn, chart, series
-from reportgen.render.charts.curves import KINDS, Curve, curve_chart
+from reportgen.render.charts.curves import KINDS, Curve, curve_chart, is_crowded
 from reportgen.render.charts.forest import Panel, forest
-from reportgen.render.charts.zoom import is_crowded
 from reportgen.report.leaderboard import Entry, Leaderboard
 from reportgen.report.matrix import Matrix
-from reportgen.report.records import Estimate, MetricInfo, ReportData
+from reportgen.version_order import in_order
 
 _SWEPT_POINTS = 60
 _TICKS = 15
+_BEST: dict[str, Any] = {"color": canvas.INK, "linewidth": 0.9}
 _RANK = MetricInfo(title="Rank, where 1 is best", meaning="", formula="", family="other", better="lower")
-
-
-@chart
-def both_models(report: ReportData, kind: str) -> Drawn:
-    area, shown = KINDS[kind].area, selection.curves_compared(report)
-    binary = report.task == "binary"
-    curves = []
-    for result, theirs in shown:
-        now, was = ("This model", "Baseline") if binary else (f"Now: {result.label}", f"Was: {result.label}")
-        curves.append(Curve(now, result.metrics[area].value, getattr(result, kind)))
-        curves.append(Curve(was, theirs.baseline[area].value, getattr(theirs, kind)))
-    prevalence = report.classes[1].share if binary else None
-    figure, _ = curve_chart(kind, curves, prevalence, paired=len(shown) > 1)
-    return figure, f"Curves of this model and of the baseline, with their {report.info(area).spoken()}."
-
-
-@chart
-def differences(report: ReportData) -> Drawn:
-    assert report.comparison is not None
-    names = selection.compared(report, [*report.headline, *report.comparison.tested, "coverage"])
-    names = [name for name in names if report.info(name).better != "neither"] or names
-    infos = selection.infos(report, names)
-    labels = [f"{info.title} (lower is better)" if info.better == "lower" else info.title for info in infos]
-    as_numbers = infos[0].model_copy(update={"percent": False})
-    estimates = [report.comparison.differences[name] for name in names]
-    panel = Panel(as_numbers, estimates, 0, "This model minus the baseline")
-    return forest(labels, [panel]), f"Differences from the baseline in {len(names)} metrics, with intervals."
 
 
 def _with_curves(board: Leaderboard) -> list[Entry]:
@@ -135,8 +107,12 @@ def sweep(board: Leaderboard) -> Drawn:
     # Where several models share a value, the line follows the best ranked.
     parameter, best = board.sweep, [by_value[value][0] for value in values]
 
+    top = min(range(len(best)), key=lambda place: best[place].rank or 0)
+    mark = (f"Best: {values[top]}", _BEST)
+
     def at_width(width: float) -> Figure:
-        figure, axes = canvas.plot_area(canvas.fitted(parameter, 0.6 * width), "Value", legend, width=width)
+        figure, axes = canvas.plot_area(canvas.fitted(parameter, 0.6 * width), "Value", [*legend, mark], width=width)
+        axes.axvline(x[top], **_BEST)
         for name, style in zip(names, styles, strict=True):
             axes.plot(x, [_or_nan(entry.metrics.get(name, Estimate()).value) for entry in best], **style)
         if numeric and _spans_magnitudes(x):
@@ -145,7 +121,8 @@ def sweep(board: Leaderboard) -> Drawn:
             _tick_each(axes, x, values, width)
         return figure
 
-    return canvas.with_phone_version(at_width), f"{', '.join(title for title, _ in legend)} against {board.sweep}."
+    alt = f"{', '.join(title for title, _ in legend)} against {parameter}. The best value is {values[top]}."
+    return canvas.with_phone_version(at_width), alt
 
 
 def _spans_magnitudes(x: list[float]) -> bool:
@@ -162,4 +139,4 @@ def _tick_each(axes: Axes, x: list[float], values: list[str], width: float) -> N
     ticks, names = x[:: math.ceil(len(x) / (_TICKS * width / WIDE))], dict(zip(x, values, strict=True))
     room = (width - 1) / len(ticks)
     axes.xaxis.set_major_locator(FixedLocator(ticks))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: canvas.fitted(names.get(at, ""), room)))
+    canvas.name_places(axes.xaxis, names, room)

@@ -6,22 +6,25 @@ import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
+import matplotlib
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup, escape
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from reportgen.render.charts.canvas import COLOURS, HALF
+from reportgen.render.charts.overlay import lifted_labels
 from reportgen.render.charts.readout import Readout, readout_of
 from reportgen.wording import printable
 
 _FONTS = "Arial, Helvetica, 'Liberation Sans', 'DejaVu Sans', sans-serif"
 _VARIABLES = {colour: f"var(--{name},{colour})" for name, colour in COLOURS.items()}
 _GEOMETRY = ("d", "x", "y", "width", "height", "transform")
-_ROLE = re.compile(r"(key|series)-(\d+)")  # the ids that readout.py gives
+_ROLE = re.compile(r"(key|series|columns)-(\d+)")  # the ids that readout.py and confusion.py give
 # Hidden until screen.css shows it, so that a user's own copy of that file still shows one chart.
 _FOR_PHONES = ' class="for-phones" style="display:none"'
 
@@ -53,11 +56,23 @@ class Chart:
     @cached_property
     def uri(self) -> str:
         """For paper: an image, which a tagged PDF can give alt text."""
-        body = re.sub(r'<g data-\w+="\d+"', "<g", self.svg)
-        content = f'<svg xmlns="http://www.w3.org/2000/svg"{body}'.encode()
-        return f"data:image/svg+xml;base64,{base64.b64encode(content).decode()}"
+        return _uri(self.svg)
+
+    @cached_property
+    def printed(self) -> Markup:
+        """That image, with the labels that WeasyPrint would draw wrongly in it laid over it as HTML."""
+        svg, labels = lifted_labels(self.svg)
+        image = Markup('<img src="{}" alt="{}">').format(_uri(svg), self.alt)
+        return Markup('<div class="overlaid">{}{}</div>').format(image, labels) if labels else image
 
 
+def _uri(svg: str) -> str:
+    body = re.sub(r'<g data-\w+="\d+"', "<g", svg)
+    content = f'<svg xmlns="http://www.w3.org/2000/svg"{body}'.encode()
+    return f"data:image/svg+xml;base64,{base64.b64encode(content).decode()}"
+
+
+@lru_cache(maxsize=1000)
 def _with_variables(style: str) -> str:
     return re.sub(r"#[0-9a-f]{6}\b", lambda colour: _VARIABLES.get(colour[0], colour[0]), style)
 
@@ -81,6 +96,7 @@ def _size_and_weight(font: re.Match[str]) -> str:
     return f"{size}; font-weight: {font['weight']}" if font["weight"] else size
 
 
+@lru_cache(maxsize=1000)
 def _without_fonts(style: str) -> str:
     style = re.sub(r"font: (?:(?P<weight>\d00) )?(?P<size>[\d.]+px)[^;]*", _size_and_weight, style)
     return re.sub(r"font-family:[^;]*;?|\s+", "", style)
@@ -109,9 +125,11 @@ def _tidied(element: Element) -> list[Element]:
     return list(element) if is_bare_group or defines_nothing else [element]
 
 
-def chart_of(figure: Figure, alt: str) -> Chart:
+def chart_of(figure: Figure, alt: str, key: str) -> Chart:
+    """`key` makes the ids inside this chart differ from those of every other on its page."""
+    matplotlib.rcParams["svg.hashsalt"] = key
     readout, text = readout_of(figure), io.StringIO()
-    figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    FigureCanvasSVG(figure).print_svg(text, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
     (root,) = _tidied(ElementTree.fromstring(text.getvalue()))
     root.attrib |= {"font-family": _FONTS, "stroke-linejoin": "round"}
     svg = ElementTree.tostring(root, encoding="unicode").removeprefix("<svg")

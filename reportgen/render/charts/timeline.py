@@ -3,16 +3,18 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, FuncFormatter
+from matplotlib.ticker import FixedLocator
 
+from reportgen.records import Estimate
 from reportgen.render.charts import canvas
-from reportgen.render.charts.canvas import HALF, Legend, series
-from reportgen.report.records import Estimate
+from reportgen.render.charts.canvas import HALF, SECOND, Drawn, Legend, chart, series
+from reportgen.report.history import History
 
 _INCHES = HALF - 0.76  # of the axis
 _OVERHANG = 0.16  # how far a tick's label may reach past its right end
@@ -33,13 +35,9 @@ def timeline_area(labels: Sequence[str], x_title: str, y_title: str, legend: Leg
     width = min(max(map(canvas.text_width, labels)), 0.8)
     step = math.ceil((width + 0.06) / slot)
     last = len(labels) - 1 - max(math.ceil((width / 2 - _OVERHANG) / slot - 0.5), 0)
-
-    def name(place: float, _: object) -> str:
-        return canvas.fitted(labels[round(place)], width) if 0 <= round(place) < len(labels) else ""
-
     axes.set_xlim(-0.5, len(labels) - 0.5)
     axes.xaxis.set_major_locator(FixedLocator(range(last % step, last + 1, step)))
-    axes.xaxis.set_major_formatter(FuncFormatter(name))
+    canvas.name_places(axes.xaxis, dict(enumerate(labels)), width)
     return figure, axes
 
 
@@ -76,3 +74,23 @@ def timeline(
     if percent:
         canvas.as_percent(axes.yaxis)
     return figure, axes
+
+
+_BREAK: dict[str, Any] = {"color": SECOND, "linewidth": 1, "linestyle": (0, (3, 2))}
+
+
+@chart
+def by_release(history: History, metric: str) -> Drawn:
+    """No line joins releases that were tested on different data."""
+    releases, info = history.releases, history.info(metric)
+    breaks = [place for place, release in enumerate(releases) if release.test_data == "changed"]
+    legend = [("Test data changed", _BREAK)] if breaks else []
+    figure, axes = timeline_area([release.label for release in releases], "Release", info.title, legend)
+    for start, end in pairwise([0, *breaks, len(releases)]):
+        course = Course(info.title, [release.metrics.get(metric) for release in releases[start:end]])
+        draw_course(axes, course, course_style(0, len(releases)), start)
+    for place in breaks:
+        axes.axvline(place - 0.5, **_BREAK)
+    if info.percent:
+        canvas.as_percent(axes.yaxis)
+    return figure, f"{info.title} with its interval for each of {len(releases)} releases."

@@ -1,9 +1,13 @@
 """What in the data itself weakens the figures."""
 
+from collections import Counter
+
+from reportgen.records import ClassResult
 from reportgen.report.findings.facts import names_of
 from reportgen.report.findings.rules import Observation, rule
-from reportgen.report.records import ClassResult, ReportData
-from reportgen.wording import counted, listing, quote, share, typed
+from reportgen.report.report import ReportData
+from reportgen.tasks import EVERY_TASK
+from reportgen.wording import capitalised, count, counted, listing, quote, share, typed
 
 
 def _examples(report: ReportData, judged: list[ClassResult]) -> list[tuple[int, ClassResult]]:
@@ -17,8 +21,26 @@ def _examples(report: ReportData, judged: list[ClassResult]) -> list[tuple[int, 
     return examples
 
 
-@rule("warning")
+def _too_few(examples: int, message: str, gist: str, report: ReportData) -> Observation:
+    if examples < report.limits.very_few_examples:
+        advice = "Treat these figures as a first look, and collect more real cases. Copies add nothing."
+        return Observation("Far too few examples to judge", f"{message}.", advice, gist=gist)
+    advice = "Quote the intervals, and collect more real cases if you can."
+    return Observation("Few examples, so the figures are rough", f"{message}.", advice, gist=gist)
+
+
+def _few_rows(report: ReportData) -> Observation | None:
+    examples = round(report.independent_rows or report.effective_rows or report.rows)
+    if examples >= report.limits.few_examples:
+        return None
+    clause = f"the data {'has' if examples == report.rows else 'is worth'} only {counted(examples, 'row')}"
+    return _too_few(examples, capitalised(clause), f"{clause}, so the figures are rough", report)
+
+
+@rule("warning", "evidence", tasks=EVERY_TASK)
 def few_examples(report: ReportData) -> Observation | None:
+    if not report.classes:
+        return _few_rows(report)
     judged = [result for result in report.classes if result.rows or report.task == "binary"]
     few = [
         (examples, result) for examples, result in _examples(report, judged) if examples < report.limits.few_examples
@@ -33,23 +55,27 @@ def few_examples(report: ReportData) -> Observation | None:
     else:
         cause = "weights" if examples == fewest.examples else "clusters"
         message = f"{quote(fewest.label)} counts, with its {cause}, as only {counted(examples, 'row')}"
+    gist = f"{message}, so the figures are rough"
     recall = fewest.metrics.get("recall")
     if recall and recall.low is not None and recall.high is not None:
         message += f", so its recall could be anywhere from {share(recall.low)} to {share(recall.high)}"
     if len(few) > 1:
         others = counted(len(few) - 1, "other class has", "other classes have")
         message += f". {others} under {report.limits.few_examples} rows too"
-    if examples < report.limits.very_few_examples:
-        advice = "Treat these figures as a first look, and collect more real cases. Copies add nothing."
-        return Observation("Far too few examples to judge", f"{message}.", advice)
-    advice = "Quote the intervals, and collect more real cases if you can."
-    return Observation("Few examples, so the figures are rough", f"{message}.", advice)
+    return _too_few(examples, message, gist, report)
 
 
-@rule("warning", needs_truth=False)
+def _unlabelled(report: ReportData) -> dict[str, int]:
+    """Rows that were kept for their predictions, if they are many. Page one names immature periods already."""
+    rows = report.reading.rows_unlabelled - sum(period.unlabelled for period in report.immature_periods)
+    is_many = report.has_truth and rows > report.limits.unlabelled * (rows + report.rows)
+    return {"no true label": rows} if is_many else {}
+
+
+@rule("warning", "evidence", needs_truth=False)
 def rows_dropped(report: ReportData) -> Observation | None:
-    dropped = report.reading.rows_dropped
-    if not dropped:
+    dropped = Counter(report.reading.rows_dropped) + Counter(_unlabelled(report))
+    if not dropped or report.reading.errored:  # errored-samples names those
         return None
     total = sum(dropped.values())
     reasons = listing(f"{rows:,} with {reason}" for reason, rows in dropped.items())
@@ -57,10 +83,28 @@ def rows_dropped(report: ReportData) -> Observation | None:
         f"{counted(total, 'row was', 'rows were')} left out",
         f"Of {total + report.rows:,} rows, {share(total / (total + report.rows))} could not be evaluated: {reasons}.",
         "Unless that was intended, find out why. If the hard cases are the ones left out, these figures are too good.",
+        gist=f"{count(total)} of {counted(total + report.rows, 'row')} could not be evaluated",
     )
 
 
-@rule("warning")
+@rule("warning", "evidence", tasks=("graded",))
+def errored_samples(report: ReportData) -> Observation | None:
+    errored = report.reading.errored
+    if errored is None:
+        return None
+    which = f"{errored.rows:,} of {counted(report.rows + errored.unmarked, 'sample')}"
+    fates = {"left out": errored.unmarked, "counted with the tool's mark": errored.rows - errored.unmarked}
+    fate = listing(f"{rows:,} {'is' if rows == 1 else 'are'} {what}" for what, rows in fates.items() if rows)
+    more = f" and {errored.rows - len(errored.ids):,} more" if errored.rows > len(errored.ids) else ""
+    return Observation(
+        f"{which} met an error, or got no mark",
+        f"As in {report.reading.layout}'s own figure, {fate}: {', '.join(map(quote, errored.ids))}{more}.",
+        "Run them again. Errors that count as wrong understate the model, and hard questions left out flatter it.",
+        gist=f"{which} met an error or got no mark",
+    )
+
+
+@rule("warning", "data")
 def lookalike_labels(report: ReportData) -> Observation | None:
     if not report.reading.lookalikes:
         return None
@@ -72,7 +116,7 @@ def lookalike_labels(report: ReportData) -> Observation | None:
     )
 
 
-@rule("warning", needs_truth=False)
+@rule("warning", "evidence", needs_truth=False)
 def repeated_ids(report: ReportData) -> Observation | None:
     if not report.reading.repeated_ids:
         return None
@@ -87,10 +131,11 @@ def repeated_ids(report: ReportData) -> Observation | None:
         f"{counted(report.reading.repeated_ids, 'row has', 'rows have')} the id of an earlier row. "
         "Intervals take such rows to be independent, so they may be too narrow.",
         advice,
+        gist="ids repeat, so the intervals may be too narrow",
     )
 
 
-@rule("note")
+@rule("note", "data")
 def unseen_class(report: ReportData) -> Observation | None:
     unseen = [result for result in report.classes if not result.rows]
     if not unseen:
@@ -98,6 +143,7 @@ def unseen_class(report: ReportData) -> Observation | None:
     message = f"This data cannot show whether the model finds {'that class' if len(unseen) == 1 else 'those classes'}"
     advice = "Add examples, or check the labels' spelling."
     if predicted := sum(result.counts.fp for result in unseen if result.counts):
-        message += f", which it predicts {counted(predicted, 'time')}"
+        is_a_count = report.effective_rows is None and not report.repeats
+        message += f", which it predicts {counted(predicted, 'time') if is_a_count else 'for some rows'}"
         advice += " If such an answer is a refusal and no class, name it with --abstain."
     return Observation(f"No row belongs to {names_of(unseen, 'or')}", f"{message}.", advice)

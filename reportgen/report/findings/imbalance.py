@@ -1,13 +1,27 @@
 """Uneven classes, and the figures that they make look better than they are."""
 
-from reportgen.report.findings.facts import SLACK, averaged, imbalance, is_imbalanced, odds, present
-from reportgen.report.findings.predicted_labels import cut_is_assumed_and_poor
+from reportgen.records import SLACK, ClassResult
+from reportgen.report.findings.facts import (
+    are_whole,
+    averaged,
+    imbalance,
+    is_imbalanced,
+    misses,
+    odds,
+    present,
+    some_rows,
+)
+from reportgen.report.findings.labels import cut_is_assumed_and_poor
 from reportgen.report.findings.rules import Observation, rule
-from reportgen.report.records import ReportData
+from reportgen.report.report import ReportData
 from reportgen.wording import count, listing, number, quote, share
+
+_FLATTERING = 0.5  # an accuracy under this impresses nobody
 
 
 def _better_metrics(report: ReportData) -> str:
+    if report.scale:
+        return "the quadratic kappa and the mean absolute error"
     has_scores = report.value(averaged(report, "average_precision")) is not None
     if has_scores and cut_is_assumed_and_poor(report):
         return "average precision, ROC AUC and calibration"
@@ -17,10 +31,36 @@ def _better_metrics(report: ReportData) -> str:
     return listing([*names, "average precision"] if has_scores else names)
 
 
+def _false_alarms(result: ClassResult) -> str:
+    assert result.counts is not None
+    wrong, answers = result.counts.fp, result.counts.tp + result.counts.fp
+    some = f"{count(wrong)} of the {count(answers)}" if are_whole(wrong, answers) else some_rows(wrong, answers)
+    words = f"{some} rows that it calls {quote(result.label)} are not"
+    deployed = result.metrics.get("deployed_precision")
+    return (
+        words
+        if deployed is None or deployed.value is None
+        else f"{words} (in deployment, {share(1 - deployed.value)} would not be)"
+    )
+
+
+def _worst_error(report: ReportData) -> tuple[str, str]:
+    """The class with the lowest recall or precision, and what that means in rows."""
+    errors = [
+        (value, result.label, words(result))
+        for name, words in (("recall", misses), ("precision", _false_alarms))
+        for result in present(report)
+        if (value := result.metrics[name].value) is not None
+    ]
+    return min(errors, key=lambda error: error[0])[1:]
+
+
 @rule("warning")
 def accuracy_misleading(report: ReportData) -> Observation | None:
     accuracy = report.metrics.get("accuracy")
     if not is_imbalanced(report) or not accuracy or accuracy.value is None or accuracy.trivial is None:
+        return None
+    if accuracy.value < _FLATTERING or report.scale:  # a scale's report does not lead with it
         return None
     worst = min(present(report), key=lambda result: result.metrics["recall"].value or 0)
     recall = worst.metrics["recall"].value or 0
@@ -40,7 +80,9 @@ def accuracy_misleading(report: ReportData) -> Observation | None:
         message = f"{stated} hides that it finds {found} of {quote(worst.label)}; {always} gets {trivial}."
     else:
         return None
-    return Observation("Accuracy flatters this model", message, f"Read {_better_metrics(report)} instead.")
+    label, gist = _worst_error(report)
+    advice = f"Read {_better_metrics(report)} instead."
+    return Observation("Accuracy flatters this model", message, advice, gist=gist, parts=[label])
 
 
 def _degree(report: ReportData) -> str:
@@ -51,7 +93,7 @@ def _degree(report: ReportData) -> str:
     return "imbalanced"
 
 
-@rule("warning")
+@rule("warning", "data")
 def class_imbalance(report: ReportData) -> Observation | None:
     # Rare events are a risk model's daily work, and none of its figures is flattered by them.
     if not is_imbalanced(report) or report.is_risk_model:
@@ -70,7 +112,8 @@ def class_imbalance(report: ReportData) -> Observation | None:
         f"{quote(common.label)} outnumbers {quote(rare.label)} {times} to 1: {count(common.support)} against "
         f"{count(rare.support)}, so {quote(rare.label)} is {share(rare.share)} of the data."
     )
-    return Observation(f"The classes are {_degree(report)}", message, advice)
+    gist = f"only {share(rare.share)} of the rows are {quote(rare.label)}, so do not judge it by accuracy"
+    return Observation(f"The classes are {_degree(report)}", message, advice, gist=gist)
 
 
 @rule("warning")
@@ -86,4 +129,5 @@ def roc_flatters(report: ReportData) -> Observation | None:
         f"{average}ROC AUC is {number(auc)}, but {average.lower()}average precision is only {number(precision)}: "
         "a small rate of false alarms still outnumbers the rare positives.",
         "Read the precision-recall curve as well, to see how many alarms would be false.",
+        gist="finding most of the rare rows takes many false alarms",
     )

@@ -1,1 +1,0 @@
-"""Matching the rows of two files: predictions with their truth, or a model with its baseline."""

@@ -1,0 +1,54 @@
+"""With --ordered, each class's place: a number's own value, or a word's position in --classes."""
+
+import math
+from collections.abc import Sequence
+
+from reportgen.errors import ReportError
+from reportgen.options import ReadingOptions, flag
+from reportgen.read.roles import Roles
+from reportgen.read.table.names import show_all
+from reportgen.rows import Problem
+from reportgen.wording import listing, quote, shorten
+
+
+def values_of(keys: Sequence[str]) -> tuple[float, ...]:
+    """Empty unless every class is a number."""
+    try:
+        values = tuple(map(float, keys))
+    except ValueError:
+        return ()
+    return values if all(map(math.isfinite, values)) else ()
+
+
+def check_answers(roles: Roles, source: str) -> None:
+    if roles.predicted is None and roles.score and roles.score.form == "lone":
+        raise ReportError(
+            f"{source}: --ordered needs a predicted class, and {show_all(roles.score.columns)} holds scores. If those "
+            "are ratings with fractions, give --task regression in its place."
+        )
+
+
+def scale_of(keys: Sequence[str], problem: Problem, source: str, options: ReadingOptions) -> tuple[float, ...]:
+    for name, why in (("positive", "sets one class against the rest"), ("abstain", "has no place on a scale")):
+        if getattr(options, name):
+            raise ReportError(f"{flag(name)} {why}, so it cannot be used with --ordered. Drop one.")
+    if problem.task != "multiclass":
+        raise ReportError(
+            f"--ordered needs three classes or more, and one to a row, but {source} is {problem.task}. Drop it, or "
+            "list the whole scale with --classes."
+        )
+    if not problem.has_labels:
+        raise ReportError(f"--ordered needs predicted labels, and {source} gives none. Name them with --predicted.")
+    if values := values_of(keys):
+        return values
+    if not options.classes:
+        raise ReportError(
+            f"--ordered needs the order of {listing(map(quote, map(shorten, problem.classes)), 6)}, which are not all "
+            "numbers. List them from the lowest to the highest with --classes A,B,C."
+        )
+    return tuple(map(float, range(len(keys))))
+
+
+def decision(problem: Problem) -> str:
+    ends = f"from {quote(problem.classes[0])} up to {quote(problem.classes[-1])}"
+    return f"The classes are a scale {ends}, {'at their own values' if values_of(problem.classes) else 'a step apart'}."

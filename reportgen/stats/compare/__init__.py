@@ -1,1 +1,0 @@
-"""Step 5: two models, side by side."""

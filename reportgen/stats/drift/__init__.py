@@ -1,1 +1,0 @@
-"""Whether the model's output and its performance have moved: from a reference sample, or over time."""

@@ -1,1 +1,0 @@
-"""Adverse impact: how often each protected group gets the favourable decision."""

@@ -1,1 +1,0 @@
-"""Step 1: rows become counts, sums and score tables that add."""

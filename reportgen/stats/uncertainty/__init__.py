@@ -1,1 +1,0 @@
-"""Step 3: intervals and tests, which follow from a metric's influence."""

@@ -1,1 +1,0 @@
-"""Jinja templates, styles and scripts. Installed as `reportgen.templates`."""
