@@ -11,7 +11,6 @@ from sklearn import datasets
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
-from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -35,7 +34,6 @@ if __name__ == "__main__":
     for name, data, model in [
         ("breast-cancer", datasets.load_breast_cancer(), make_pipeline(StandardScaler(), LogisticRegression())),
         ("wine", datasets.load_wine(), RandomForestClassifier(50, random_state=0)),
-        ("digits", datasets.load_digits(), GaussianNB()),
     ]:
         report = reportgen.build(out_of_fold(data, model), name=name)
         report.save(folder / f"{name}.html")

@@ -5,7 +5,11 @@ evaluate:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   script:
-    - pip install -r requirements.txt "git+$REPORTGEN_URL"
+    # reportgen has an environment of its own, since your model may need other versions of NumPy or pandas.
+    - tools=$(mktemp -d)
+    - python -m venv "$tools"
+    - $tools/bin/pip install "git+$REPORTGEN_URL"
+    - pip install -r requirements.txt
     - python predict.py new.csv
     # A merge request's pipeline runs on its branch alone, so the baseline is the merge base. Only a pipeline for
     # merged results has the first variable, which is then the merge's first parent.
@@ -16,7 +20,7 @@ evaluate:
     - git worktree add --detach "$base" "$commit"
     - (cd "$base" && python predict.py "$here/main.csv")
     - git worktree remove --force "$base"
-    - reportgen build new.csv --baseline main.csv --gate 'roc_auc.delta.high >= 0' -o report.html -o gates.xml
+    - $tools/bin/reportgen build new.csv --baseline main.csv --gate 'roc_auc.delta.high >= 0' -o report.html -o gates.xml
   artifacts:
     when: always
     expose_as: Evaluation report
