@@ -75,7 +75,7 @@ def build(file: Location, config: Path | None, **flags: Any) -> None:
 
     options = resolve(Options, given(flags), config)
     if not options.output:
-        options = options.model_copy(update={"output": (Path(f"{stem(file)}.report.html"),)})
+        options = options.having(output=(Path(f"{stem(file)}.report.html"),))
     try:
         with progress_bar() as progress:
             report = report_on(file, options, {}, config, progress)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
@@ -162,9 +162,17 @@ def option(heading: str, default: Any, metavar: str, description: str, *needs: N
     return Field(default, title=metavar, description=description, json_schema_extra=extra, **bounds)
 
 
-class Settings(BaseModel):
+class Frozen(BaseModel):
+    """What settings and records have in common."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    def having(self, **fields: Any) -> Self:
+        """A copy with these fields replaced."""
+        return self.model_copy(update=fields)
+
+
+class Settings(Frozen):
     @classmethod
     def with_need(cls, need: Need) -> list[str]:
         extras: dict[str, Any] = {name: declared.json_schema_extra or {} for name, declared in cls.model_fields.items()}

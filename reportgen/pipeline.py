@@ -66,7 +66,7 @@ def _study(
         check_without_truth(options, inputs)
     check_needs(options, dataset.codebook.problem)
     if choice := choose_threshold(opened, dataset, options):
-        opened = replace(opened, options=opened.options.model_copy(update={"threshold": choice.threshold}))
+        opened = replace(opened, options=opened.options.having(threshold=choice.threshold))
         baseline = baseline and with_its_own_cut(baseline, dataset, choice, options)
         dataset = explained(opened.dataset(compared=compared, workers=workers, progress=progress), choice)
     reference = reference_sample(opened, dataset, options)
@@ -133,7 +133,7 @@ def build_report(
         reading=dataset.reading.having(unused=[*dataset.reading.unused, *idle_options(study)]),
         limits=options.limits,
         card=card,
-        provenance=provenance_of(files, options.model_copy(update={"name": name}), checkout),
+        provenance=provenance_of(files, options.having(name=name), checkout),
     )
     for analysis in ANALYSES:
         report = analysis.compute(study, report)

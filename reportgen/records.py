@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from reportgen import wording
-from reportgen.options import Severity
+from reportgen.options import Frozen, Severity
 from reportgen.tasks import WITH_CLASSES, Task, Traits, traits_of
 from reportgen.wording import quote
 
@@ -18,12 +18,8 @@ SLACK = 1e-12  # a limit met exactly must not be missed through rounding
 Amount = int | float  # rows, or the sum of their weights
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-
-    def having(self, **fields: Any) -> Self:
-        """A copy with these fields replaced."""
-        return self.model_copy(update=fields)
+class Record(Frozen):
+    """Plain data, which may be stored as JSON."""
 
 
 class Estimate(Record):

@@ -79,7 +79,7 @@ class Options(StatisticsOptions, AnalysisOptions, ReadingOptions):
 
     def with_functions_read(self) -> Self:
         """Every figure then comes from the same text of a file, in any process and folder."""
-        return self.model_copy(update={"metric": tuple(function.read() for function in self.metric)})
+        return self.having(metric=tuple(function.read() for function in self.metric))
 
     def for_reading(self) -> ReadingOptions:
         return self.asking_for(self.columns, **self.column_options)

@@ -162,7 +162,7 @@ def open_inputs(inputs: Inputs, options: ReadingOptions, cleanup: ExitStack) -> 
         elif isinstance(data, Located):
             recorders.append(partial(data.record, role))
     if "reference" in sources:
-        options = options.model_copy(update={"reference_where": ()})  # no row here is the reference's
+        options = options.having(reference_where=())  # no row here is the reference's
     names = {role: data.stem for role, data in found.items() if isinstance(data, Located)}
     return Opened(
         predictions=sources["predictions"],

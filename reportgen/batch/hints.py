@@ -90,7 +90,7 @@ def _on_several_sets_of_rows(found: Sequence[tuple[Candidate, Outcome]], options
     elif sum(times > 1 for times in sets.values()) > 1:
         yield (
             f"{start} If they are data sets, list each file's path, name and dataset in a table, and run: "
-            f"{_command([], options.model_copy(update={'manifest': options.manifest or Path('manifest.csv')}))}"
+            f"{_command([], options.having(manifest=options.manifest or Path('manifest.csv')))}"
         )
 
 

@@ -117,7 +117,7 @@ def build_model(job: Job) -> tuple[Outcome, dict[str, bytes], bytes | None]:
     if job.share:
         # The other models' rows were read too, and left out by the recorded --where.
         totals = {name: getattr(report.reading, name) + job.share.other_rows for name in ("rows_read", "rows_filtered")}
-        report = report.model_copy(update={"reading": report.reading.model_copy(update=totals)})
+        report = report.having(reading=report.reading.having(**totals))
     is_small = not report.repeats and report.reading.rows_read * len(report.classes) <= _FEW_CELLS
     rows = pickle.dumps(built.model) if is_small else None
     return *rendered(job, report, outcome_of(report, built.model).having(pooled=built.pooled)), rows
@@ -164,7 +164,7 @@ def _own_options(candidate: Candidate, options: BatchOptions, positive: str | No
         "positive": positive,
         "where": (*options.where, *(f"{column}={value}" for column, value in candidate.picks)),
         "templates": absolute(options.templates),
-        "card": options.card.model_copy(update=times | {"logo": absolute(options.card.logo)}),
+        "card": options.card.having(**times, logo=absolute(options.card.logo)),
         "scheduler": None,
         "output": (),
     }

@@ -111,9 +111,7 @@ def _dataset(label: str, home: str, board: Leaderboard, counted: bool) -> Datase
         trivial=board.trivial.get(board.rank_by or ""),
         counted=counted,
         models=[
-            entry.model_copy(
-                update={"report": entry.report and home + entry.report, "roc": None, "precision_recall": None}
-            )
+            entry.having(report=entry.report and home + entry.report, roc=None, precision_recall=None)
             for entry in board.models
         ],
     )

@@ -121,7 +121,7 @@ def _reports(models: Mapping[str, Any], options: BatchOptions, for_build: Mappin
         for label, report in stored.items():
             checks = parsed_gates(options, report.comparison is not None, report.own_metrics)
             gates = gates_of(report, checks, options.fail_on)
-            reports[label] = report.model_copy(update={"gates": gates})
+            reports[label] = report.having(gates=gates)
     return reports
 
 
@@ -136,7 +136,7 @@ def _outcomes(reports: Mapping[str, Report]) -> tuple[dict[str, Outcome], list[s
     for label in without_rows:
         alike = [each.fingerprint for other, each in outcomes.items() if sizes[other] == sizes[label]]
         fingerprint = max(filter(None, alike), key=alike.count, default=sizes[label])
-        outcomes[label] = outcomes[label].model_copy(update={"fingerprint": fingerprint})
+        outcomes[label] = outcomes[label].having(fingerprint=fingerprint)
     return outcomes, without_rows
 
 
@@ -188,7 +188,7 @@ def compare(models: Mapping[str, Any], *, config: StrPath | None = None, **optio
     ranking.check_rank_by(resolved, [name for report in built for name in report.own_metrics])
     for_build = {name: value for name, value in options.items() if name not in _OF_THE_BOARD}
     reports = _reports(named, resolved, {**for_build, "config": config, "output": ()})
-    resolved = resolved.model_copy(update={"confidence": _check_alike(reports), "pdf": False})
+    resolved = resolved.having(confidence=_check_alike(reports), pdf=False)
 
     outcomes, without_rows = _outcomes(reports)
     standings = ranking.rank(outcomes, ranking.criterion_for([outcomes], resolved.rank_by))

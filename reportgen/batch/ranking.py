@@ -224,7 +224,7 @@ def reading_as_in(report: ReportData, options: Options) -> Options:
     point = report.point("in-use")
     if options.threshold not in OPERATING_POINTS or point is None:
         return options
-    return options.model_copy(update={"threshold": point.threshold})
+    return options.having(threshold=point.threshold)
 
 
 def _negated(value: float | None) -> float | None:
@@ -239,7 +239,7 @@ def against(leader: Rival, other: Rival) -> LeaderTest:
     if found is None:
         return LeaderTest(difference=None)
     turned = {"value": _negated(found.value), "low": _negated(found.high), "high": _negated(found.low)}
-    return LeaderTest(difference=found.model_copy(update=turned))
+    return LeaderTest(difference=found.having(**turned))
 
 
 _WITH_CURVES = 6
@@ -287,10 +287,10 @@ def _entries(models: Contenders, leading: Mapping[str, ReportData], confidence: 
         found = {name: getattr(outcome, name) for name in ("rows", "runs", "metrics", "findings", "gates")}
         found["passed"] = all(gate.passed for gate in outcome.gates) if outcome.gates else None
         if label not in ranks:
-            return entry.model_copy(update=found | {"unranked": unranked[label]})
+            return entry.having(**found, unranked=unranked[label])
         found |= {"rank": ranks[label], "against_leader": differences.get(label)}
         found["standing"] = "leader" if places[label] == 0 else _standing(differences.get(label), confidence)
-        return entry.model_copy(update=found | (_curves(leading[label]) if label in leading else {}))
+        return entry.having(**found, **(_curves(leading[label]) if label in leading else {}))
 
     entries = map(completed, models.entries)
     return sorted(entries, key=lambda entry: (places.get(entry.label, len(places)), entry.error is not None))

@@ -379,7 +379,7 @@ def run_batch(paths: Sequence[str], output: Path, options: BatchOptions) -> Lead
         if options.pdf:
             pdf.load_weasyprint()
     except pdf.NoPango as error:
-        no_pango, options = error, options.model_copy(update={"pdf": False})
+        no_pango, options = error, options.having(pdf=False)
     formats = (".json", ".html", *([".pdf"] if options.pdf else []))
     notes: list[str] = []
     with ExitStack() as cleanup:

@@ -110,7 +110,7 @@ def as_graded(source: Source, options: ReadingOptions, is_baseline: bool) -> tup
     if options.correct and stated:
         raise ReportError(f"With --correct each row has only its mark, so {flag(stated[0])} has no meaning. Drop one.")
     if not stated and (log := log_of(source)):
-        options = options.model_copy(update=_implied(source, log, options, is_baseline))
+        options = options.having(**_implied(source, log, options, is_baseline))
     if options.correct is None:
         return source, options
     if source.find(options.correct) is None:

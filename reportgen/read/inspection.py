@@ -113,7 +113,7 @@ def _spelt_out(resolution: Resolution, dataset: Dataset) -> ReadingOptions:
         if claim.role == "id" and context.sample.truth_source and len(claim.columns) < 2:
             continue
         choice |= _score_choice(claim, dataset) if claim.role == "score" else choice_of(claim)
-    return context.options.model_copy(update=choice)
+    return context.options.having(**choice)
 
 
 def _decisions(resolution: Resolution, dataset: Dataset) -> Iterator[str]:

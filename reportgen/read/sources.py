@@ -80,9 +80,9 @@ def _source(
     first_rows = {each.first_row for each in opened if each.part.header}
     headless = None
     if "data" in first_rows and len(first_rows) > 1 and not options.no_header:
-        return _source(name, location, openers, options.model_copy(update={"no_header": True}))
+        return _source(name, location, openers, options.having(no_header=True))
     if first_rows == {"either"}:
-        headless = _source(name, location, openers, options.model_copy(update={"no_header": True}))
+        headless = _source(name, location, openers, options.having(no_header=True))
     source = source_of(name, [each.part for each in opened])
     return replace(
         source, marked_labels=opened[0].marked_labels, nested=opened[0].nested, headless=headless, location=location

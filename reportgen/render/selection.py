@@ -143,7 +143,7 @@ def finding_blocks(findings: Sequence[Finding]) -> list[Finding]:
         "title": f"{imbalance.title}, so accuracy flatters this model",
         "message": f"{imbalance.message} {accuracy.message}",
     }
-    merged = imbalance.model_copy(update=both)
+    merged = imbalance.having(**both)
     return [merged if finding is accuracy else finding for finding in findings if finding is not imbalance]
 
 

@@ -272,5 +272,5 @@ def glossary(names: set[str], problem: Problem, options: StatisticsOptions) -> d
     }
     if problem.task == "multilabel" and "accuracy" in entries:
         exact_match = {"title": "Exact-match accuracy", "meaning": "The share of rows with every label right."}
-        entries["accuracy"] = entries["accuracy"].model_copy(update=exact_match)
+        entries["accuracy"] = entries["accuracy"].having(**exact_match)
     return entries

@@ -7,12 +7,12 @@ from statistics import NormalDist
 from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel
 
+from reportgen.records import Record
 from reportgen.rows import Array
 from reportgen.stats.arithmetic import quietly
 
-Tested = TypeVar("Tested", bound=BaseModel)
+Tested = TypeVar("Tested", bound=Record)
 _erfc = np.vectorize(math.erfc, otypes=[float])
 
 
@@ -45,7 +45,7 @@ def holm(p_values: Sequence[float] | Array, tests: int = 0) -> list[float]:
 def with_holm(tested: Sequence[Tested], tests: int = 0) -> list[Tested]:
     """The same records, with their p-values corrected."""
     adjusted = holm([vars(each)["p_value"] or 0 for each in tested], tests)
-    return [each.model_copy(update={"p_value": p}) for each, p in zip(tested, adjusted, strict=True)]
+    return [each.having(p_value=p) for each, p in zip(tested, adjusted, strict=True)]
 
 
 @quietly()

@@ -58,7 +58,7 @@ def _built(report: ReportData, inputs: Inputs, options: Options, absent: Sequenc
     """A report cannot name code to run, so the figures of `absent` functions stay as stored, and are then judged."""
     if not absent:
         return Replay(build_report(inputs, options).report, options)
-    today = build_report(inputs, options.model_copy(update={"gate": (), "slice_gate": ()})).report
+    today = build_report(inputs, options.having(gate=(), slice_gate=())).report
     today = ReportData.model_validate(_grafted(today.model_dump(), report.model_dump(), absent))
     return Replay(judge(today, parsed_gates(options, today.comparison is not None, absent), options), options)
 

@@ -81,7 +81,7 @@ class Baseline:
         elif self.chosen_cut is not None:
             changes["threshold"] = self.chosen_cut.threshold
         # Its groups and other columns are the model's, so its file need not hold them.
-        return self.opened.baseline_options.asking_for(()).model_copy(update=changes)
+        return self.opened.baseline_options.asking_for(()).having(**changes)
 
     @property
     def shares_the_threshold(self) -> bool:

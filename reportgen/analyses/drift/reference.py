@@ -45,7 +45,7 @@ class _Request:
     set_aside: Sequence[str]  # a baseline's columns
 
     def changed(self, **options: Any) -> "_Request":
-        return replace(self, options=self.options.model_copy(update=options))
+        return replace(self, options=self.options.having(**options))
 
     def has(self, column: str) -> bool:
         return any(table.find(column) is not None for table in (self.source, self.truth) if table)

@@ -22,7 +22,7 @@ def _mean_class(runs: Sequence[ClassResult], metrics: Metrics) -> ClassResult:
         "roc": mean_roc([run.roc for run in runs]),
         "precision_recall": mean_precision_recall([run.precision_recall for run in runs]),
     }
-    return runs[0].model_copy(update=figures)
+    return runs[0].having(**figures)
 
 
 def _mean_confusion(each: Sequence[Results]) -> list[ConfusionCell]:

@@ -171,9 +171,9 @@ def _read_sample(resolution: Resolution, read: Read) -> None:
     roles, source, truth = roles_of(resolution), sample.source, sample.truth_source
     if source.has_more:
         # The rows that --where keeps, or that the truth file expects, may lie beyond the sample.
-        roles, options = replace(roles, where=()), options.model_copy(update={"where": ()})
+        roles, options = replace(roles, where=()), options.having(where=())
     if truth is not None and roles.id is not None and source.has_more:
-        read(_sampled(source), truth, roles, options.model_copy(update={"drop_missing": True}))
+        read(_sampled(source), truth, roles, options.having(drop_missing=True))
     elif truth is not None and source.has_more:
         read(_sampled(source, sample.leading_rows), _sampled(truth, sample.leading_rows), roles, options)
     else:
@@ -181,7 +181,7 @@ def _read_sample(resolution: Resolution, read: Read) -> None:
 
 
 def _choosing(context: Context, choice: GivenOptions) -> Resolution:
-    options = context.options.model_copy(update=choice)
+    options = context.options.having(**choice)
     return decide(with_options(Context(context.sample, context.layout, options)))
 
 
@@ -378,7 +378,7 @@ def _batch_sentence(context: Context, suggestion: Suggestion) -> Iterator[str]:
     for question, _ in suggestion.answers:
         if _are_models(question) and len(question.claims) <= _MOST_MODELS and context.sample.source.location:
             unpicked = {"predicted": None, "score": (), "top_score": None}
-            options = suggestion.options.model_copy(update=unpicked)
+            options = suggestion.options.having(**unpicked)
             each = [typed("--each", claim.column.name) for claim in question.claims]
             batch = command_reading("batch", context.sample.source, options, *each)
             yield f"If each is a model, compare them with `{batch} -o models`."
@@ -419,7 +419,7 @@ def _refusal(resolution: Resolution, read: Read | None) -> ReportError:
         choice: GivenOptions = {}
         for _, claim in best.answers:
             choice.update({str(claim.role): _PLACEHOLDER} if claim.is_guess else choice_of(claim))
-        best = Suggestion((), context.options.model_copy(update=choice))
+        best = Suggestion((), context.options.having(**choice))
     if best.error is not None:
         return ReportError(" ".join([*sentences, f"That alone is not enough: {best.error}"]))
     sentences += [_WHY_NEEDED[name] for name in best.further]

@@ -93,7 +93,7 @@ def with_original_labels(roles: Roles, options: ReadingOptions, source: str) -> 
         predicted=predicted and replace(predicted, names=renaming.in_original(predicted.names, source)),
         score=score and replace(score, names=renaming.in_original(score.names, source)),
     )
-    return roles, options.model_copy(update={"classes": renaming.in_original(options.classes, source)})
+    return roles, options.having(classes=renaming.in_original(options.classes, source))
 
 
 def with_current_names(stored: ReportData, options: ReadingOptions) -> ReportData:
@@ -108,8 +108,8 @@ def with_current_names(stored: ReportData, options: ReadingOptions) -> ReportDat
         label = labels.get(label_key(shown), shown)
         return names.get(label_key(label), shown)
 
-    classes = [result.model_copy(update={"label": current(result.label)}) for result in stored.classes]
-    return stored.model_copy(update={"classes": classes, "positive": stored.positive and current(stored.positive)})
+    classes = [result.having(label=current(result.label)) for result in stored.classes]
+    return stored.having(classes=classes, positive=stored.positive and current(stored.positive))
 
 
 _OPPOSITES = OBVIOUS | {no: yes for yes, no in OBVIOUS.items()} | {"-1": "1", "true": "false", "false": "true"}
