@@ -272,6 +272,13 @@ def test_few_labels_that_are_a_fair_draw_stay_in_and_warn(more_events):
     assert not report.immature_periods and "rows-dropped" in codes(report)
 
 
+def test_a_model_that_has_stopped_working_is_not_set_aside_as_immature():
+    frames = [binary(2000, 0.3, seed=seed) for seed in range(5)]
+    dead = binary(4000, 0.37, seed=5).assign(y_score=binary(4000, 0.3, seed=6).y_score)
+    report = reportgen.build(months(*frames, awaited(dead, 0.8, 0.8)), time="day")
+    assert not report.immature_periods and finding(report, "part-at-chance").severity == "critical"
+
+
 @pytest.mark.parametrize("option", [{"time": "day"}, {"protected": "sex"}])
 def test_a_large_unlabelled_share_warns(option):
     data = months(OLD, NEW).assign(sex=list("fm") * 1350)

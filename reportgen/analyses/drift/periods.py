@@ -106,13 +106,14 @@ def _output_for(rows: Rows, index: int, problem: Problem) -> Array:
     return _is_of(rows.predicted, index)
 
 
-def _are_a_fair_draw(outcome: Array, output: Array, labelled: Array, excess: float) -> bool:
-    """Whether an excess of some outcome is real. Had those labels only come first, the model's output would show it."""
-    if not outcome.var():
-        return False
-    slope = np.mean((outcome - outcome.mean()) * output[labelled]) / outcome.var()
-    expected, seen = slope * excess, output[labelled].mean() - output.mean()
-    error = output.std() * math.sqrt(1 / len(outcome) - 1 / len(output))
+def _slope(outcome: Array, output: Array) -> float:
+    return float(ratio_or(np.mean((outcome - outcome.mean()) * output), outcome.var(), 0))
+
+
+def _are_a_fair_draw(output: Array, labelled: Array, expected: float) -> bool:
+    """Had some labels only come first, the model's output for those rows would be higher by what is `expected`."""
+    seen = output[labelled].mean() - output.mean()
+    error = output.std() * math.sqrt(1 / np.count_nonzero(labelled) - 1 / len(output))
     return bool(abs(seen) < abs(expected) / 2 and abs(expected - seen) > _CLEAR * error)
 
 
@@ -125,11 +126,15 @@ def _are_unrepresentative(calendar: Calendar, first: int, problem: Problem) -> b
     if problem.classes:
         index, excess, p_value = _oddest_class(young, old, problem)
         outcome, output = _is_of(young.truth, index), _output_for(rows, index, problem)
+        slope = _slope(_is_of(old.truth, index), _output_for(old, index, problem))
     else:
-        assert rows.predicted is not None
+        assert rows.predicted is not None and old.predicted is not None
         outcome, output, excess = young.truth, rows.predicted, young.truth.mean() - old.truth.mean()
         p_value = normal_p(excess, old.truth.std() * math.sqrt(1 / len(young) + 1 / len(old)))
-    return p_value < _LEVEL and not _are_a_fair_draw(outcome, output, labelled, excess)
+        slope = _slope(old.truth, old.predicted)
+    # The slope is the earlier periods'. That of a model that has stopped working is 0, which would hide the failure.
+    is_real = bool(outcome.var()) and _are_a_fair_draw(output, labelled, slope * excess)
+    return p_value < _LEVEL and not is_real
 
 
 @dataclass(frozen=True)
