@@ -112,3 +112,14 @@ def test_a_class_that_is_never_predicted_is_named_beside_a_steady_bias():
     stars = np.arange(1000) % 5 + 1
     report = build(pd.DataFrame({"y_true": stars, "y_pred": np.minimum(stars, 4)}), ordered=True)
     assert "steady-bias" in codes(report) and "The model never predicts '5'" in str(report)
+
+
+@pytest.mark.parametrize("code", [-1, 99])
+def test_a_code_for_no_answer_is_no_step_of_the_scale(code):
+    frame = ratings()
+    frame.loc[:1, "y_pred"] = code
+    with pytest.raises(ReportError, match=f"holds {code}.*--where 'y_pred!={code}'") as refusal:
+        build(frame, ordered=True)
+    assert "--abstain" not in str(refusal.value)
+    assert build(frame, ordered=True, where=f"y_pred!={code}").rows == len(frame) - 2
+    assert code in build(frame, ordered=True, classes=sorted({*frame.y_pred, *frame.y_true})).scale

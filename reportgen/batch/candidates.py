@@ -222,14 +222,14 @@ class ModelRows:
         with pa.OSFile(str(self.path)) as file:
             while file.tell() < file.size():
                 table = pa.ipc.open_stream(file).read_all()
-                place = table.schema.metadata
-                origin = Origin(place[b"file"].decode(), place[b"unit"].decode(), np.asarray(whole(table.columns[-1])))
+                place = {key.decode(): text.decode() for key, text in table.schema.metadata.items()}
+                origin = Origin(**place, numbers=np.asarray(whole(table.columns[-1])))
                 yield Block({name: whole(table.column(self.header.index(name))) for name in columns}, origin)
 
 
 def _append(path: Path, block: Block, header: Sequence[str]) -> None:
     arrays = [*(block.columns[name] for name in header), pa.array(block.origin.numbers)]
-    place = {"file": block.origin.file, "unit": block.origin.unit}
+    place = {"file": block.origin.file, "unit": block.origin.unit, "separator": block.origin.separator}
     table = pa.table(arrays, names=list(map(str, range(len(arrays)))), metadata=place)
     with path.open("ab") as file, pa.ipc.new_stream(file, table.schema) as writer:
         writer.write_table(table)

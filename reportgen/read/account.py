@@ -32,7 +32,7 @@ _MOST_NAMED = 3
 
 def unnamed_abstentions(survey: Survey, roles: Roles, options: ReadingOptions) -> list[str]:
     """A sentence on answers that look like refusals, and that --abstain does not name."""
-    if roles.predicted is None or roles.predicted.form != "single" or not roles.has_truth:
+    if roles.predicted is None or roles.predicted.form != "single" or not roles.has_truth or options.ordered:
         return []
     truth, predicted = by_key(survey.truth), by_key(survey.predicted)
     known = match_keys(predicted, [*truth, *map(label_key, declared_classes(roles, options))])

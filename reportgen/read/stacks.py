@@ -58,8 +58,10 @@ def _rows_by_value(values: ColumnSample) -> Iterator[tuple[str, Array]]:
     return ((spelling, rows) for spelling, rows in zip(spellings, pieces, strict=True) if len(rows))
 
 
-def _is_irregular(truths: Array) -> bool:
+def _is_irregular(truths: Array, are_amounts: bool) -> bool:
     """Rows that are sorted by class, or that take the classes in turn, have one run of truths in every fold."""
+    if are_amounts and len(np.unique(truths)) >= _FEWEST_CASES:
+        return True
     changes = np.count_nonzero(truths[1:] != truths[:-1])
     run = truths.tobytes()
     is_periodic = run[: len(truths) // 2 * truths.itemsize] in run[1:]
@@ -70,6 +72,7 @@ def _is_irregular(truths: Array) -> bool:
 class _Digests:
     """For each value of one column: its rows, and sums that stand for its set of cases and its run of truths."""
 
+    are_amounts: bool
     rows: Counter[str] = field(default_factory=Counter)
     cases: Counter[str] = field(default_factory=Counter)
     runs: Counter[str] = field(default_factory=Counter)
@@ -80,7 +83,7 @@ class _Digests:
             places = np.arange(len(rows), dtype=np.uint64) + np.uint64(self.rows[value])
             self.rows[value] += len(rows)
             self.runs[value] += int(mixed(truths[rows] + places).sum())
-            self.is_irregular = self.is_irregular or _is_irregular(truths[rows])
+            self.is_irregular = self.is_irregular or _is_irregular(truths[rows], self.are_amounts)
             if cases is not None:
                 self.cases[value] += int(mixed(cases[rows] + truths[rows]).sum())
 
@@ -147,7 +150,7 @@ def _check_recurring_cases(source: Source, survey: Survey, roles: Roles, options
         return
     truths = _truths(source.sample, roles)
     suspects = {
-        column: _Digests()
+        column: _Digests(roles.are_numbers)
         for column in few
         if (roles.where or _may_stack(sample[column], truths, key and sample[key], source.has_more))
         and not _marks_occasions(sample[column], roles)

@@ -111,7 +111,7 @@ def test_a_file_needs_the_rule(name, monkeypatch):
 price = 200 + 40 * logit
 estimate = price + 20 * noise
 NUMBER_FILES = {
-    "familiar_number": ("yhat", {"y": price, "yhat": estimate, "yhat_lower": estimate - 9}),
+    "familiar_number": ("yhat", {"y": price, "yhat": estimate, "naive_forecast": estimate - 9}),
     "worded_number": ("forecast", {"actual": price, "forecast": estimate}),
     "namesake_number": ("SalePrice", {"Id": rows, "SalePrice": estimate}, {"Id": rows, "SalePrice": price}),
     "familiar_target": ("target", {"target": price, "actual_area": noise, "pred": estimate}),

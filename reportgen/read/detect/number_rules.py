@@ -8,19 +8,25 @@ import numpy as np
 
 from reportgen.read.detect.evidence import ENOUGH_ROWS, side_by_side
 from reportgen.read.detect.expectation import familiar_labels
+from reportgen.read.detect.label_rules import says_truth
 from reportgen.read.detect.layouts import LABEL_OR_SCORE, PREDICTED, TRUTH, WEAK_TRUTH, captured
 from reportgen.read.detect.sample import FEW_CLASSES, Claim, ColumnSample, Context, Sample, called, claims
-from reportgen.read.table.names import ColumnRef, meaning_of, show
+from reportgen.read.table.names import ColumnRef, is_beside_the_number, meaning_of, show
 from reportgen.rows import Array
 
 _LEAST_STEPS = 5  # a truth of fewer values may be two classes and a stray mark, beside their margins
 _SELDOM_RIGHT = 0.25
 _RELATED = 0.3
 _EXPLAINED = 0.2
+_HIGH_START = 0.02  # of the highest value
 
 
 def _numeric(context: Context, columns: list[ColumnRef]) -> list[ColumnRef]:
     return [column for column in dict.fromkeys(columns) if context.sample[column].numeric]
+
+
+def _themselves(columns: list[ColumnRef]) -> list[ColumnRef]:
+    return [column for column in columns if not is_beside_the_number(column.name)]
 
 
 def familiar_number(context: Context) -> Iterator[Claim]:
@@ -30,7 +36,14 @@ def familiar_number(context: Context) -> Iterator[Claim]:
 
 def worded_number(context: Context) -> Iterator[Claim]:
     """predicted_price, or `forecast`."""
-    return claims("predicted", _numeric(context, context.worded("prediction")), "its name says prediction")
+    worded = _numeric(context, context.worded("prediction"))
+    if own := _themselves(worded):
+        return claims("predicted", own, "its name says prediction")
+    # The prediction is then under some other name, such as `mean`.
+    others = _themselves(_numeric(context, [column for column in context.free if not says_truth(column)]))
+    doubt = f"{show(worded[0])} seems to be a spread or a bound, and not the prediction." if worded else ""
+    doubted = claims("predicted", [*others, *worded] if worded else [], "it stands beside a spread or a bound")
+    return (replace(claim, doubt=doubt) for claim in doubted)
 
 
 def namesake_number(context: Context) -> Iterator[Claim]:
@@ -67,7 +80,7 @@ def relative_target(context: Context) -> Iterator[Claim]:
 def worded_target(context: Context) -> Iterator[Claim]:
     """actual_sales; or a name such as `y`."""
     columns = _possible_targets(context)
-    worded = [column for column in columns if meaning_of(column.name).kind == "truth"]
+    worded = _themselves([column for column in columns if meaning_of(column.name).kind == "truth"])
     return claims("truth", worded or called(columns, WEAK_TRUTH), "its name says truth")
 
 
@@ -140,7 +153,9 @@ def shown_by_values(sample: Sample, truth: ColumnRef, predicted: ColumnRef) -> L
         return "classes"
     pairs = _both(actual, said)
     if not _misses_are_near(*pairs):
-        return "classes"
+        # Classes are numbered from 0 or 1. A forecast that repeats earlier values has only the truth's own.
+        starts_high = has_many_values and values[0] > _HIGH_START * values[-1] and values[-1] > 2 * len(values)
+        return "either" if starts_high and len(pairs[0]) and not _is_often_right(*pairs) else "classes"
     if _is_often_right(*pairs):
         return "either" if is_measured and has_many_values else "classes"
     if is_measured or (said.fractional and are_new_values and len(values) >= _LEAST_STEPS):

@@ -23,7 +23,7 @@ from reportgen.read.detect.resolver import (
 from reportgen.read.detect.sample import Claim, Context, Role
 from reportgen.read.roles import Roles
 from reportgen.read.table.blocks import Block, Source
-from reportgen.read.table.names import ColumnRef, meaning_of, show_all
+from reportgen.read.table.names import ColumnRef, is_beside_the_number, meaning_of, show_all
 from reportgen.rows import Array
 from reportgen.wording import listing, quote, typed
 
@@ -94,6 +94,7 @@ def _possible_truths(context: Context) -> list[Claim]:
 def _possible_predictions(context: Context) -> list[Claim]:
     if context.of_numbers:
         numbers = [column for column in context.free if context.sample[column].numeric and not says_truth(column)]
+        numbers.sort(key=lambda column: not is_beside_the_number(column.name))
         return _guesses("predicted", numbers[::-1])
     sample, truth = context.sample, context.truth.column
     labels = [column for column in context.free if holds_the_classes(context, column)]

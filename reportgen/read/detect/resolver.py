@@ -40,7 +40,18 @@ from reportgen.read.detect.layouts import (
     fits,
 )
 from reportgen.read.detect.number_rules import PREDICTED_NUMBER_RULES, TARGET_RULES, shown_by_values
-from reportgen.read.detect.sample import Claim, Context, Preference, Role, Rule, Sample, Shape, called, with_variety
+from reportgen.read.detect.sample import (
+    FEW_CLASSES,
+    Claim,
+    Context,
+    Preference,
+    Role,
+    Rule,
+    Sample,
+    Shape,
+    called,
+    with_variety,
+)
 from reportgen.read.detect.score_rules import SCORE_PREFERENCES, SCORE_RULES
 from reportgen.read.graded import log_of
 from reportgen.read.table.blocks import Source
@@ -426,6 +437,15 @@ def _as_numbers(context: Context) -> Resolution:
     return resolve(replace(context, sample=sample, upheld=without_scores, of_numbers=True))
 
 
+def _lacks_a_predicted_amount(reading: Resolution) -> bool:
+    """A truth whose numbers seldom recur is no class, so --score would be the wrong thing to ask for."""
+    truth = reading.context.holder("truth")
+    if truth is None or reading.question != Question("predicted"):
+        return False
+    values = reading.context.sample[truth.column]
+    return values.numeric and len(values.keys) > max(FEW_CLASSES, len(values) / 2)
+
+
 def decide(context: Context) -> Resolution:
     """The file is a classifier's, unless the user or the values say otherwise."""
     sample, options = context.sample, context.options
@@ -444,7 +464,8 @@ def decide(context: Context) -> Resolution:
     likeliest = _likeliest(as_numbers).context
     truth, predicted = likeliest.holder("truth"), likeliest.holder("predicted")
     if truth is None or predicted is None or truth.shape != "single":
-        return _as_classes(context)
+        as_classes = _as_classes(context)
+        return as_numbers if predicted is None and _lacks_a_predicted_amount(as_classes) else as_classes
     shown = shown_by_values(likeliest.sample, truth.column, predicted.column)
     if shown == "classes" or _is_also_a_classifier(context, truth.column, predicted.column):
         return _as_classes(context)
@@ -454,8 +475,8 @@ def decide(context: Context) -> Resolution:
     if as_classes.context.holder("score") or options.needing("classes"):
         return as_classes
     raise ReportError(
-        f"{sample.source.name}: {show(truth.column)} and {show(predicted.column)} lie near each other where they "
-        "differ, so they may be amounts or numbered classes. Say which with --task regression or --task classes."
+        f"{sample.source.name}: {show(truth.column)} and {show(predicted.column)} may be amounts or numbered classes. "
+        "Say which with --task regression or --task classes."
     )
 
 

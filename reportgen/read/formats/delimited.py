@@ -204,7 +204,8 @@ class DelimitedPart:
                     cells, numbers = self._parse_carefully(piece, wanted, line)
                 else:
                     numbers = np.arange(line + 1, line + 1 + len(cells[0]))
-                yield Block(dict(zip(columns, cells, strict=True)), Origin(self.name, "line", numbers), done())
+                origin = Origin(self.name, "line", numbers, self.separator)
+                yield Block(dict(zip(columns, cells, strict=True)), origin, done())
                 line, piece, before = line + lines, following, piece
 
     def _piece(self, text: IO[str], size: int) -> str:

@@ -20,7 +20,7 @@ from reportgen.wording import counted, listing, plain, quote, typed
 def _missing_prediction(gap: Gap, rows: int, roles: Roles, options: ReadingOptions) -> ReportError:
     others = f" ({rows:,} rows lack a usable prediction)" if rows > 1 else ""
     is_the_answer = gap.part == "predicted label" or roles.predicted is None or options.threshold is not None
-    may_abstain = is_the_answer and gap.fault == "missing" and roles.truth.form == "single"
+    may_abstain = is_the_answer and gap.fault == "missing" and roles.truth.form == "single" and not options.ordered
     abstain = "give --abstain missing to count such rows as wrong, " if may_abstain else ""
     return ReportError(
         f"{gap.cell}: the {gap.part} is {gap.fault}{others}. Leaving out a model's failures flatters it, so mend "

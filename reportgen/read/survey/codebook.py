@@ -27,7 +27,7 @@ from reportgen.read.survey.scores import (
 )
 from reportgen.read.survey.survey import Range, ScoreSurvey, Survey
 from reportgen.read.table.cells import PART_MARK, Labels, Numbers
-from reportgen.read.table.labels import Vocabulary
+from reportgen.read.table.labels import Vocabulary, by_key
 from reportgen.read.table.names import show_all
 from reportgen.records import Deployment
 from reportgen.rows import Array, Problem, Rows
@@ -253,6 +253,8 @@ def codebook_of(survey: Survey, meanings: CellMeanings, roles: Roles, source: st
     )
     if options.ordered:
         problem = replace(problem, scale=scales.scale_of(classes.keys, problem, source, options))
+        if not options.classes:
+            scales.check_codes(problem.scale, list(by_key(survey.truth)), roles, source)
     decisions = _decisions(problem, choice, label_source, roles, options)
     if has_scores and options.cut is not None:
         decisions += out_of_reach(options.cut, _score_range(survey.scores, choice), problem)

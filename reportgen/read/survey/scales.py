@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from reportgen.errors import ReportError
 from reportgen.options import ReadingOptions, flag
 from reportgen.read.roles import Roles
-from reportgen.read.table.names import show_all
+from reportgen.read.table.names import show, show_all
 from reportgen.rows import Problem
-from reportgen.wording import listing, quote, shorten
+from reportgen.wording import listing, plain, quote, shorten, typed
+
+_SHOWS_THE_SCALE = 3  # true classes
 
 
 def values_of(keys: Sequence[str]) -> tuple[float, ...]:
@@ -47,6 +49,23 @@ def scale_of(keys: Sequence[str], problem: Problem, source: str, options: Readin
             "numbers. List them from the lowest to the highest with --classes A,B,C."
         )
     return tuple(map(float, range(len(keys))))
+
+
+def check_codes(scale: Sequence[float], true_keys: Sequence[str], roles: Roles, source: str) -> None:
+    """A judge's -1 or 99 for "no answer" would stretch the scale, and sway every figure in steps."""
+    truths = values_of(true_keys)
+    if roles.predicted is None or len(truths) < _SHOWS_THE_SCALE:
+        return
+    lowest, highest = min(truths), max(truths)
+    for value in scale:
+        is_far = max(lowest - value, value - highest) > 2 * (highest - lowest)
+        if is_far or value < 0 <= lowest:
+            column = roles.predicted.columns[0]
+            raise ReportError(
+                f"{source}: {show(column)} holds {plain(value)}, and the true classes run from {plain(lowest)} to "
+                f"{plain(highest)}. If that is a code for no answer, leave those rows out with "
+                f"{typed('--where', f'{column.name}!={plain(value)}')}. If not, list the whole scale with --classes."
+            )
 
 
 def decision(problem: Problem) -> str:

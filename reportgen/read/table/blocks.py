@@ -27,6 +27,7 @@ class Origin:
     file: str
     unit: str  # "line" or "row"
     numbers: Array
+    separator: str = ""  # of a text file
 
     def of(self, row: int) -> str:
         return f"{self.file}, {self.unit} {self.numbers[row]}"

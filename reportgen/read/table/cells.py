@@ -21,6 +21,7 @@ _FLOAT = r"^[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
 BLANK = r"^\s*(?i:|" + "|".join(re.escape(word) for word in sorted(MISSING_WORDS)) + r")\s*$"
 NUMERIC = r"^\s*[-+−]?((0|[1-9]\d*)([.,]\d*)*|\.\d+)([eE][-+]?\d+)?\s*%?$"  # a number, and no code such as 007
 _SPACED_THOUSANDS = r"^[-+]?[1-9]\d{0,2}( \d{3})+([.,]\d+)?$"
+_NAME_THE_MARK = "Name the decimal mark: --decimal , or --decimal ."
 _LONGEST_MISSING_WORD = max(map(len, MISSING_WORDS))
 _UNTIDY = r"[^(-\-/-\x7f]"  # a space, a quote, a point or a letter beyond ASCII, which few ids have
 _WRAPPING = " \t\n\u00a0\u202f'\""
@@ -135,7 +136,21 @@ class Numbers(Labels):
         return Numbers(self.codes[rows], self.spellings, values=self.values[rows])
 
 
+def _check_points(block: Block, name: str) -> None:
+    """Where semicolons separate the cells, 1.155 may well be over a thousand."""
+    text = as_text(block.columns[name])
+    points = matches(text, r"\.")
+    if points.any() and matches(text, r"^\s*[-+−]?[1-9]\d{0,2}\.\d{3}\s*$")[points].all():
+        row = int(points.argmax())
+        raise ReportError(
+            f"{block.cell(name, row)}: {quote(text[row].as_py())} may hold a decimal point or a thousands separator. "
+            f"{_NAME_THE_MARK}"
+        )
+
+
 def quantities(block: Block, name: str, decimal: str | None) -> Numbers:
+    if decimal is None and block.origin.separator == ";":
+        _check_points(block, name)
     values = numbers(block, name, decimal)
     if (is_huge := np.abs(values) > limits.QUANTITY).any():
         raise ReportError(
@@ -234,8 +249,7 @@ def _with_decimal_points(text: Column, decimal: str | None, refuse: Callable[[in
     if decimal is None:
         may_be_thousands = points.any() or matches(text, r"^[-+]?[1-9]\d{0,2},\d{3}$")[commas].all()
         if may_be_thousands:
-            why = "may hold a decimal comma or a thousands separator. Name the decimal mark: --decimal , or --decimal ."
-            raise refuse(int(commas.argmax()), why)
+            raise refuse(int(commas.argmax()), f"may hold a decimal comma or a thousands separator. {_NAME_THE_MARK}")
         decimal = ","
     grouping, has_grouping = (r"\.", points) if decimal == "," else (",", commas)
     grouped = matches(text, rf"^[-+]?[1-9]\d{{0,2}}({grouping}\d{{3}})+({re.escape(decimal)}\d*)?$")

@@ -153,6 +153,19 @@ def _score_kind(words: set[str]) -> Kind | None:
     return "score" if words & _SCORE else None
 
 
+_SPREAD = _words("std stdev stddev sd se sigma var variance lower upper lo hi lb ub")
+_EARLIER = _words("last previous prev prior lag lagged")
+_QUANTILE = re.compile(r"(?:q|p|quantile) ?(?:0 )?(\d+)$")
+
+
+def is_beside_the_number(name: str) -> bool:
+    """Its words say prediction or truth, but it is a spread, a bound or an earlier value: pred_std, actual_lag."""
+    words = words_of(name)
+    quantile = _QUANTILE.search(" ".join(words[1:]))
+    is_bound = quantile is not None and quantile[1] not in ("5", "50")
+    return is_bound or not (_SPREAD | _EARLIER).isdisjoint(words)
+
+
 def may_precede_class_number(word: str) -> bool:
     """The 1 of Probability_Class1 is a class, and that of prob_fold_1 is not."""
     return word in _LABEL | _PROBABILITY | _SCORE | _CONFIDENCE | {"cls", "of", "for"}
