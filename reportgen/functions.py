@@ -18,7 +18,11 @@ from reportgen.wording import printable, quote, shorten
 
 _FORMS = "Give FILE.py:NAME or MODULE:NAME, or in Python a function that has a name"
 _NAME = re.compile(r"[^\W\d]\w*")
-_OF_LOSSES = ("_loss", "_error", "_cost", "_deviance")
+_OF_LOSSES = (
+    *("_loss", "_error", "_cost", "_deviance"),
+    *("_mae", "_mse", "_rmse", "_msle", "_rmsle", "_mape", "_smape", "_wape", "_mase"),
+    *("_wer", "_cer", "_ter", "_brier_score", "_perplexity"),
+)
 
 
 def is_a_loss(name: str) -> bool:

@@ -135,7 +135,8 @@ def test_inspects_epochs_are_clusters_and_its_figure_is_ours():
     lossy = written("b.json", inspect_log(["CE", "II", "EE", "CP"] * 10))
     report = build(lossy)
     assert report.value("mean_grade") == pytest.approx((1 + 0 + 0.75) / 3)
-    assert "30 are left out: 'q0 (epoch 2)', 'q2'" in finding(report, "errored-samples").message
+    assert "30 are left out" in finding(report, "errored-samples").message
+    assert report.reading.errored.ids[:2] == ["q0/epoch-2", "q2"]
     for model, baseline in ((lossy, log), (log, lossy)):
         assert build(model, baseline=baseline, common_rows=True).comparison.common_rows.rows == 50
 
@@ -189,7 +190,8 @@ def test_promptfoo_counts_its_errors_as_not_passed():
     ):
         report = build(path)
         assert (report.value("accuracy"), report.rows) == (1 / 3, 30)
-        assert "10 are counted with the tool's mark: '0', '3'" in finding(report, "errored-samples").message
+        assert "10 are counted with the tool's mark" in finding(report, "errored-samples").message
+        assert report.reading.errored.ids[:2] == ["0", "3"]
     assert build("r.json", correct="score").value("mean_grade") == pytest.approx(0.6)
     assert build(written("r.jsonl", promptfoo(repeat=3))).clusters == 30
 
@@ -230,3 +232,39 @@ def test_a_baseline_speaks_only_for_a_model_that_beats_it():
     as_bad = build(marks, correct="none", baseline_predicted="old", fail_on="critical")
     assert as_bad.verdict.level == "caution" and as_bad.verdict.summary.endswith("give a gate.")
     assert build(marks, correct="most", baseline_predicted="old").verdict.level == "sound"
+
+
+def test_a_logs_ids_are_kept_as_private_as_any_others():
+    log = inspect_log("CIE" * 20)
+    for sample in log["samples"][3:]:
+        sample["id"] += "@example.org"
+    build(written("a.json", log), output=["r.html", "r.md", "r.json"])
+    page, comment, stored = (Path(name).read_text() for name in ("r.html", "r.md", "r.json"))
+    assert "example.org" not in page + comment + stored
+    assert "&#39;q2&#39;, &#39;row 6&#39;" in page and "q2" not in comment
+    assert "example.org" in build("a.json", id="id").model_dump_json()
+
+
+def test_logs_of_other_questions_are_not_paired_by_position():
+    def asking(topic):
+        return [row | {"doc_hash": f"{topic} {row['doc_id']}"} for row in harness()]
+
+    paths = [written(f"{name}.jsonl", asking(name[0])) for name in ("a1", "a2", "b")]
+    assert build(paths[0], baseline=paths[1]).comparison.identical
+    with pytest.raises(ReportError, match="other questions under 60 ids"):
+        build(paths[0], baseline=paths[2])
+    assert build(paths[0], baseline=paths[2], id="doc_id").comparison.paired
+    board = reportgen.compare({path: path for path in paths})
+    assert [entry.label for entry in board.models if entry.unranked] == ["b.jsonl"]
+
+    results = promptfoo()
+    moved = [result | {"testIdx": (result["testIdx"] + 1) % 30} for result in results]
+    with pytest.raises(ReportError, match="other questions"):
+        build(written("new.jsonl", moved), baseline=written("old.jsonl", results))
+    assert build("new.jsonl", baseline="old.jsonl", id="vars.n").comparison.identical
+
+
+def test_an_error_rate_is_no_mark():
+    assert build(written("s.jsonl", harness(wer=0.2))).value("accuracy") == 0.5
+    with pytest.raises(ReportError, match="no mark"):
+        build(written("s.jsonl", harness(wer=0.2, acc=None)))

@@ -22,7 +22,7 @@ from reportgen.read.detect.assembly import check_later_parts, check_same_order, 
 from reportgen.read.detect.refusal import Read, refusal
 from reportgen.read.detect.resolver import context_of, decide, resolve
 from reportgen.read.detect.sample import Claim
-from reportgen.read.graded import errored_samples
+from reportgen.read.graded import errored_samples, with_log_roles
 from reportgen.read.pairs import split_runs
 from reportgen.read.roles import Roles
 from reportgen.read.sources import Purpose, prepared
@@ -155,9 +155,11 @@ def open_dataset(
     """`set_aside` names the columns that hold a baseline's predictions, which detection is to pass over."""
     if options.task == "regression" and options.truth == NO_COLUMN and purpose != "reference":
         raise ReportError("--task regression needs the truth, so it cannot be used with --truth none. Drop one.")
-    source, truth, options = prepared(source, truth, options, purpose)
+    given = options
+    source, truth, options = prepared(source, truth, given, purpose)
     source = replace(source, set_aside=tuple(set_aside))
     roles = detect(source, truth, options, compared or source.run_column is not None, read=_read)
+    roles = with_log_roles(roles, source, given)
     if workers:
         _check_can_be_spread(roles, truth is not None or compared)
     dataset = _read(source, truth, roles, options, workers, progress)

@@ -3,23 +3,27 @@
 A tool's log needs no option: it stands for those that name its own mark, id and clusters.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from reportgen.columns import ColumnRequest
 from reportgen.errors import ReportError
+from reportgen.functions import is_a_loss
 from reportgen.options import NO_COLUMN, ReadingOptions, flag
-from reportgen.read.roles import Roles
+from reportgen.read.roles import Requested, Roles
 from reportgen.read.survey.raw_rows import chosen_rows
 from reportgen.read.table import cells
 from reportgen.read.table.blocks import Source, with_column
 from reportgen.read.table.conditions import parse_condition
+from reportgen.read.table.names import ColumnRef
 from reportgen.records import ErroredSamples
-from reportgen.wording import listing, quote, typed
+from reportgen.wording import listing, may_be_personal, quote, typed
 
 FULL_MARKS = "(full marks)"
+QUESTION = "question"
 _OF_PREDICTIONS = ("truth", "predicted", "task")
 _ERRORED = "errored"
 _NAMED = 10
@@ -30,6 +34,7 @@ class Log:
     tool: str
     signature: frozenset[str]
     id: str
+    question: str  # ids are mostly positions, and this shows whether two logs asked the same there
     marks: str | None  # the column, or the object whose fields they are; None for any number beside the signature
     models: str | None = None  # the column that tells several apart
     cluster: str | None = None  # the question, where it is asked several times
@@ -38,9 +43,33 @@ class Log:
 
 # formats/logs.py makes the tables of the last two.
 _LOGS = (
-    Log("lm-evaluation-harness", frozenset({"doc_id", "target", "resps", "filtered_resps"}), "doc_id", None, "filter"),
-    Log("Inspect", frozenset({"sample", "id", "scores", _ERRORED}), "sample", "scores", None, "id", "epoch"),
-    Log("promptfoo", frozenset({"testIdx", "success", _ERRORED}), "testIdx", "success", "model", "test", "test"),
+    Log(
+        "lm-evaluation-harness",
+        frozenset({"doc_id", "target", "resps", "filtered_resps"}),
+        id="doc_id",
+        question="doc_hash",
+        marks=None,
+        models="filter",
+    ),
+    Log(
+        "Inspect",
+        frozenset({"sample", "id", "scores", _ERRORED}),
+        id="sample",
+        question="input",
+        marks="scores",
+        cluster="id",
+        repeats="epoch",
+    ),
+    Log(
+        "promptfoo",
+        frozenset({"testIdx", "success", _ERRORED}),
+        id="testIdx",
+        question="vars_hash",
+        marks="success",
+        models="model",
+        cluster="test",
+        repeats="test",
+    ),
 )
 
 
@@ -63,7 +92,8 @@ def _own_mark(source: Source, log: Log) -> str:
         named = [name for name in named if pa.types.is_primitive(kinds[name])]
     else:
         named = [name for name in source.header if name.partition(".")[0] == log.marks]
-    marks = [name for name in named if _holds_marks(source, name)]
+    # A word error rate lies between 0 and 1 too, and would turn every verdict round.
+    marks = [name for name in named if not is_a_loss(name.replace(".", "_")) and _holds_marks(source, name)]
     if len(marks) == 1:
         return marks[0]
     if marks:
@@ -72,8 +102,8 @@ def _own_mark(source: Source, log: Log) -> str:
             f"{typed('--correct', marks[0])}."
         )
     raise ReportError(
-        f"{source.name} is a log of {log.tool}, but has no mark from 0 to 1 for each row, and reportgen grades no "
-        "answers. To judge them as classes, name their columns with --truth and --predicted."
+        f"{source.name} is a log of {log.tool}, but has no mark for each row, from 0 for wrong to 1 for right, and "
+        "reportgen grades no answers. To judge them as classes, name their columns with --truth and --predicted."
     )
 
 
@@ -118,6 +148,16 @@ def as_graded(source: Source, options: ReadingOptions, is_baseline: bool) -> tup
     return with_column(source, FULL_MARKS, ["1"] * len(source.parts)), options
 
 
+def with_log_roles(roles: Roles, source: Source, given: ReadingOptions) -> Roles:
+    """`given` are the user's own options. An id that they name is printed, and trusted to match two logs."""
+    log = log_of(source)
+    if log is None or not roles.are_marks or given.id is not None:
+        return roles
+    questions = [log.question] if all(log.question in part.header for part in source.parts) else []
+    asked = (Requested(ColumnRequest(QUESTION, (name,), "texts"), (ColumnRef(name),), "texts") for name in questions)
+    return replace(roles, id_is_named=False, requested=(*roles.requested, *asked))
+
+
 def errored_samples(source: Source, roles: Roles, options: ReadingOptions) -> ErroredSamples | None:
     """Of a log: the chosen rows for which the tool reports an error, or has no mark."""
     log = log_of(source)
@@ -132,6 +172,7 @@ def errored_samples(source: Source, roles: Roles, options: ReadingOptions) -> Er
         if has_flag:
             errored = unmarked | (cells.marks(block, _ERRORED, None).values == 1)
         rows, without_mark = rows + int(errored.sum()), without_mark + int(unmarked.sum())
-        named = block.columns[log.id].take(np.flatnonzero(errored)[: _NAMED - len(ids)])
-        ids += map(str, cells.as_text(named).to_pylist())
+        block = block.take(np.flatnonzero(errored)[: _NAMED - len(ids)])
+        for name, number in zip(cells.as_text(block.columns[log.id]).to_pylist(), block.origin.numbers, strict=True):
+            ids.append(f"{block.origin.unit} {number}" if may_be_personal(str(name)) else str(name))
     return ErroredSamples(rows=rows, unmarked=without_mark, ids=ids) if rows else None

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from reportgen.errors import ReportError
-from reportgen.read.table.blocks import Column
+from reportgen.read.graded import QUESTION
+from reportgen.read.table.blocks import Column, filled
 from reportgen.read.table.cells import as_text
 from reportgen.read.table.ids import Side, check_enough_clusters, check_lengths, examples, match_columns, places_in
 from reportgen.read.table.labels import label_key, loose_key, match_keys
@@ -52,6 +53,22 @@ def rows_of(model: Predictions, rows: Array, names: RowNames | None = None) -> P
     return _with_deployment_renewed(_with_clusters_renumbered(chosen))
 
 
+def _check_same_questions(first: Predictions, second: Predictions, ids: tuple[Column, Column], names: Names) -> None:
+    """Graded rows have no truth that would show two logs to be of other questions."""
+    own, theirs = (model.names.column(QUESTION) for model in (first, second))
+    if own is None or theirs is None:
+        return
+    places = places_in(*ids)
+    shared = np.flatnonzero(places >= 0)
+    differ = shared[filled(pc.not_equal(as_text(own).take(shared), as_text(theirs).take(places[shared])), False)]
+    if len(differ):
+        raise ReportError(
+            f"{names[0]} and {names[1]} ask other questions under {counted(len(differ), 'id')}, such as "
+            f"{quote(first.names.name(int(differ[0])))}. Evaluate both on the same questions, or name the column that "
+            "identifies them with --id."
+        )
+
+
 def ids_of(first: Predictions, second: Predictions, names: Names) -> tuple[Column, Column] | None:
     """The columns to match by; None to match by position."""
     sides = [
@@ -61,6 +78,8 @@ def ids_of(first: Predictions, second: Predictions, names: Names) -> tuple[Colum
     ids = match_columns(*sides)
     if ids is None:
         check_lengths(*sides)
+    else:
+        _check_same_questions(first, second, ids, names)
     return ids
 
 
@@ -215,7 +234,8 @@ def fingerprint(model: Predictions) -> str:
     if ids is not None:
         order = np.asarray(pc.sort_indices(ids)).astype(int)
         rows = rows.take(order)
-        digest.update(repr(as_text(ids.take(order)).to_pylist()).encode())
+        for column in (ids, model.names.column(QUESTION)):
+            digest.update(b"" if column is None else repr(as_text(column.take(order)).to_pylist()).encode())
     keys = [loose_key(label_key(label)) for label in problem.classes]
     if not problem.classes:
         digest.update((rows.truth + 0.0).astype(np.float32).tobytes())

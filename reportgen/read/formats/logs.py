@@ -1,5 +1,6 @@
 """The logs of Inspect and promptfoo as tables, with one row for each answer. read/graded.py gives the roles."""
 
+import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
@@ -47,7 +48,7 @@ def _scores(sample: Row) -> Row:
 
 def _inspect_row(sample: Row, has_epochs: bool) -> Row:
     question, epoch = sample.get("id"), sample.get("epoch", 1)
-    row = {"sample": str(question) if epoch == 1 else f"{question} (epoch {epoch})", "id": question}
+    row = {"sample": str(question) if epoch == 1 else f"{question}/epoch-{epoch}", "id": question}
     if has_epochs:
         row["epoch"] = epoch
     return row | {
@@ -158,6 +159,7 @@ def _promptfoo_rows(results: list[Row]) -> list[Row]:
         {
             "testIdx": result["testIdx"],
             "test": cases.setdefault(_case(result), result["testIdx"]),
+            "vars_hash": hashlib.sha256(json.dumps(result.get("vars"), sort_keys=True).encode()).hexdigest()[:16],
             "model": models[str(result["promptIdx"])],
             "provider": _provider(result),
             "prompt": prompts[str(_at(result, "prompt", "label"))],

@@ -95,10 +95,9 @@ def errored_samples(report: ReportData) -> Observation | None:
     which = f"{errored.rows:,} of {counted(report.rows + errored.unmarked, 'sample')}"
     fates = {"left out": errored.unmarked, "counted with the tool's mark": errored.rows - errored.unmarked}
     fate = listing(f"{rows:,} {'is' if rows == 1 else 'are'} {what}" for what, rows in fates.items() if rows)
-    more = f" and {errored.rows - len(errored.ids):,} more" if errored.rows > len(errored.ids) else ""
     return Observation(
         f"{which} met an error, or got no mark",
-        f"As in {report.reading.layout}'s own figure, {fate}: {', '.join(map(quote, errored.ids))}{more}.",
+        f"As in {report.reading.layout}'s own figure, {fate}. The full report names the first of them.",
         "Run them again. Errors that count as wrong understate the model, and hard questions left out flatter it.",
         gist=f"{which} met an error or got no mark",
     )
@@ -145,5 +144,6 @@ def unseen_class(report: ReportData) -> Observation | None:
     if predicted := sum(result.counts.fp for result in unseen if result.counts):
         is_a_count = report.effective_rows is None and not report.repeats
         message += f", which it predicts {counted(predicted, 'time') if is_a_count else 'for some rows'}"
-        advice += " If such an answer is a refusal and no class, name it with --abstain."
+        if not report.scale:
+            advice += " If such an answer is a refusal and no class, name it with --abstain."
     return Observation(f"No row belongs to {names_of(unseen, 'or')}", f"{message}.", advice)
