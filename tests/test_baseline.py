@@ -174,3 +174,13 @@ def test_the_comment_has_a_line_for_each_validation():
     for start in ("Over 3 bands, the event rate", "Against the reference", "Over 4 periods"):
         assert f"\n- {start}" in first_screen
     assert "Class by class" not in text
+
+
+def test_adverse_impact_is_new_only_if_the_baseline_has_none():
+    frame = binary(4000).assign(sex=list("fm") * 2000)
+    frame["unfair"] = frame.y_score * np.where(frame.sex == "f", 0.6, 1)
+    options = {"score": "unfair", "protected": "sex", "favourable": 1, "threshold": 0.5}
+    changes = reportgen.build(frame, baseline_score="y_score", **options).comparison.finding_changes
+    assert "adverse-impact" in changes.new
+    changes = reportgen.build(frame.assign(old=frame.unfair**1.1), baseline_score="old", **options)
+    assert "adverse-impact" in changes.comparison.finding_changes.shared

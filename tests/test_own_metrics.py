@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import binary, cli, multiclass, multilabel, saved
+from helpers import amounts, binary, cli, multiclass, multilabel, saved
 from sklearn import metrics
 
 import reportgen
@@ -199,3 +199,15 @@ def test_the_verdict_calls_no_function_better_on_the_strength_of_its_name():
     new, old = (pd.DataFrame({"y_true": truth, "y_pred": truth * draw.lognormal(0, sd, 500)}) for sd in (0.3, 0.1))
     said = " ".join(str(build(new, metric=[metrics.mean_poisson_deviance], baseline=old)).split())
     assert "Beyond chance, it is worse in" in said and "better in" not in said
+
+
+def test_a_leaderboard_says_which_way_a_name_was_taken():
+    def rmsle(y_true, y_pred):
+        return np.sqrt(np.mean((np.log1p(y_true) - np.log1p(y_pred)) ** 2))
+
+    def gap(y_true, y_pred):
+        return np.mean(np.abs(y_true - y_pred))
+
+    models = {"good": amounts(noise=0.2), "bad": amounts(noise=2)}
+    assert reportgen.compare(models, metric=[rmsle], rank_by="rmsle").models[0].label == "good"
+    assert "Higher is taken to be better" in reportgen.compare(models, metric=[gap], rank_by="gap").rank_reason

@@ -414,3 +414,59 @@ def test_a_last_row_of_sums_is_refused():
     frame = amounts(40).round(2)
     with pytest.raises(ReportError, match="line 42 looks like a row of totals"):
         reportgen.build(saved(pd.concat([frame, frame.sum().to_frame().T]), "p.csv"))
+
+
+def test_a_point_between_semicolons_may_mark_thousands():
+    frame = (amounts() * 20).round().astype(int)
+    frame.map(lambda value: f"{value:,}".replace(",", ".")).to_csv("de.csv", sep=";", index=False)
+    with pytest.raises(ReportError, match=r"line \d+, column 'y_true'.*--decimal ,"):
+        reportgen.build("de.csv", task="regression")
+    report = reportgen.build("de.csv", task="regression", decimal=",")
+    assert report.value("mae") == pytest.approx((frame.y_true - frame.y_pred).abs().mean())
+    amounts().to_csv("plain.csv", sep=";", index=False)
+    assert reportgen.build("plain.csv").value("mae") == pytest.approx(reportgen.build(amounts()).value("mae"))
+
+
+def test_a_forecast_that_repeats_earlier_values_is_not_taken_for_classes():
+    demand = pd.Series(np.random.default_rng(0).integers(300, 900, 372))
+    with pytest.raises(ReportError, match="--task regression"):
+        reportgen.build({"actual": demand[7:].to_numpy(), "forecast": demand[:-7].to_numpy()})
+    guesses = np.random.default_rng(0).integers(0, 200, (2, 1000))
+    assert reportgen.build(y_true=guesses[0], y_pred=guesses[1]).task == "multiclass"
+
+
+@pytest.mark.parametrize("beside", ["y_pred_std", "pred_upper", "forecast_lo_90", "pred_q10"])
+def test_a_spread_or_a_bound_is_not_taken_for_the_prediction(beside):
+    frame = amounts().assign(**{beside: lambda f: f.y_pred * 1.2})
+    with pytest.raises(ReportError, match=r"For example: .* --predicted mean$"):
+        reportgen.build(saved(frame.rename(columns={"y_pred": "mean"}), "p.csv"))
+    report = reportgen.build(frame.rename(columns={"y_pred": "pred_q50"}))
+    assert report.reading.columns["predicted"] == "'pred_q50'"
+
+
+def test_an_earlier_value_is_not_taken_for_the_truth():
+    frame = amounts().set_axis(["sales", "forecast"], axis=1).assign(actual_last_year=amounts(seed=1).y_true)
+    with pytest.raises(ReportError, match=r"For example: .* --truth sales$"):
+        reportgen.build(saved(frame, "p.csv"))
+
+
+def test_amounts_without_a_named_prediction_are_not_asked_for_scores():
+    with pytest.raises(ReportError, match="--predicted COL") as refusal:
+        reportgen.build(saved(amounts().set_axis(["y", "AutoARIMA"], axis=1), "p.csv"))
+    assert "--score" not in str(refusal.value)
+
+
+def test_stacked_forecasts_without_ids_are_not_pooled():
+    stacked = pd.concat([amounts(model=model).assign(quantile=share) for model, share in enumerate((0.1, 0.5, 0.9))])
+    with pytest.raises(ReportError, match="--where quantile="):
+        reportgen.build(stacked)
+    folds = pd.concat([amounts(seed=seed).assign(part=seed) for seed in range(3)])
+    assert reportgen.build(folds).rows == 1200
+
+
+def test_a_target_that_is_mostly_zero_is_not_ranked_by_absolute_errors():
+    rate = np.random.default_rng(0).gamma(1, 0.2, 2000)
+    counts = np.random.default_rng(1).poisson(rate)
+    models = {"zero": {"y_true": counts, "y_pred": 0 * rate}, "true": {"y_true": counts, "y_pred": rate}}
+    board = reportgen.compare(models, task="regression")
+    assert (board.rank_by, board.models[0].label) == ("rmse", "true")

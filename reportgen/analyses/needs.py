@@ -52,7 +52,7 @@ def check_needs(options: Options, problem: Problem) -> None:
         )
     if problem.task == "multilabel":
         lacks["one answer"] = "needs one predicted class in each row, and this data is multilabel. Drop it."
-    elif not problem.has_labels:
+    elif not problem.has_labels and options.threshold not in OPERATING_POINTS:  # those are cut once they are chosen
         lacks["one answer"] = "needs predicted labels, and these scores are not cut. Give --threshold a number."
     for need, refusal in lacks.items():
         if names := [name for name in options.needing(need) if getattr(options, name) != (NO_COLUMN,)]:

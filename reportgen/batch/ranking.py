@@ -37,6 +37,7 @@ class Outcome(Record):
     fingerprint: str  # equal for models that were evaluated on the same rows
     imbalanced: bool
     ranks_by: tuple[str, str] | None = None  # as in Traits
+    threshold_assumed: bool = False
     metrics: Metrics
     findings: list[Finding]
     gates: list[Gate]
@@ -47,12 +48,14 @@ class Outcome(Record):
 
 
 def outcome_of(report: ReportData, model: Predictions | None) -> Outcome:
+    is_mostly_one_value = any(finding.code == "mostly-one-value" for finding in report.findings)
     return Outcome(
         rows=report.rows,
         runs=len(report.repeats) or None,
         fingerprint="" if model is None else fingerprint(model),
         imbalanced=is_imbalanced(report),
-        ranks_by=report.traits.ranks_by,
+        ranks_by=_FOR_ONE_VALUE if is_mostly_one_value else report.traits.ranks_by,
+        threshold_assumed=report.reading.threshold_assumed,
         metrics=report.metrics,
         findings=report.findings,
         gates=report.gates,
@@ -89,6 +92,8 @@ _FOR_BALANCE = (
     ("roc_auc", "the classes are balanced, and it judges the scores at every threshold"),
     ("balanced_accuracy", "not every model has scores, and it counts both classes equally"),
 )
+_FOR_ONE_VALUE = ("rmse", "the target is mostly one value, and absolute errors reward always answering that")
+_HIGHER_BY_NAME = "Higher is taken to be better. If lower is, end the function's name in _loss."
 _FOR_MANY_CLASSES = (
     ("f1_macro", "it counts every class equally, however rare"),
     ("roc_auc_macro", "not every model has predicted labels, and it counts every class equally"),
@@ -160,6 +165,9 @@ def criterion_for(datasets: Sequence[Mapping[str, Outcome]], rank_by: str | None
         raise ReportError(f"--rank-by must say which average: {rank_by}_macro or {rank_by}_weighted.")
     if rank_by in ("accuracy", "error_rate") and imbalanced:
         return Criterion(rank_by, "Take care: the classes are imbalanced, so it rewards ignoring the rare ones.")
+    if split_average(rank_by)[0] not in METRICS:
+        reason = "Its name says that lower is better." if is_a_loss(rank_by) else _HIGHER_BY_NAME
+        return Criterion(rank_by, reason)
     return Criterion(rank_by)
 
 
@@ -337,6 +345,7 @@ def leaderboard_of(
     return Leaderboard(
         **heading(options, title if dataset is None else f"{title}: {dataset}"),
         **(_description(models.standings, list(leading.values())) if models.standings else {}),
+        threshold_assumed=any(models.outcomes[label].threshold_assumed for label in ranked),
         sweep=options.sweep if any(options.sweep in entry.parameters for entry in entries if entry.rank) else None,
         dataset=dataset,
         notes=list(notes),

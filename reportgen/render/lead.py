@@ -68,7 +68,8 @@ def _other_changes(report: ReportData, comparison: Comparison) -> list[str]:
         return []
     if not (comparison.better or comparison.worse):
         return _undecided(report, comparison)
-    names = [name for name in dict.fromkeys([*report.headline, *comparison.tested]) if direction(report, name)]
+    headline = [] if report.deployment else report.headline  # most of those figures hold for the sample alone
+    names = [name for name in dict.fromkeys([*headline, *comparison.tested]) if direction(report, name)]
     of_labels = [name for name in names if report.info(name).family == "labels"]
     is_by_scores = not report.scale and all(report.info(name).family != "labels" for name in comparison.tested)
     ways: dict[str, list[str]] = {"better": [], "worse": []}
@@ -78,7 +79,7 @@ def _other_changes(report: ReportData, comparison: Comparison) -> list[str]:
             ways[direction(report, name)].append(report.info(name).spoken())
     clauses = [f"{way} in {listing(metrics, 4)}" for way, metrics in ways.items() if metrics]
     sentences = [f"Beyond chance, it is {', and '.join(clauses)}."] if clauses else []
-    shift = comparison.differences.get("oe_ratio") if "oe_ratio" in report.headline else None
+    shift = comparison.differences.get("oe_ratio") if "oe_ratio" in headline else None
     if shift and abs(shift.value or 0) >= report.limits.oe_error and (shift.low or 0) * (shift.high or 0) > 0:
         sentences.append(f"{capitalised(change_in(report, 'oe_ratio'))}.")  # it has no better direction
     if is_by_scores and of_labels:

@@ -46,12 +46,14 @@ def leaderboard_lead(board: Leaderboard) -> Lead:
 
     has_warning = any(finding.severity == "warning" for finding in leader.findings)
     some_set_aside = len(board.ranked) < len(board.models)
+    rests_on_a_guess = board.threshold_assumed and info.family == "labels"
     tone: Tone = "sound"
     if failures:
         tone = "unsound"
-    elif has_warning or some_set_aside:
+    elif has_warning or some_set_aside or rests_on_a_guess:
         tone = "caution"
-    summary = " ".join(filter(None, (_margin(board.ranked), _best_that_passes(board.ranked), _shared(board))))
+    doubt = _assumed_cut(board.rank_by) if rests_on_a_guess else ""
+    summary = " ".join(filter(None, (_margin(board.ranked), doubt, _best_that_passes(board.ranked), _shared(board))))
     return Lead(tone, headline, displaced, summary)
 
 
@@ -85,6 +87,14 @@ def _failures_of_others(board: Leaderboard) -> list[str]:
     elif failing:
         sentences.append(f"{_names(failing)} failed a gate. For the first, {failing[0].failed_gates[0].clause}.")
     return sentences
+
+
+def _assumed_cut(metric: str) -> str:
+    own = ", or --threshold min-cost for each model's cheapest" if metric == "cost" else ""
+    return (
+        "That is with scores cut at an assumed 0.5, and another threshold may turn the order round. Give yours with "
+        f"--threshold{own}."
+    )
 
 
 def _margin(ranked: list[Entry]) -> str:

@@ -52,6 +52,7 @@ class Leaderboard(Record):
     confidence: float
     rank_by: str | None = None
     rank_reason: str = ""
+    threshold_assumed: bool = Field(default=False, description="Some ranked model's scores were cut at 0.5, unasked.")
     columns: list[str] = []
     trivial: dict[str, float] = {}
     sweep: str | None = None

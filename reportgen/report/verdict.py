@@ -25,7 +25,10 @@ from reportgen.report.report import ReportData
 from reportgen.wording import capitalised, count, counted, number, quantity, quote, share
 
 Level = Literal["sound", "caution", "unsound"]
-_OF_RISKS = ("roc_auc", "gini", "ks", "oe_ratio", "calibration_slope", "calibration_intercept", "brier")
+_OF_RISKS = (
+    *("roc_auc", "gini", "ks", "oe_ratio", "calibration_slope", "calibration_intercept"),
+    *("brier", "deployed_log_loss"),
+)
 _SPARE = ("specificity", "mcc", "precision_macro", "f1_weighted", "ks", "ece")
 _OF_ABSTENTIONS = ("coverage", "answered_accuracy")
 _LEAST = 6

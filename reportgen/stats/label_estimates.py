@@ -29,6 +29,7 @@ from reportgen.stats.intervals import (
     within_bounds,
 )
 from reportgen.stats.label_metrics import Figure, Nudged, class_figure, class_figures, occurring, summary_figures
+from reportgen.stats.metrics import LabelMetric, metrics_of
 from reportgen.stats.ranking import Ranking
 from reportgen.stats.samples import codes_of
 from reportgen.stats.segments import one_segment
@@ -434,8 +435,9 @@ def label_estimates(
     members = class_intervals(figures, tables, options)
     is_shown = by_class or problem.task == "binary"
     classes = {name: each.estimates(names, trivial) for name, each in members.items() if is_shown}
-    if by_class and "deployed_precision" in classes:
-        classes["deployed_precision"] = classes["deployed_precision"].only_where(np.array([False, True]))
+    for metric in metrics_of(LabelMetric, problem, classes) if by_class else ():
+        if metric.of_deployment:
+            classes[metric.name] = classes[metric.name].only_where(np.array([False, True]))
     overall = classes if problem.task == "binary" else {}
     if problem.has_labels:
         overall = overall | _summaries(labels, members, only)

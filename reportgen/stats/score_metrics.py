@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from reportgen.stats.tally import Tally
 
 # What it costs to give the truth a chance of about one in ten.
-_LOG_LOSS_OF_AN_ERROR = 2.3
+LOG_LOSS_OF_AN_ERROR = 2.3
 _SQUARE_OF_AN_ERROR = 0.8
 
 
@@ -200,7 +200,7 @@ def log_loss(forecast: Forecast) -> Measure[Cases] | None:
         return None
     entropy = np.abs(np.where(shares > 0, shares * np.log(shares), 0).sum(axis=0))
     mean = _mean_of(lambda cases: cases.log_loss, losses.log_loss, losses.weight, entropy)
-    return replace(mean, error_cost=_LOG_LOSS_OF_AN_ERROR)
+    return replace(mean, error_cost=LOG_LOSS_OF_AN_ERROR)
 
 
 @ForecastMetric(

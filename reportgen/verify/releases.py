@@ -297,7 +297,7 @@ CHANGES = (
         "0.3.0",
         "passed over risks that may be off by chance",
         when=unsettled_calibration,
-        places=("findings/miscalibrated", "gates/fail-on note"),
+        places=("findings/miscalibrated", "gates/fail-on*"),
     ),
     Change(
         "0.3.0",

@@ -132,3 +132,13 @@ def test_noise_is_never_called_better_than_guessing(make):
 def test_parts_of_a_row_are_said_as_a_share():
     frame = from_counts(10, 0, 30, 960) | {"w": [0.33] * 1000}
     assert "it misses 75% of the 'sick' rows" in reportgen.build(frame, weight="w").verdict.headline
+
+
+def test_a_slope_that_is_far_off_on_many_rows_is_not_put_down_to_chance():
+    frame = binary(20_000, separation=3)
+    frame["y_score"] = 1 / (1 + (1 / frame.y_score - 1) ** 1.6)
+    for options, severity in (({}, "note"), ({"threshold": "none"}, "warning")):
+        report = reportgen.build(frame, **options)
+        (found,) = (each for each in report.findings if each.code == "miscalibrated")
+        assert report.value("ece") < 0.04 and report.value("calibration_slope") < 0.7
+        assert found.severity == severity and "chance" not in report.verdict.headline

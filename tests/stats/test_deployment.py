@@ -50,7 +50,9 @@ def test_prevalence_equals_the_matching_weights(seed, more):
             if ours.counts:
                 assert ours.metrics["deployed_precision"].value == near(theirs.metrics["precision"].value)
     for ours, theirs in zip([stated, *stated.slices], [weighted, *weighted.slices], strict=True):
-        assert ours.metrics["deployed_precision"].value == near(theirs.metrics["precision"].value)
+        for name in ("precision", "f1", "log_loss"):
+            assert ours.metrics[f"deployed_{name}"].value == near(theirs.metrics[name].value)
+        assert ours.metrics["deployed_log_loss"].trivial == near(theirs.metrics["log_loss"].trivial)
         assert ours.metrics["cost"].value == near(theirs.metrics["cost"].value)
     for ours, theirs in zip(stated.net_benefit, weighted.net_benefit, strict=True):
         gains = (each.comparison.risks.net_benefit[ours.label] for each in (stated, weighted))
@@ -78,6 +80,41 @@ def case_control():
     people = pd.DataFrame({"y_true": (draw.random(len(risks)) < risks) * 1, "y_score": risks})
     sample = people[(people.y_true == 1) | (draw.random(len(risks)) < 0.03)].reset_index(drop=True)
     return sample.assign(site=draw.choice(["a", "b"], len(sample))), people.y_true.mean()
+
+
+def test_a_model_that_was_recalibrated_for_deployment_beats_the_one_that_suits_the_sample():
+    sample, prevalence = case_control()
+    sample["old"] = expit(logit(sample.y_score) - np.log(0.03))
+    options = {"prevalence": prevalence, "threshold": "none", "fail_on": "warning"}
+    report = reportgen.build(sample, score="y_score", baseline_score="old", **options)
+    assert (report.comparison.better, report.comparison.worse, report.passed) == (["deployed_log_loss"], [], True)
+    assert "worse" not in str(report).lower()
+    assert reportgen.build(sample, score="old", baseline_score="y_score", **options).comparison.verdict == "worse"
+
+
+def test_two_ways_of_sampling_are_no_drift():
+    sample = binary(3000, 0.5).assign(day=np.resize(pd.date_range("2025-01-01", periods=4, freq="MS"), 3000))
+    reference = binary(9000, 0.5, seed=1)
+    reference = reference[(reference.y_true == 0) | (reference.index % 20 == 0)]
+    options = {"reference": reference, "time": "day", "threshold": 0.5, "gate": "psi < 0.1"}
+    assert "score-drift" in codes(reportgen.build(sample, **options))
+    report = reportgen.build(sample, prevalence=0.05, **options)
+    assert report.passed and "score-drift" not in codes(report)
+    moved = sample.assign(y_score=expit(logit(sample.y_score) + 2))
+    assert "score-drift" in codes(reportgen.build(moved, prevalence=0.05, **options))
+
+
+def test_a_named_threshold_also_serves_what_is_accepted_unseen():
+    report = reportgen.build(binary(2000), min_recall=0.9, threshold="assured-recall", max_error=0.1)
+    assert report.threshold_choice.label == "assured-recall" and report.auto_accept.share.value > 0
+
+
+def test_a_leaderboard_says_when_an_assumed_cut_decides_it():
+    models = {name: binary(1000, separation=skill) for name, skill in {"weak": 1, "strong": 2}.items()}
+    options = {"cost_fp": 1, "cost_fn": 5, "rank_by": "cost"}
+    assert "assumed 0.5" in " ".join(str(reportgen.compare(models, **options)).split())
+    assert "assumed" not in str(reportgen.compare(models, threshold="min-cost", **options))
+    assert "assumed" not in str(reportgen.compare(models))
 
 
 def test_risks_that_are_right_in_deployment_get_no_warning():

@@ -49,11 +49,23 @@ def _calibration_error(metrics: Metrics, rate: float, subject: str, report: Repo
     return message if beyond_noise else None
 
 
+def _settled_slope(report: ReportData) -> str | None:
+    """The mean error misses this in a strong model, most of whose probabilities lie near 0 or 1."""
+    slope, most = report.judged_calibration.get("calibration_slope", Estimate()), report.limits.group_oe_ratio
+    errors_off = _standard_errors_off(slope, 1)
+    if abs(errors_off) < _STANDARD_ERRORS or not _is_clearly_off_one(slope, 1 / most, most):
+        return None
+    return "timid" if errors_off > 0 else "extreme"
+
+
 def _worst_calibration_error(report: ReportData) -> str | None:
     if report.task != "multilabel":
         rate = report.classes[1].share if report.task == "binary" else 0.5
         rate = report.deployment.prevalence if report.deployment else rate
-        return _calibration_error(report.judged_calibration, rate, "stated probabilities", report)
+        error = _calibration_error(report.judged_calibration, rate, "stated probabilities", report)
+        if error is None and report.is_risk_model and (fault := _settled_slope(report)):
+            return f"stated probabilities are too {fault}. {_stated(report, 'calibration_slope')}, where 1 is ideal."
+        return error
     worst_first = sorted(report.classes, key=lambda result: -(result.metrics.get("ece", Estimate()).value or 0))
     sentences = (
         _calibration_error(result.metrics, result.share, f"stated probabilities of {quote(result.label)}", report)
@@ -81,6 +93,16 @@ def unsettled_calibration(report: ReportData) -> Observation | None:
     figures = report.judged_calibration
     if _is_clearly_off_one(figures.get("oe_ratio"), 1 - error, 1 + error):
         name, gist = "oe_ratio", events_against_risks(figures["oe_ratio"].value or 0, report.positive or "", report)
+    elif fault := _settled_slope(report):
+        return Observation(
+            f"The probabilities are too {fault}",
+            f"{_stated(report, 'calibration_slope')}, where 1 is ideal. On average they miss by little, but the lowest "
+            "and the highest cannot be taken at their word.",
+            "If you read the scores as risks, recalibrate them on separate data. Their order is not affected.",
+            severity="note",
+            gist=f"its probabilities are too {fault}",
+            unsettled=True,
+        )
     elif _is_clearly_off_one(figures.get("calibration_slope"), 1 / most, most):
         name = "calibration_slope"
         gist = f"its probabilities look too {'timid' if (figures[name].value or 0) > 1 else 'extreme'}"

@@ -30,6 +30,13 @@ from reportgen.stats.significance import holm
 from reportgen.wording import counted, quote
 
 _ROUGH_BELOW = 30
+# These move with the classes' shares, so on a sample of other shares they can point the wrong way.
+_IN_DEPLOYMENT = {"f1": "deployed_f1", "log_loss": "deployed_log_loss", "average_precision": None}
+
+
+def deciding_metrics(results: Results) -> list[str]:
+    twins = _IN_DEPLOYMENT if results.deployment else {}
+    return list(filter(None, (twins.get(name, name) for name in results.traits.deciding)))
 
 
 def _roughness(classes: Sequence[ClassResult], has_runs: bool) -> list[str]:
@@ -98,7 +105,7 @@ def _comparison(
 ) -> Comparison:
     testable = [name for name, found in differences.items() if found.p_value is not None]
     # Marks that are all 0 or 1 can meet grades between only on the latter's terms.
-    ours, theirs = ([name for name in side.traits.deciding if name in testable] for side in (own, other))
+    ours, theirs = ([name for name in deciding_metrics(side) if name in testable] for side in (own, other))
     tested = ours or theirs
     runs = len(own.repeats) or 1, len(other.repeats) or 1
     if 2 in runs:

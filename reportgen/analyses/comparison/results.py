@@ -1,12 +1,13 @@
 """The model beside its baseline, which is either predictions or a stored report, and the findings that they share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.analyses import Results
 from reportgen.analyses.comparison import CommonRows, Comparison, FindingChanges
 from reportgen.analyses.comparison.baseline import PairedBaseline
 from reportgen.analyses.comparison.decision import compare_paired, compare_unpaired, concluded
 from reportgen.analyses.comparison.differences import changes_within, with_directions
+from reportgen.analyses.impact.results import with_adverse_impact
 from reportgen.analyses.measurement import Measured, measure_runs
 from reportgen.analyses.parts.results import with_part_gaps
 from reportgen.analyses.study import Opened, Study
@@ -23,7 +24,7 @@ _MEASURED_FOR_BOTH = (
     *("task", "positive", "rows", "effective_rows", "clusters", "independent_rows", "lower_is_positive", "confidence"),
     *("metrics", "classes", "scale", "confusion", "curves", "operating_points", "top_rows", "repeats", "glossary"),
     *("slices", "disparities", "slice_gaps", "calibration_gaps", "folds", "net_benefit", "residuals"),
-    *("deployment", "deployed_calibration"),
+    *("deployment", "deployed_calibration", "adverse_impact", "favourable", "other_reading"),
 )
 _OF_GROUPS = ("slice-gap", "slice-miscalibrated", "part-at-chance")
 
@@ -95,13 +96,31 @@ def _judged_alone(report: ReportData, results: Results, reading: Reading) -> Rep
     return with_part_gaps(ReportData(**figures, **settings, reading=reading))
 
 
+def _impact_question(report: ReportData) -> tuple[list[str], str | None]:
+    return [table.by for table in report.adverse_impact], report.favourable
+
+
+def _with_its_impact(baseline: ReportData, other: PairedBaseline, study: Study) -> ReportData:
+    """Only where the pair holds every row that the model's own tables count."""
+    pair = other.pair
+    is_alike = pair.model.unlabelled is None and not pair.left_out[0] and pair.baseline.problem.has_labels
+    if not (study.options.protected and is_alike) or baseline.repeats:
+        return baseline
+    problem = replace(pair.baseline.problem, groupings=pair.model.problem.groupings)
+    rows = replace(pair.baseline.rows, groups=pair.model.rows.groups)
+    return with_adverse_impact(baseline, replace(pair.baseline, problem=problem, rows=rows), study.options)
+
+
 def _finding_changes(report: ReportData, there: ReportData) -> FindingChanges:
     """A finding is shared if the baseline has it as severely, and about the same classes or groups."""
     here = _judged_alone(report, report, report.reading)
-    same_groups = {group.by for group in report.slices} == {group.by for group in there.slices}
+    unlike: list[str] = []
+    if {group.by for group in report.slices} != {group.by for group in there.slices}:
+        unlike += _OF_GROUPS
+    if _impact_question(report) != _impact_question(there):
+        unlike.append("adverse-impact")
     now, before = (
-        {found.code: found for found in findings_of(side, ()) if same_groups or found.code not in _OF_GROUPS}
-        for side in (here, there)
+        {found.code: found for found in findings_of(side, ()) if found.code not in unlike} for side in (here, there)
     )
 
     def is_shared(finding: Finding) -> bool:
@@ -128,6 +147,8 @@ def with_comparison(report: ReportData, study: Study) -> ReportData:
     else:
         compared = _with_predictions(study.baseline, study.measured, report.reading)
     baseline = _judged_alone(report, compared.theirs, compared.their_reading)
+    if study.baseline:
+        baseline = _with_its_impact(baseline, study.baseline, study)
     comparison = concluded(compared.comparison, report, baseline)
     changes = _finding_changes(report.having(comparison=comparison), baseline)
     return report.having(comparison=comparison.having(finding_changes=changes))

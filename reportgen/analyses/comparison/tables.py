@@ -33,9 +33,10 @@ def direction(report: ReportData, name: str) -> Literal["better", "worse", ""]:
 
 
 def headline_direction(report: ReportData, name: str) -> Literal["better", "worse", ""]:
-    """Beside a verdict that finds no difference, one metric's own interval must not seem to contradict it."""
+    """One metric's own interval must not seem to contradict a verdict that is open, or is of deployment."""
     is_open = report.comparison is not None and report.comparison.verdict == "indistinguishable"
-    return "" if is_open else direction(report, name)
+    is_of_the_sample = report.deployment and report.comparison and name not in report.comparison.tested
+    return "" if is_open or is_of_the_sample else direction(report, name)
 
 
 def compared(report: ReportData, names: Sequence[str]) -> list[str]:

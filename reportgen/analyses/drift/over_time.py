@@ -140,9 +140,9 @@ def _drifts(calendar: Calendar, problem: Problem, tests: TimeTests, confidence: 
 
 
 def changes_over_time(
-    calendar: Calendar, problem: Problem, tests: TimeTests, options: StatisticsOptions
+    sample: Calendar, calendar: Calendar, problem: Problem, tests: TimeTests, options: StatisticsOptions
 ) -> tuple[OverTime, BaseSample, dict[int, Shift]]:
-    """With what PSI starts from, and the shift of each period that has rows."""
+    """With what PSI starts from, and the shift of each period that has rows. `calendar` is weighted as that is."""
     base, base_sample = [], tests.base_sample
     if base_sample is None:
         base = _base_periods(calendar)
@@ -150,7 +150,7 @@ def changes_over_time(
         base_sample = base_sample_of(earliest, bandings(problem, earliest, calendar.rows), options.confidence)
     shifts = {index: base_sample.shift(calendar.between(index, index)) for index in calendar.with_weight}
     later = {index: shift for index, shift in shifts.items() if index not in base}
-    tested, drifts = _drifts(calendar, problem, tests, options.confidence)
+    tested, drifts = _drifts(sample, problem, tests, options.confidence)
     of_surges = surge_tests(problem, base_sample.rows, calendar.rows, options) if later else []
     changes = OverTime(
         column=calendar.column,
@@ -233,7 +233,8 @@ def over_time(model: Predictions, tests: TimeTests, options: StatisticsOptions) 
     calendar, problem = calendar_of(model), replace(model.problem, groupings=())
     if len(calendar.with_weight) < 2:
         raise ReportError("--time needs two periods whose rows have some weight. Check the weights, or drop --time.")
-    changes, base_sample, by_period = changes_over_time(calendar, problem, tests, options)
+    like_the_base = calendar_of(model.as_deployed()) if tests.base_sample and problem.deployment else calendar
+    changes, base_sample, by_period = changes_over_time(calendar, like_the_base, problem, tests, options)
     count = len(calendar.labels)
 
     def measured(stretches: Sequence[tuple[int, int]], shifts: Iterable[Shift | None]) -> list[Period]:
@@ -250,7 +251,7 @@ def over_time(model: Predictions, tests: TimeTests, options: StatisticsOptions) 
     periods = measured([(index, index) for index in range(count)], map(by_period.get, range(count)))
     if count <= _READABLE_PERIODS:
         return periods, changes
-    pooled = (calendar.between(*span) for span in _spans(count))
+    pooled = (like_the_base.between(*span) for span in _spans(count))
     spans = measured(
         _spans(count), (base_sample.shift(rows) if rows.weights_or_ones.any() else None for rows in pooled)
     )

@@ -180,6 +180,8 @@ def _notes(opened: Opened, own: Dataset, theirs: Dataset, options: Options) -> l
         notes.append(f"They are the rows with {listing(request.options.where, 10)}.")
     if not theirs.rows:
         notes.append("It has no true labels, so only the model's output is compared.")
+    if own.codebook.problem.can_be_deployed:
+        notes.append("For PSI, the distributions and the share of alerts, labelled rows are weighted to --prevalence.")
     for name, consequence in _WITHOUT.items():
         if getattr(opened.options, name) and not getattr(request.options, name):
             notes.append(f"It lacks the column given to {flag(name)}, so {consequence}.")

@@ -86,7 +86,8 @@ class TwoSamples:
 
     @cached_property
     def every_row(self) -> tuple[Rows, Rows]:
-        return self.aligned.every_row, self.model.every_row
+        """With --prevalence both are weighted to it, or two ways of sampling would pass for a shift."""
+        return self.aligned.as_deployed().every_row, self.model.as_deployed().every_row
 
     @cached_property
     def base_sample(self) -> BaseSample:

@@ -13,7 +13,7 @@ def impact_lines(report: ReportData, table: ImpactTable, favourable: str) -> lis
         [
             f"{'If' if report.other_reading else 'As'} {quote(favourable)} is favourable",
             "rows",
-            f"selected{report.in_deployment}",
+            f"selected{report.in_deployment}" if report.effective_rows is None else "selected, by weight",
             "rate",
             "impact ratio",
             f"{share(report.confidence)} interval",

@@ -176,6 +176,7 @@ def mostly_one_value(report: ReportData) -> Observation | None:
         f"The target is mostly {value}",
         f"{capitalised(clause)}, so always answering that is off by only "
         f"{quantity(report.metrics['mae'].trivial or 0)} on average, and mostly not at all.",
-        "Judge by RMSE and bias, not by absolute errors, and evaluate the other rows alone with --where.",
+        f"Judge by RMSE and bias, not by absolute errors. Keep the rows of {value} in: without them, a sound model "
+        "looks biased.",
         gist=f"{clause}, so small errors come easily",
     )
