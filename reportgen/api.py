@@ -19,6 +19,7 @@ from reportgen.report.report import ReportData
 from reportgen.report.stored import blaming_stored, load_report
 from reportgen.settings import Options, resolve
 from reportgen.wording import counted, printable, quote
+from reportgen.workers import Workers
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 StrPath = str | os.PathLike[str]
 MAY_BE_TABLES = ("truth_file", "baseline", "reference")
+_MOST_PARTS_TO_SEND = 300  # to a worker. Each takes a millisecond.
 
 
 class Report(ReportData):
@@ -48,14 +50,8 @@ class Report(ReportData):
 
     def save(self, *paths: StrPath, templates: StrPath | None = None, paper: Paper | None = None) -> None:
         """Write the report to each path, in the format that its extension names."""
-        targets = [Path(path) for path in paths]
-        check_outputs(targets, ())
-        if self._guard:
-            self._guard.check(targets)
         chosen = resolve(Options, {"templates": templates or self._templates, "paper": paper or self.paper})
-        renderer = Renderer(self.having(paper=chosen.paper), chosen.templates)
-        with blaming_stored(self._stored_at):
-            save_documents(renderer, targets)
+        save_report(self.having(paper=chosen.paper), [Path(path) for path in paths], chosen.templates)
 
     def to_frame(self) -> "pd.DataFrame":
         """Every metric in long form, as in the CSV output."""
@@ -92,6 +88,18 @@ class Report(ReportData):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ReportData) and vars(self) == vars(other)
+
+
+def save_report(
+    report: Report, targets: Sequence[Path], templates: Path | None, workers: Workers | None = None
+) -> None:
+    check_outputs(targets, ())
+    if report._guard:
+        report._guard.check(targets)
+    is_quick_to_send = len(report.classes) + len(report.slices) + len(report.periods) <= _MOST_PARTS_TO_SEND
+    renderer = Renderer(ReportData.model_construct(**vars(report)), templates)  # a worker need know no inputs
+    with blaming_stored(report._stored_at):
+        save_documents(renderer, targets, workers if is_quick_to_send else None)
 
 
 def framed(page: str, title: str) -> str:

@@ -69,22 +69,25 @@ def build(file: Location, config: Path | None, **flags: Any) -> None:
       reportgen build predictions.csv
       reportgen build new.csv --baseline old.csv --gate 'recall >= 0.8' -o r.pdf
     """
-    from reportgen.api import report_on
-    from reportgen.read.locations import stem
+    from reportgen.render.formats import worker_for
     from reportgen.settings import Options, resolve
 
     options = resolve(Options, given(flags), config)
-    if not options.output:
-        options = options.having(output=(Path(f"{stem(file)}.report.html"),))
-    try:
-        with progress_bar() as progress:
-            report = report_on(file, options, {}, config, progress)
-    except EndsInCommand as refusal:
-        if refusal.file != shown(file):
-            raise
-        raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
-    say(*str(report).split("\n"))
-    report.save(*options.output)
+    with worker_for([target.suffix.lower() for target in options.output] or [".html"]) as worker:
+        from reportgen.api import report_on, save_report
+        from reportgen.read.locations import stem
+
+        if not options.output:
+            options = options.having(output=(Path(f"{stem(file)}.report.html"),))
+        try:
+            with progress_bar() as progress:
+                report = report_on(file, options, {}, config, progress)
+        except EndsInCommand as refusal:
+            if refusal.file != shown(file):
+                raise
+            raise ReportError(" ".join([str(refusal), *beyond_reading(flags | {"config": config})])) from None
+        say(*str(report).split("\n"))
+        save_report(report, options.output, options.templates, worker)
     say("", f"Wrote {', '.join(str(target) for target in (*options.output, options.rows) if target)}")
     sys.exit(0 if report.passed else GATE_FAILED)
 

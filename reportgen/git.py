@@ -84,7 +84,7 @@ def _is_dirty(top: Path) -> bool:
     return False
 
 
-def checkout() -> Checkout:
+def current_checkout() -> Checkout:
     """The commit that the working folder is at, as far as git can tell at once."""
     found = Checkout()
     try:

@@ -15,7 +15,7 @@ from reportgen.analyses.mistakes.row_file import write_rows
 from reportgen.analyses.needs import check_needs, check_repeats, check_without_truth, idle_options
 from reportgen.analyses.study import Inputs, Opened, Study, open_inputs
 from reportgen.analyses.thresholds.choice import choose_threshold, explained, with_its_own_cut
-from reportgen.git import Checkout
+from reportgen.git import Checkout, current_checkout
 from reportgen.outputs import Staging
 from reportgen.provenance import card_of, provenance_of
 from reportgen.read.account import PooledDatasets
@@ -116,12 +116,13 @@ def build_report(
         cleanup.callback(background.shutdown, wait=False, cancel_futures=True)
         opened = open_inputs(inputs, options.for_reading(), cleanup)
         records = [background.submit(record) for record in opened.recorders]
+        asking_git = background.submit(lambda: checkout or current_checkout())
         workers = cleanup.enter_context(open_workers(options.scheduler)) if options.scheduler else None
         study, dataset = _study(inputs, opened, options, keep_rows, workers, background, progress)
         if staging and options.rows:
             with staging.open(options.rows) as file:
                 write_rows(file, options.rows, study, dataset, progress)
-        files = [record.result() for record in records]
+        files, commit = [record.result() for record in records], asking_git.result()
 
     name = options.name or card.name or opened.model_name
     report = ReportData(
@@ -133,7 +134,7 @@ def build_report(
         reading=dataset.reading.having(unused=[*dataset.reading.unused, *idle_options(study)]),
         limits=options.limits,
         card=card,
-        provenance=provenance_of(files, options.having(name=name), checkout),
+        provenance=provenance_of(files, options.having(name=name), commit),
     )
     for analysis in ANALYSES:
         report = analysis.compute(study, report)

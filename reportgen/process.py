@@ -7,6 +7,8 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 _REMINDERS, _PAUSE = 80, 0.25  # so tidying up may take 20 seconds
@@ -21,6 +23,8 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A worker starts as `python -c`, which would import a signal.py or token.py that lies in the working folder.
     os.environ.setdefault("PYTHONSAFEPATH", "1")
+    # Pydantic would search every installed package for plugins, which could also send what they see elsewhere.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports, charts and PDF layout make many objects that stay alive, so frequent collections find nothing.
     gc.set_threshold(700_000, 5, 5)
     atexit.register(gc.freeze)
@@ -65,6 +69,19 @@ def stop_on_signals(status: int) -> None:
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         threading.Thread(target=_remind, args=(wakeups, status), daemon=True).start()
+
+
+@contextmanager
+def holding_back_ctrl_c() -> Iterator[None]:
+    """A process that is started meanwhile is deaf to it from its first step, and so prints no traceback."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def ignore_signals() -> None:

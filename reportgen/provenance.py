@@ -10,7 +10,7 @@ from typing import Any
 
 from reportgen.addresses import recorded_name
 from reportgen.errors import ReportError
-from reportgen.git import Checkout, checkout
+from reportgen.git import Checkout
 from reportgen.options import PATH_OPTIONS, Card
 from reportgen.records import InputFile, ModelCard, Provenance
 from reportgen.settings import Options
@@ -47,8 +47,8 @@ def _versions() -> dict[str, str]:
     return {"reportgen": __version__, "python": platform.python_version(), **libraries}
 
 
-def provenance_of(inputs: list[InputFile], options: Options, known: Checkout | None) -> Provenance:
-    commit, dirty = known or checkout()
+def provenance_of(inputs: list[InputFile], options: Options, checkout: Checkout) -> Provenance:
+    commit, dirty = checkout
     return Provenance(
         created=now(),
         inputs=inputs,

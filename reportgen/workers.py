@@ -19,7 +19,7 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from reportgen.errors import ReportError, ReportWarning, needs_extra
-from reportgen.process import cores, tune_process
+from reportgen.process import cores, holding_back_ctrl_c, tune_process
 from reportgen.version import __version__
 from reportgen.wording import printable
 
@@ -106,7 +106,8 @@ class LocalWorkers(Workers):
     def _submit(self, function: Callable[[Job], Any], job: Job) -> Future[Any]:
         lane = self.idle.pop() if self.idle else self.new_lane()
         try:
-            future = lane.submit(function, job)
+            with holding_back_ctrl_c():
+                future = lane.submit(function, job)
         except BrokenProcessPool:
             return self._submit(function, job)
         self.busy[future] = lane
@@ -136,7 +137,7 @@ def _serve_parent() -> None:
 
 
 @contextmanager
-def _local(count: int) -> Iterator[Workers]:
+def _local(count: int) -> Iterator[LocalWorkers]:
     def lane() -> Executor:
         # WeasyPrint's font libraries do not survive a fork.
         return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _serve_parent)
@@ -307,6 +308,20 @@ def _cluster(address: str, count: int) -> Iterator[Workers]:
 def open_workers(scheduler: str | None, count: int | None = None) -> AbstractContextManager[Workers]:
     """Stops the workers that it started."""
     return _cluster(scheduler, count or cores()) if scheduler else _local(count or cores())
+
+
+@contextmanager
+def spare_worker(preparation: Callable[[], object]) -> Iterator[Workers | None]:
+    """One local worker, which prepares for its job meanwhile. None without a second core, or a way to start it."""
+    with _local(1) as workers:
+        # Some sandboxes lack the semaphores that a pool needs.
+        with suppress(OSError, NotImplementedError):
+            if cores() > 1:
+                lane = workers.new_lane()
+                with holding_back_ctrl_c():
+                    lane.submit(preparation)
+                workers.idle.append(lane)
+        yield workers if workers.idle else None
 
 
 def ahead(items: Iterator[Result]) -> Iterator[Result]:

@@ -18,6 +18,7 @@ from importlib import import_module
 import reportgen
 from reportgen.batch import stages
 from reportgen.cli import main
+from reportgen.render import formats
 from reportgen.workers import LocalWorkers, open_workers
 
 LIBRARIES = ["pandas", "scipy.special", "matplotlib.figure", "matplotlib.backends.backend_svg", "pypdf", "weasyprint"]
@@ -37,7 +38,7 @@ class Lane(ThreadPoolExecutor):
 
 @contextmanager
 def in_a_thread(scheduler, count):
-    """A batch's workers, without starting a process. tests/batch/test_running.py has real ones."""
+    """Workers without a process. tests/batch/test_running.py and test_cli.py have real ones."""
     with open_workers(scheduler) if scheduler else Lane(1) as started:
         yield started if scheduler else LocalWorkers(lambda: started, 1)
 
@@ -48,6 +49,7 @@ def load():
         with suppress(OSError):  # WeasyPrint without Pango
             import_module(name)
     stages.open_workers = in_a_thread
+    formats.spare_worker = lambda preparation: in_a_thread(None, 1)
     gc.freeze()
 
 

@@ -7,9 +7,11 @@ import pytest
 from helpers import ROOT, binary, cli, saved
 
 import reportgen
+from reportgen import workers
 from reportgen.cli import app
 from reportgen.flags import CommandWithFlags, given
 from reportgen.options import Card, Limits, ReadingOptions, flag
+from reportgen.process import cores
 from reportgen.report.findings.rules import rules
 from reportgen.settings import BatchOptions
 
@@ -95,6 +97,25 @@ def test_an_unknown_setting_is_an_error(text, said):
 def test_nothing_is_imported_that_the_job_does_not_need(arguments, unwanted):
     said = cli(*arguments.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert "| reportgen.cli" in said and not re.search(rf"\| +({unwanted})\b", said)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(cores() < 2, reason="one core starts no worker")
+def test_a_worker_draws_the_page_that_python_would(monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    said = cli("build", "p.csv", "-o", "worker.html", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert len(re.findall(r"\| +reportgen\.workers$", said, re.MULTILINE)) == 2
+    reportgen.build("p.csv").save("own.html")
+    assert Path("worker.html").read_bytes() == Path("own.html").read_bytes()
+
+
+def test_a_machine_that_cannot_start_a_worker_does_without(monkeypatch):
+    def without_semaphores(*_):
+        raise OSError(38, "Function not implemented")
+
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", without_semaphores)
+    with workers.spare_worker(int) as worker:
+        assert worker is None
 
 
 @pytest.mark.parametrize(

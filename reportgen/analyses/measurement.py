@@ -92,7 +92,7 @@ def _measure(totals: _Totals | None, options: Options) -> tuple[Measurement, Res
     run = replace(measure(totals.sample.whole), groupings=totals.sample.groupings(), gathered=totals.gathered)
     if weighted := totals.deployed:
         run = replace(run, deployed=replace(measure(weighted.whole), groupings=weighted.groupings(_IN_DEPLOYMENT)))
-    results = Results(**vars(run.performance))
+    results = Results.model_construct(**vars(run.performance))
     for analysis in ANALYSES:
         results = analysis.measure(run, results, options)
     return run, results

@@ -15,7 +15,7 @@ from reportgen.batch.discovery import filled
 from reportgen.batch.folder import digest_of
 from reportgen.batch.ranking import LeaderTest, Outcome, Rival, against, outcome_of, reading_as_in
 from reportgen.errors import ReportError, describe
-from reportgen.git import Checkout, checkout
+from reportgen.git import Checkout, current_checkout
 from reportgen.pipeline import build_report
 from reportgen.provenance import card_of, recorded_options
 from reportgen.read.dataset import Dataset
@@ -200,7 +200,7 @@ class Planner:
 
     def __init__(self, options: BatchOptions, formats: tuple[str, ...], copies: Copies) -> None:
         options = options.with_functions_read()
-        self._options, self._formats, self._copies, self._checkout = options, formats, copies, checkout()
+        self._options, self._formats, self._copies, self._checkout = options, formats, copies, current_checkout()
         self._records: dict[object, InputFile] = {}  # many models may share a file
         self._picture_digests: dict[object, str] = {}
         folders = filter(None, (built_in_folder(), options.templates))

@@ -2,7 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,8 @@ from reportgen.outputs import write_files
 from reportgen.records import Record
 from reportgen.render import pdf
 from reportgen.render.decimals import evened
-from reportgen.render.documents import document_of
+from reportgen.render.documents import Document, document_of
+from reportgen.workers import Workers, spare_worker
 
 # GitHub's limit on a comment is 65,536; the rest is room for a link and a marker.
 _COMMENT_CHARACTERS = 60_000
@@ -26,11 +29,15 @@ class Renderer:
     def __init__(self, subject: Record, templates: Path | None, leaderboard: str | None = None) -> None:
         """`leaderboard` is the relative address of the page that this one links back to."""
         self.subject = subject
-        self.document = document_of(subject)
         self.templates = templates
         self.leaderboard = leaderboard
         self.warnings: list[str] = []
         self._charts: dict[str, Any] = {}
+
+    @cached_property
+    def document(self) -> Document:
+        """Not made before it is needed, so that a new renderer can be sent to a worker."""
+        return document_of(self.subject)
 
     def _fill(self, extension: str, **context: Any) -> str:
         from reportgen.render.templates import blaming_templates, environment_for, sections_in
@@ -123,18 +130,42 @@ def check_format(target: Path) -> None:
         )
 
 
-def save_documents(renderer: Renderer, targets: Sequence[Path]) -> None:
-    """Without Pango, the other formats are still written."""
-    contents: dict[Path, bytes] = {}
-    no_pango = None
+def _load_libraries(with_pdf: bool) -> None:
+    from reportgen.render.charts import chart_style
+    from reportgen.render.templates import environment_for
+
+    with chart_style():
+        environment = environment_for(None)
+        for name in environment.list_templates(filter_func=lambda name: name.startswith("sections/")):
+            environment.get_template(name)
+    if with_pdf:
+        pdf.load_weasyprint()
+
+
+def worker_for(extensions: Collection[str]) -> AbstractContextManager[Workers | None]:
+    """Loading what draws a page takes longer than drawing it, and can be done while the figures are computed."""
+    if ".html" in extensions or ".pdf" in extensions:
+        return spare_worker(partial(_load_libraries, ".pdf" in extensions))
+    return nullcontext()
+
+
+def _made(renderer: Renderer, targets: Sequence[Path]) -> tuple[dict[Path, bytes], pdf.NoPango | None, list[str]]:
+    contents, no_pango = {}, None
     for target in targets:
         try:
             contents[target] = renderer.content(target.suffix.lower())
         except pdf.NoPango as error:
             no_pango = error
+    return contents, no_pango, renderer.warnings
+
+
+def save_documents(renderer: Renderer, targets: Sequence[Path], workers: Workers | None = None) -> None:
+    """Without Pango, the other formats are still written."""
+    make = partial(_made, renderer)
+    ((contents, no_pango, messages),) = workers.in_order(make, [targets]) if workers else [make(targets)]
     write_files(contents)
     if no_pango:
         written = f"Wrote {', '.join(map(str, contents))}, but no PDF. " if contents else ""
         raise ReportError(f"{written}{no_pango}")
-    for message in renderer.warnings:
-        warnings.warn(message, ReportWarning, stacklevel=3)
+    for message in messages:
+        warnings.warn(message, ReportWarning, stacklevel=4)

@@ -148,12 +148,12 @@ class _Counts:
 @dataclass(frozen=True)
 class MistakeTally:
     counts: _Counts
-    fair: Shortlist
     leading: Shortlist
-    surest: Shortlist
+    fair: Shortlist | None  # a regression has only its largest errors
+    surest: Shortlist | None
 
     def __add__(self, other: "MistakeTally") -> "MistakeTally":
-        return MistakeTally(**{name: own + getattr(other, name) for name, own in vars(self).items()})
+        return MistakeTally(**{name: either(own, getattr(other, name)) for name, own in vars(self).items()})
 
 
 def tally_mistakes(block: Rows, names: RowNames, problem: Problem) -> MistakeTally | None:
@@ -182,9 +182,11 @@ def tally_mistakes(block: Rows, names: RowNames, problem: Problem) -> MistakeTal
 
     has_doubts = problem.probabilities and problem.scores == "class"
     leading = np.where(found.doubt > 0, found.doubt, np.nan) if has_doubts else found.badness
+    if problem.task == "regression":
+        return MistakeTally(counts, highest(leading, LEADING), fair=None, surest=None)
     surest = found.score if problem.task == "multiclass" else np.where(found.side, found.score, -found.score)
     return MistakeTally(
-        counts, _fair(found, kinds, block, names, problem), highest(leading, LEADING), highest(surest, SUREST)
+        counts, highest(leading, LEADING), _fair(found, kinds, block, names, problem), highest(surest, SUREST)
     )
 
 
@@ -293,10 +295,12 @@ def with_mistakes(report: ReportData, kept: MistakeTally | None, study: Study) -
     report = report.having(reading=report.reading.having(shown_columns=shown))
     if kept is None:
         return report
-    tables = {"rows": kept.fair.table} if problem.task == "graded" else {"leading": kept.leading.table}
+    tables = {} if problem.task == "graded" else {"leading": kept.leading.table}
+    if kept.fair:
+        tables["rows"] = kept.fair.table
     sample = MistakeSample(wrong=int(kept.counts.rows.sum()), figure=_figure(problem))
     if problem.classes:
-        tables["rows"] = _within_room(kept.fair.table, kept.counts, problem)
+        tables["rows"] = _within_room(tables["rows"], kept.counts, problem)
         sample = sample.having(kinds=_kinds(tables["rows"], kept.counts, problem))
     if (changed := changed_by(study)) and (broken := _broken(changed)):
         tables["broken"] = broken.table
@@ -304,7 +308,7 @@ def with_mistakes(report: ReportData, kept: MistakeTally | None, study: Study) -
     for name, table in tables.items():
         order = "doubt" if name == "leading" and by_doubt else "badness"
         sample = sample.having(**{name: _listed(table, order, problem)})
-    report = report.having(mistakes=_surest(kept.surest.table, problem), mistake_sample=sample)
+    report = report.having(mistakes=_surest(kept.surest.table, problem) if kept.surest else [], mistake_sample=sample)
     if not study.options.image:
         return report
     from reportgen.analyses.mistakes.pictures import pictures_of

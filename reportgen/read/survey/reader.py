@@ -82,6 +82,7 @@ class PartReader:
         self.kept = None
         while kept:
             yield kept.popleft()
+        pa.default_memory_pool().release_unused()  # or it is of no use to NumPy
 
     def decoded(self, stage: str = "Reading", last_time: bool = False) -> Iterator[RawRows]:
         if self.kept is None:
