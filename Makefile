@@ -5,7 +5,7 @@ OTHER_PYTHON ?= python3.13
 PYTEST_FLAGS ?= -q -n auto --dist worksteal
 
 .PHONY: data demo regression pull-request audit credit clinical batch datasets history llm examples
-.PHONY: test quick lint wheel-check cross-check lowest-check bench coverage
+.PHONY: test quick lint wheel-check cross-check lowest-check release-check bench coverage
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -107,6 +107,10 @@ lowest-check:
 	sed -n '/^dependencies/,/^test/s/.*"\([a-z0-9-]*\)>=\([0-9.]*\)".*/\1==\2/p' pyproject.toml > .tools/lowest/pins.txt
 	.tools/lowest/bin/python -m pip install --quiet --constraint .tools/lowest/pins.txt --editable '.[test]'
 	.tools/lowest/bin/python -m pytest $(PYTEST_FLAGS)
+
+# Builds reports with each earlier release, on seeded mixes of options, and verifies them with this code.
+release-check: .venv/has-test
+	PYTHONPATH=tests $(BIN)/python -m earlier_releases $(MIXES)
 
 bench: .venv/has-demo
 	$(BIN)/python -m compileall -q reportgen

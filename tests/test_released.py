@@ -39,6 +39,7 @@ REPORTS = {
     "0.3.0/loans.json": ["../0.3.0/loans.csv", "--reference", "../0.3.0/loans-development.csv"],
     "0.3.0/hiring.json": ["../0.3.0/hiring.csv"],  # a seed, e-mail addresses as ids, and a protected group of three
     "0.3.0/costs.json": ["../0.3.0/hiring.csv"],  # costs and targets, with --prevalence
+    "0.3.0/group-costs.json": ["../0.3.0/group-costs/new.csv", "--baseline", "../0.3.0/group-costs/old.csv"],
     "0.3.0/decisions.json": ["../0.3.0/decisions.csv"],
     "0.3.0/runs.json": ["../0.3.0/runs.csv", "--baseline", "../0.3.0/runs-baseline.csv"],
     "0.3.0/topics.json": ["../0.3.0/topics.csv"],

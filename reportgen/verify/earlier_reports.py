@@ -43,6 +43,7 @@ _HOLDS_METRICS = ("metrics", "baseline_metrics", "baseline", "differences", "fol
 # Sums taken another way differ in their last digits, which a p-value magnifies.
 _UNCERTAINTY_TOLERANCE = 1e-6
 _BAND_TOLERANCE = 1e-3  # where the classes barely overlap, the calibration curve's band magnifies them far more
+_ROOT_OF_ROUNDING = 1e-7  # a perfect figure's standard error, where its variance is 0 but for rounding
 _AMPLE_ROWS = 10  # in every cell of every class's table
 # Release 0.1.0's honest margins of these could be far narrower than today's.
 _ONCE_NARROW = (
@@ -62,6 +63,8 @@ def _is_rounding(difference: Difference) -> bool:
         return False
     if difference.is_within(["*curves/smooth_calibration"]):
         return math.isclose(stored, today, abs_tol=_BAND_TOLERANCE)
+    if difference.field == "standard_error" and max(stored, today) < _ROOT_OF_ROUNDING:
+        return True
     return math.isclose(stored, today, rel_tol=_UNCERTAINTY_TOLERANCE, abs_tol=_UNCERTAINTY_TOLERANCE / 1000)
 
 

@@ -231,6 +231,12 @@ CHANGES = (
     ),
     Change(
         "0.3.0",
+        "tested no group's cost",
+        when=lambda report: report.comparison and report.provenance.options.get("cost_fp") is not None,
+        places=("comparison/groups/*/better", "comparison/groups/*/worse"),
+    ),
+    Change(
+        "0.3.0",
         "paired the ranks of a rare class",
         when=lambda report: report.comparison and any(each.examples < FEW_TO_RANK for each in report.classes),
         places=(*(f"comparison/classes/*/differences/*/{part}" for part in UNCERTAINTY), "gates/*].delta*"),
