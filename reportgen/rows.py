@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reportgen.columns import ColumnKey
 from reportgen.records import Deployment
 from reportgen.tasks import Task, Traits, traits_of
-from reportgen.wording import may_be_personal
+from reportgen.wording import PRIVATE_ADDRESS, may_be_personal
 
 Array = NDArray[Any]
 Scores = TypeVar("Scores", float, Array)
@@ -154,7 +154,7 @@ class RowNames(_WithColumns):
         names = self.ids.cast(pa.string())
         needs_a_look = names.is_null()
         if not (self.ids_are_named or pa.types.is_integer(self.ids.type)):
-            needs_a_look = pc.match_substring_regex(names, "[^!-~]|@").fill_null(True)
+            needs_a_look = pc.match_substring_regex(names, f"[^!-~]|{PRIVATE_ADDRESS}").fill_null(True)
         rows = np.flatnonzero(needs_a_look).tolist()
         return pc.replace_with_mask(names, needs_a_look, pa.array(map(self.name, rows), pa.string())) if rows else names
 

@@ -146,6 +146,11 @@ def plain(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+# An e-mail address, a link that may be signed, or a path in somebody's home folder. Arrow reads this pattern too.
+PRIVATE_ADDRESS = r"\S(@|%40)\S|://.*\?|^(/home/|/Users/|[A-Za-z]:[\\/]Users[\\/])"
+# Two words, three pieces, or a script that has no spaces.
+_FREE_TEXT = r"[^\W\d_]\W*\s\W*[^\W\d_]|\s\S+\s|[\u0e00-\u0e7f\u3040-\u9fff]{3}"
+
+
 def may_be_personal(text: str) -> bool:
-    """Whether an id is an e-mail address or free text: two words, three pieces, or a script that has no spaces."""
-    return re.search(r"\S@\S|[^\W\d_]\W*\s\W*[^\W\d_]|\s\S+\s|[\u0e00-\u0e7f\u3040-\u9fff]{3}", text) is not None
+    return re.search(f"{PRIVATE_ADDRESS}|{_FREE_TEXT}", text) is not None

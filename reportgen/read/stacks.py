@@ -28,6 +28,7 @@ from reportgen.wording import listing, quote, typed
 _MOST_MODELS = 200
 _MOST_COLUMNS = 100
 _FEWEST_CASES = 10
+_FEWEST_IN_A_GRID = _FEWEST_TEXTS = 50  # cases; fewer may be a pattern, or the values of a feature
 _CHANGES_BEYOND_SORTING = 5
 # One subject is seen on several occasions, or from several sides.
 _OCCASIONS = {
@@ -62,10 +63,11 @@ def _is_irregular(truths: Array, are_amounts: bool) -> bool:
     """Rows that are sorted by class, or that take the classes in turn, have one run of truths in every fold."""
     if are_amounts and len(np.unique(truths)) >= _FEWEST_CASES:
         return True
-    changes = np.count_nonzero(truths[1:] != truths[:-1])
     run = truths.tobytes()
-    is_periodic = run[: len(truths) // 2 * truths.itemsize] in run[1:]
-    return bool(changes >= len(np.unique(truths)) + _CHANGES_BEYOND_SORTING and not is_periodic)
+    period = run.find(run[: len(truths) // 2 * truths.itemsize], 1) // truths.itemsize
+    if period > 0:  # in a grid of parameters, each value of one has a model for each value of the other
+        return period >= _FEWEST_IN_A_GRID and _is_irregular(truths[:period], are_amounts)
+    return bool(np.count_nonzero(truths[1:] != truths[:-1]) >= len(np.unique(truths)) + _CHANGES_BEYOND_SORTING)
 
 
 @dataclass
@@ -143,7 +145,9 @@ def _check_recurring_cases(source: Source, survey: Survey, roles: Roles, options
     sample = Sample(source)
     others = [column for column in _unnoticed(sample, roles) if not sample[column].holds_lists]
     coded = [column for column in others if has_code_word(column.name) or is_unnamed(column.name)]
-    keys = [column for column in (roles.id, roles.subject, *coded) if column and not column.in_truth_file]
+    texts = [c for c in others if len(sample[c].spellings) >= _FEWEST_TEXTS and not sample[c].numeric]
+    most_varied = max(texts, key=lambda column: len(sample[column].spellings), default=None)
+    keys = [column for column in (roles.id, roles.subject, *coded, most_varied) if column and not column.in_truth_file]
     key = next((column for column in keys if len(sample[column].spellings) >= _FEWEST_CASES), None)
     few = [c for c in others if c != key and len(sample[c].spellings) <= min(_MOST_MODELS, len(source.sample) / 2)]
     if not few or (roles.are_marks and key is None):  # graded rows have no truth by which to know a case again

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.feather
 import pyarrow.parquet
 import pytest
-from helpers import binary, codes, multiclass, saved
+from helpers import amounts, binary, codes, multiclass, saved
 
 import reportgen
 from reportgen import ReportError
@@ -38,6 +38,17 @@ def test_a_copy_of_the_truth_is_neither_chosen_nor_suggested():
     assert reportgen.build({"target": TRUTH, "my_prediction": TRUTH}).value("accuracy") == 1
 
 
+def test_a_copy_in_other_letters_or_with_a_gap_is_still_a_copy():
+    with_a_gap = pd.Series(WORDS[TRUTH]).where(TRUTH.index != 7)
+    for copy in (np.char.upper(WORDS[TRUTH]), with_a_gap):
+        assert "--predicted answer" not in refusal({"target": WORDS[TRUTH], "answer": copy})
+        assert "--abstain" not in refusal({"target": WORDS[TRUTH], "answer": copy})
+
+
+def test_of_two_names_for_the_truth_neither_is_taken_for_the_prediction():
+    assert "--predicted" in refusal({"expected": WORDS[TRUTH], "actual": WORDS[CALLED]})
+
+
 def test_a_column_is_suggested_only_on_evidence():
     noise = np.arange(300) // 7 % 2
     message = refusal({"y_true": TRUTH, "epoch": noise, "arm": noise[::-1]})
@@ -61,6 +72,7 @@ def test_the_prediction_in_words_is_not_made_the_truth(options):
         ("filter", stacked("filter", ["strict", "loose"], doc_id=range(300)).sample(frac=1, random_state=0)),
         ("arm", stacked("arm", "ab", user_id=range(300))),
         ("arm", stacked("arm", "ab", rows=30_000)),
+        ("arm", stacked("arm", "ab", picture=[f"{row}.png" for row in range(300)]).sample(frac=1, random_state=0)),
     ],
 )
 def test_models_stacked_under_any_name_stop_the_report(name, frame):
@@ -73,6 +85,7 @@ def test_models_stacked_under_any_name_stop_the_report(name, frame):
 def test_a_second_stack_is_found_within_the_first():
     frame = pd.concat([stacked("epoch", [1, 2]).assign(arm=arm) for arm in "ab"])
     assert "--where epoch=1" in refusal(frame, where="arm=a")
+    assert "stacks several models" in refusal(frame)
 
 
 @pytest.mark.parametrize(
@@ -105,6 +118,7 @@ def test_several_opinions_of_one_label_are_a_question():
     frame = {"label_a": TRUTH, "label_b": TRUTH.where(TRUTH.index % 9 > 0, 1), "pred": CALLED}
     assert "--truth label_a or --truth label_b" in refusal(frame)
     assert reportgen.build("p.csv", truth="label_a").task == "binary"
+    assert "--truth" in refusal({**frame, "pred": SCORE})
 
 
 @pytest.mark.parametrize("by", [["y_true", "y_pred"], ["site", "y_pred", "y_true"], ["y_score", "y_true"]])
@@ -113,6 +127,20 @@ def test_a_table_of_counts_is_a_question(by):
     assert "--count freq" in refusal(rows.groupby(by).size().reset_index(name="freq"))
     assert reportgen.build("p.csv", count="freq").rows == 300
     assert reportgen.build("p.csv", count="none").rows < 300
+
+
+def test_counts_under_any_name_shares_and_a_matrix_are_questions():
+    cells = BASE.assign(y_pred=CALLED)[["y_true", "y_pred"]]
+    assert "--count Anzahl" in refusal(cells.value_counts().reset_index(name="Anzahl"))
+    assert "--count 0" in refusal(cells.value_counts().reset_index(name="0"))
+    assert "table of shares" in refusal(cells.value_counts(normalize=True).reset_index())
+    assert "confusion matrix" in refusal(pd.crosstab(TRUTH, CALLED).reset_index())
+
+
+def test_a_code_among_percentages_is_a_question():
+    assert "also -999" in refusal(BASE.assign(y_score=(100 * SCORE).where(SCORE.index != 250, -999)))
+    points = BASE.assign(y_score=(1000 * SCORE).round().where(SCORE.index != 250, 999))
+    assert reportgen.build(points).rows == 300
 
 
 @pytest.mark.parametrize("code", [-999, -1, 9999])
@@ -141,6 +169,18 @@ def test_a_stray_date_is_named_and_stretches_nothing(stray):
     report = reportgen.build(BASE.assign(day=DAYS.astype(str).where(DAYS.index != 70, stray)), time="day")
     assert [period.label for period in report.periods] == MONTHS
     assert report.over_time.undated == 1 and stray in " ".join(report.reading.notes)
+
+
+@pytest.mark.parametrize("stray", ["1970-01-01", "2014-01-15", "2042-03-01"])
+def test_many_far_dates_are_a_question(stray):
+    assert stray in refusal(BASE.assign(day=DAYS.astype(str).where(DAYS.index >= 25, stray)), time="day")
+    assert sum(period.rows for period in reportgen.build("p.csv", time="day", every="year").periods) == 300
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d%H", "%Y%m%d%H%M%S"])
+def test_digits_of_a_date_and_a_time_are_no_unix_time(form):
+    report = reportgen.build(saved(BASE.assign(day=DAYS.dt.strftime(form)), "p.csv"), time="day")
+    assert [period.label for period in report.periods] == MONTHS
 
 
 @pytest.mark.parametrize("form", ["%y/%m/%d", "%d/%m/%y", "%y-%m-%d", "%y%m%d", "%d.%m.%y"])
@@ -191,7 +231,13 @@ def test_an_option_that_cannot_apply_is_noted(option):
     assert said.startswith(f"--{next(iter(option)).replace('_', '-')} has no effect")
 
 
-@pytest.mark.parametrize("form", ["pat{}@example.org", "Dear team, my order {} is late"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("pat{}@example.org", "pat{}%40example.org", "Dear team, my order {} is late"),
+        *("https://example.org/{}.png?sig=x", "/home/pat/{}.png", r"C:\Users\pat\{}.png"),
+    ],
+)
 def test_detected_ids_that_may_be_personal_give_way_to_lines(form):
     ids = [form.format(row) for row in range(300)]
     new, old = (saved(binary(300, model=k).assign(id=ids), f"{k}.csv") for k in (0, 1))
@@ -227,6 +273,9 @@ def test_copies_are_told_from_ties():
     assert reportgen.build(pd.concat([large] * 3)).copied_share == pytest.approx(2 / 3, abs=0.01)
     assert not fires(pd.concat([rows.assign(g=range(600))] * 2), cluster="g")
     assert not any(fires(binary(size, decimals=decimals)) for size in (200, 30_000) for decimals in (1, 2, 3, 4))
+    whole = amounts().assign(y_true=lambda frame: (200 + 30 * (frame.y_true - frame.y_true.mean())).round())
+    whole["y_pred"] = whole.y_true + RANDOM.normal(0, 15, len(whole))
+    assert fires(pd.concat([whole] * 2)) and not fires(whole)
     assert not fires(rows.assign(n=3), count="n")
     assert not fires({"y_true": TRUTH, "y_pred": CALLED})
 
@@ -236,3 +285,12 @@ def test_shared_ids_are_told_from_row_numbers():
     assert reportgen.build(every[:300], reference=every[200:]).rows_in_reference == 100
     numbered = [binary(300, seed=seed).assign(id=range(300)) for seed in (1, 2)]
     assert "shared-rows" not in codes(reportgen.build(numbered[0], reference=numbered[1]))
+
+
+def test_shared_rows_without_ids_are_told_from_ties():
+    every = binary(900)
+    assert reportgen.build(every[:300], reference=every[200:]).rows_in_reference == 100
+    for decimals in (2, 3, 4, 5):
+        small, large = binary(300, decimals=decimals), binary(20_000, seed=1, decimals=decimals)
+        assert not reportgen.build(small, reference=large).rows_in_reference
+        assert not reportgen.build(large[:10_000], reference=large[10_000:]).rows_in_reference

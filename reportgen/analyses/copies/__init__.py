@@ -22,7 +22,7 @@ class CopyResults(Record):
     copied_share: float | None = Field(
         default=None, description="About this share of the rows repeats another's score and truth, beyond chance."
     )
-    rows_in_reference: int = Field(default=0, description="Evaluated rows whose id the reference has too.")
+    rows_in_reference: int = Field(default=0, description="Evaluated rows that the reference has too.")
 
 
 class CopyAnalysis(Analysis):

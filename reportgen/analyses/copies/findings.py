@@ -32,7 +32,8 @@ def shared_rows(report: ReportData) -> Observation | None:
     chosen = " The threshold was chosen on the reference, so it flatters these rows." if report.threshold_choice else ""
     return Observation(
         "The reference holds evaluated rows",
-        f"The reference has the ids of {counted(shared, 'evaluated row')} ({share(shared / report.rows)}). "
+        f"By their ids or their exact values, the reference holds {counted(shared, 'evaluated row')} "
+        f"({share(shared / report.rows)}). "
         f"That makes the two samples look more alike than they are.{chosen}",
         "If they are the same cases, take them out of the reference, and check that the model was not trained on "
         "them. If they are the same subjects at another time, acknowledge this with --ignore shared-rows.",

@@ -12,7 +12,7 @@ _KEPT = 20_000  # rows
 _LEAST_EXPECTED = 12  # ties that should differ; with fewer, none may by chance
 _MOST_OF_EXPECTED = 0.2
 _LEAST_SHARE = 0.05  # fewer copies widen an interval by under 5%
-_LARGE = 1000  # whole numbers from here on, such as prices, are as fine as fractions
+_LARGE = 20  # whole numbers from here on, such as prices, are as fine as fractions
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def ties_of(rows: Rows, problem: Problem) -> Ties:
     return Ties(np.ascontiguousarray(scores, float), outcomes).thinned()
 
 
-def rows_in_reference(model: Predictions, reference: Predictions) -> int:
+def _with_the_same_ids(model: Predictions, reference: Predictions) -> int:
     ids, theirs = model.names.ids, reference.names.ids
     if ids is None or theirs is None or not len(theirs):
         return 0
@@ -83,3 +83,25 @@ def rows_in_reference(model: Predictions, reference: Predictions) -> int:
         if not (np.array_equal(own.truth, other.truth) and np.array_equal(np.asarray(pair[0]), np.asarray(pair[1]))):
             return 0
     return len(shared)
+
+
+def _fingerprints(rows: Rows) -> Array:
+    """Of each row's truth with its score or prediction, in order."""
+    columns = rows.truth, rows.predicted if rows.scores is None else rows.scores
+    truth, output = (np.ascontiguousarray(np.atleast_2d(np.asarray(each))[0], float) for each in columns)
+    return np.sort(mixed(mixed(output.view(np.uint64)) + truth.view(np.uint64)))
+
+
+def _with_the_same_values(own: Rows, other: Rows) -> int:
+    """Of rows that recur in neither file. The larger file's ties show how many would meet by chance."""
+    fewer, more = sorted(map(_fingerprints, (own, other)), key=len)
+    single, among = (each[(each != np.roll(each, 1)) & (each != np.roll(each, -1))] for each in (fewer, more))
+    if not len(among):
+        return 0
+    shared = np.count_nonzero(among[np.searchsorted(among, single).clip(max=len(among) - 1)] == single)
+    by_chance = (len(more) - len(among)) * len(fewer) / len(more)
+    return int(shared) if shared >= _LEAST_EXPECTED + by_chance / _MOST_OF_EXPECTED else 0
+
+
+def rows_in_reference(model: Predictions, reference: Predictions) -> int:
+    return _with_the_same_ids(model, reference) or _with_the_same_values(model.rows, reference.rows)

@@ -50,6 +50,15 @@ def are_equal(sample: Sample, first: ColumnRef, second: ColumnRef) -> bool:
     )
 
 
+def is_copy(sample: Sample, first: ColumnRef, second: ColumnRef) -> bool:
+    """Like `are_equal`, but for letter case, and the rows that either leaves empty."""
+
+    def agree(pairs: Pairs) -> bool:
+        return all(one.casefold() == other.casefold() for one, other in pairs if one and other)
+
+    return _in_every_row(sample, first, second, agree)
+
+
 def _one_to_one(pairs: Pairs) -> bool:
     return len(pairs) == len({one for one, _ in pairs}) == len({other for _, other in pairs})
 

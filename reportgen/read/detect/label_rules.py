@@ -423,7 +423,8 @@ def copies_truth(context: Context, column: ColumnRef) -> bool:
     truth = context.truth
     if meaning_of(column.name).kind == "prediction" or truth.shape != "single":
         return False
-    return evidence.are_equal(context.sample, column, truth.column)
+    is_copy = evidence.are_equal if context.sample[column].fractional else evidence.is_copy
+    return is_copy(context.sample, column, truth.column)
 
 
 def worded_labels(context: Context) -> list[ColumnRef]:
@@ -573,7 +574,8 @@ def only_other_column(context: Context) -> Iterator[Claim]:
     column = others[0]
     if len(sample[column]) < evidence.ENOUGH_ROWS or context.labels_in(column) != context.labels_in(truth):
         return
-    if meaning_of(column.name).kind in ("truth", "verdict") or evidence.are_equal(sample, column, truth):
+    # Beside `expected`, test suites mean a model's answer by `actual`.
+    if says_truth(column) or meaning_of(column.name).kind == "verdict":
         return
     caution = f"{show(column)} is taken as the prediction, since the file has no other."
     claim = Claim("predicted", (column,), "it is the only other column, and it often equals the truth", caution=caution)

@@ -10,7 +10,7 @@ from reportgen.read.detect.column_rules import holds_counts
 from reportgen.read.detect.expectation import class_families, familiar_predictions
 from reportgen.read.detect.label_rules import agrees_with_truth, holds_the_classes, says_truth
 from reportgen.read.detect.number_rules import worded_number
-from reportgen.read.detect.sample import Claim, Context, called, is_called
+from reportgen.read.detect.sample import Claim, ColumnSample, Context, called, is_called
 from reportgen.read.table.labels import is_coded
 from reportgen.read.table.names import (
     OUTPUT_NAMES,
@@ -160,6 +160,7 @@ def unused_sentences(context: Context) -> Iterator[str]:
 
 _COUNT_WORDS = {"count", "counts", "cnt", "n", "num", "number", "freq", "frequency", "total", "size", "rows", "cases"}
 _CELLS_TO_ROWS = 0.75
+_LARGE_COUNT = 20  # in a few rows, smaller numbers are as likely to be a feature's
 _MOST_BESIDE_COUNTS = 3  # columns without a role
 
 
@@ -175,23 +176,52 @@ def unused_counts(context: Context) -> list[str]:
     ]
 
 
+def _are_counts(values: ColumnSample) -> bool:
+    return values.numeric and not values.fractional and values.present.min() >= 0 and values.present.max() >= 2
+
+
+def _are_shares(values: ColumnSample) -> bool:
+    return values.fractional and bool(np.isclose(values.present.sum(), [1, 100], rtol=0.005).any())
+
+
+def _has_a_row_for_each_cell(context: Context, amounts: ColumnRef) -> bool:
+    """Apart from these amounts no row occurs twice, though most differ from another in their truth alone."""
+    sample, truth, ids = context.sample, context.truth.column, context.holder("id")
+    others = [c for c in sample.own_columns if c not in (amounts, truth, ids and ids.column)]
+    codes = [sample[other].distinct[0].tolist() for other in others if not is_unnamed(other.name)]
+    cells = list(zip(*codes, strict=True))
+    if not 0 < len(set(cells)) <= _CELLS_TO_ROWS * len(cells):
+        return False
+    # Where the name says nothing, most of the table's cells must be there too. pandas calls the sizes of groups 0.
+    is_named = amounts.name == "0" or not _COUNT_WORDS.isdisjoint(words_of(amounts.name))
+    is_full = len(cells) >= _CELLS_TO_ROWS * len(set(cells)) * len(sample[truth].keys)
+    is_plain = _are_shares(sample[amounts]) or sample[amounts].present.max() > _LARGE_COUNT
+    if not is_named and not (is_full and is_plain):
+        return False
+    return len(set(zip(cells, sample[truth].row_keys(), strict=True))) == len(cells)
+
+
 def check_not_counts(context: Context) -> None:
-    """In a table of counts no row occurs twice, though most differ from another in their truth alone."""
-    sample, truth = context.sample, context.truth.column
-    # pandas calls the sizes of groups 0.
-    named = (c for c in context.free if c.name == "0" or not _COUNT_WORDS.isdisjoint(words_of(c.name)))
-    ids = context.holder("id")
-    for column in () if truth.in_truth_file or context.truth.shape != "single" else named:
-        counts = sample[column]
-        if not counts.numeric or counts.fractional or counts.present.min() < 0 or counts.present.max() < 2:
-            continue
-        others = [c for c in sample.own_columns if c not in (column, truth, ids and ids.column)]
-        codes = [sample[other].distinct[0].tolist() for other in others if not is_unnamed(other.name)]
-        cells = list(zip(*codes, strict=True))
-        if not 0 < len(set(cells)) <= _CELLS_TO_ROWS * len(cells):
-            return
-        if len(set(zip(cells, sample[truth].row_keys(), strict=True))) == len(cells):
+    sample, truth, score = context.sample, context.truth, context.holder("score")
+    if truth.column.in_truth_file or truth.shape != "single":
+        return
+    name, scores = sample.source.name, score.columns if score and not score.given else ()
+    has_a_row_for_each_class = len(sample[truth.column].keys) == len(sample[truth.column])
+    if len(scores) > 1 and has_a_row_for_each_class and all(_are_counts(sample[column]) for column in scores):
+        raise ReportError(
+            f"{name} looks like a confusion matrix. Save one row for each of its cells, with the truth, the "
+            "prediction and the count, and give --count COL."
+        )
+    is_narrow = len(context.free) <= _MOST_BESIDE_COUNTS + 1
+    named = [column for column in context.free if is_narrow or not _COUNT_WORDS.isdisjoint(words_of(column.name))]
+    for column in (*named, *(each for each in (*context.free, *scores) if each.name == "0")):
+        if _are_counts(sample[column]) and _has_a_row_for_each_cell(context, column):
             raise ReportError(
-                f"{sample.source.name} looks like a table of counts. If each row stands for as many as {show(column)} "
+                f"{name} looks like a table of counts. If each row stands for as many as {show(column)} "
                 f"says, give {typed('--count', column.name)}; or give --count none to count each row once."
+            )
+        if _are_shares(sample[column]) and _has_a_row_for_each_cell(context, column):
+            raise ReportError(
+                f"{name} looks like a table of shares, and {show(column)} does not say of how many rows. Save "
+                "counts and give --count COL; or give --count none to count each row once."
             )

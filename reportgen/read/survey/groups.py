@@ -208,6 +208,7 @@ def _factor_for(column: ColumnRef, found: Values, request: ColumnRequest, option
 
 _NUMBERED = r"\s*([^\W\d_]*)[-_ ]?(\d{1,9})(?:\.0+)?\s*"  # 7, W07 or week 7
 _MOST_NUMBERED = 1_000
+_DOUBTFUL_SHARE = 0.25
 _LAST_OF_YEAR = (4, 12, 52, 53)
 _HOW_TO_WRITE = "Write dates such as 2025-03-31, or periods such as 2025-03, 2025-Q1 or 2025-W14"
 
@@ -242,6 +243,20 @@ def _suitable_unit(days: Array) -> PeriodUnit:
     return max(dates.readable_unit(days), dates.unit_of_spacing(days), key=dates.UNITS.index)
 
 
+def _check_not_stretched(column: ColumnRef, days: Array, rows: Array) -> None:
+    """Too many dates to call strays may still be a placeholder, or a January that was given the old year."""
+    first, last = dates.bulk_of(days, rows, _DOUBTFUL_SHARE)
+    apart = (days < first) | (days > last)
+    unit, of_bulk = _suitable_unit(days), _suitable_unit(days[~apart])
+    if unit in ("quarter", "year") and unit != of_bulk:
+        start, end, example = np.array([first, last, days[apart][0]]).astype("datetime64[D]")
+        raise ReportError(
+            f"{show(column)} runs from {start} to {end}, but in {counted(int(rows[apart].sum()), 'row')} it is far "
+            f"from that, such as {example}. Mend those dates, or set their rows aside with --where. If they are "
+            f"right, choose the periods, as with --every {unit}."
+        )
+
+
 def _by_bulk(
     column: ColumnRef,
     found: Values,
@@ -263,7 +278,9 @@ def _by_bulk(
         )
         note = " ".join(filter(None, (note, said)))
         days_of = partial(dates.days_within, days_of=days_of, first=first, last=last)
-    days = days[dated & ~strays]
+    days, rows = days[dated & ~strays], rows[dated & ~strays]
+    if unit is None:
+        _check_not_stretched(column, days, rows)
     return _by_days(column, days, days_of, unit or _suitable_unit(days), note)
 
 

@@ -148,7 +148,7 @@ def _stated_or_rarer(classes: Classes, given: int | None) -> tuple[int, str]:
             return 1 - index, "the only class"
     first, second = classes.rows
     if first == second:
-        return 1, "the later of two equal classes"
+        return 1, "the later of two equal classes" if first else "the later of the two classes"
     return int(second < first), "the rarer class"
 
 
@@ -303,9 +303,11 @@ def choose_for_multilabel(roles: Roles, classes: Classes, source: str, options: 
     if options.lower_is_positive:
         raise ReportError(f"--lower-is-positive needs one positive class, and {source} is multilabel. Drop it.")
     if roles.score and len(classes.of_columns) < 2:
+        columns = roles.truth.columns
+        or_one = f" If {show_all(columns)} are opinions of one label, pick one with --truth COL." if columns[1:] else ""
         raise ReportError(
             f"{source} is multilabel, so it needs a score for every label. "
-            "Give --score LABEL=COL for each, or --score none."
+            f"Give --score LABEL=COL for each, or --score none.{or_one}"
         )
     return PositiveClass(None, "class" if roles.score else "none")
 

@@ -23,6 +23,7 @@ Range = tuple[float, float]
 NO_RANGE = (np.inf, -np.inf)
 _MOST_CODES = 2
 _FEWEST_FRACTIONS = 10
+_NINES = (-99_999, -9_999, -999, -99, 999, 9_999, 99_999)
 Values = list[tuple[Column, Array]]  # block by block, a column's distinct values and their counts
 
 
@@ -51,10 +52,14 @@ class ScoreSurvey:
     not_summing_to_one: int = 0
     fractions: int = 0  # scores strictly between 0 and 1
     outside: set[float] = field(default_factory=set)  # the values beyond 0 and 1; not all of them, if they are many
+    without_nines: Range = NO_RANGE
 
     @property
     def codes(self) -> list[float]:
-        """A whole number or two, such as -1 or 999, where all other scores are probabilities."""
+        """A whole number or two, such as -1 or 999, where all other scores are probabilities or percentages."""
+        low, high = self.without_nines
+        if 0 <= low < high and 1 < high <= 100 and (nines := [end for end in self.range if end in _NINES]):
+            return nines
         are_codes = all(value % 1 == 0 and not 0 < value < 9 for value in self.outside)
         is_few = len(self.outside) <= _MOST_CODES
         return sorted(self.outside) if are_codes and is_few and self.fractions >= _FEWEST_FRACTIONS else []
@@ -69,6 +74,7 @@ class ScoreSurvey:
 
     def absorb(self, other: "ScoreSurvey") -> None:
         self.range = widened(self.range, other.range)
+        self.without_nines = widened(self.without_nines, other.without_nines)
         self.sum_range = widened(self.sum_range, other.sum_range)
         self.not_summing_to_one += other.not_summing_to_one
         self.fractions += other.fractions
@@ -202,6 +208,8 @@ def _single(labels: Labels | None) -> Labels | None:
 def _survey_scores(scores: Array, predicted: Labels | None = None, used: Container[str] = ()) -> ScoreSurvey:
     """`used` holds the predicted spellings whose ranges are wanted."""
     survey = ScoreSurvey(_range_of(scores), fractions=int(np.count_nonzero((scores > 0) & (scores < 1))))
+    has_nines = any(end in _NINES for end in survey.range)
+    survey.without_nines = _range_of(scores[~np.isin(scores, _NINES)]) if has_nines else survey.range
     rest = scores[:0] if survey.within_0_and_1 else scores[(scores < 0) | (scores > 1)]
     while rest.size and len(survey.outside) <= _MOST_CODES:
         survey.outside.add(float(rest[0]))

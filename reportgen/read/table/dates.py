@@ -133,11 +133,11 @@ _FEWEST_DAYS = {"day": 1, "week": 7, "month": 28, "quarter": 89, "year": 365}
 _READABLE_SPAN = {"day": 14, "week": 62, "month": 550, "quarter": 1500, "year": np.inf}
 
 
-def bulk_of(days: Array, rows: Array) -> tuple[float, float]:
-    """The first and the last day, but for a few rows that lie far from all others, as a mistyped year does."""
+def bulk_of(days: Array, rows: Array, share: float = _STRAY_SHARE) -> tuple[float, float]:
+    """The first and the last day, but for up to this share of rows that lie far from all others, as typos do."""
     days, places = np.unique(days, return_inverse=True)
     reached = np.cumsum(np.bincount(places, rows))
-    few = max(1, _STRAY_SHARE * reached[-1])
+    few = max(1, share * reached[-1])
     first, last = np.searchsorted(reached, few, "right"), np.searchsorted(reached, reached[-1] - few)
     if first >= last:
         return days[0], days[-1]
@@ -198,6 +198,7 @@ _YEAR = r"(?P<year>(?:19|20|21)\d\d)"
 _GAP = "[-/_ ]"
 _MONTH, _TWO_DIGIT_MONTH = "0?[1-9]|1[0-2]", "0[1-9]|1[0-2]"
 _WEEK, _TWO_DIGIT_WEEK = r"0?[1-9]|[1-4]\d|5[0-3]", r"0[1-9]|[1-4]\d|5[0-3]"
+_DIGITS_OF_TIME = r"(?:(?:[01]\d|2[0-3])(?:[0-5]\d){0,2})?"  # as Unix time, 2025033114 would be in 2034
 _WHOLE = r"(?:\.0+)?"  # as pandas writes whole numbers in a column with a gap
 _EPOCH = date(1970, 1, 1)
 _DAY_SECONDS = 86_400
@@ -273,7 +274,7 @@ _BY_NUMBER = (
     NamedPeriods("year", f"{_YEAR}{_WHOLE}"),
     NamedPeriods("month", f"{_YEAR}(?P<part>{_TWO_DIGIT_MONTH}){_WHOLE}"),
     NamedPeriods("week", f"{_YEAR}{_GAP}?(?P<part>{_TWO_DIGIT_WEEK}){_WHOLE}"),
-    NamedPeriods("day", rf"{_YEAR}(?P<part>{_TWO_DIGIT_MONTH})(?P<day>[0-3]\d){_WHOLE}"),
+    NamedPeriods("day", rf"{_YEAR}(?P<part>{_TWO_DIGIT_MONTH})(?P<day>[0-3]\d){_DIGITS_OF_TIME}{_WHOLE}"),
     CountedTime("a spreadsheet's numbers for dates", r"[3-5]\d{4}(?:\.\d+)?", 1, -25_569),
     CountedTime("Unix time, in UTC", r"(?:9|[1-3]\d)\d{8}(?:\.\d+)?", _DAY_SECONDS),
     CountedTime("Unix time, in UTC", rf"(?:9|[1-3]\d)\d{{11}}{_WHOLE}", 1000 * _DAY_SECONDS),
