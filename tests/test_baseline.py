@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import binary, codes, saved
+from helpers import amounts, binary, codes, saved
+from scipy.special import expit, logit
 from sklearn import metrics as sk
 
 import reportgen
@@ -184,3 +185,27 @@ def test_adverse_impact_is_new_only_if_the_baseline_has_none():
     assert "adverse-impact" in changes.new
     changes = reportgen.build(frame.assign(old=frame.unfair**1.1), baseline_score="old", **options)
     assert "adverse-impact" in changes.comparison.finding_changes.shared
+
+
+@pytest.mark.parametrize(
+    "make", [lambda seed: binary(seed=seed).assign(id=np.arange(400) + 999 * seed), lambda seed: amounts(seed=seed)]
+)
+def test_the_first_line_says_that_a_stored_baseline_had_other_rows(make):
+    reportgen.build(make(1)).save("old.json")
+    assert "(tested on other data)" in reportgen.build(make(2), baseline="old.json").verdict.headline
+    assert "other data" not in comment(reportgen.build(make(1), baseline="old.json"))
+
+
+def test_a_slight_loss_is_not_quoted_in_place_of_a_large_one():
+    old = binary(60_000, separation=2.3)
+    blur = np.random.default_rng(1).normal(0, 0.45, len(old))
+    new = old.assign(y_score=expit(3 * (logit(old.y_score) + blur)))
+    report = reportgen.build(new, baseline=old)
+    assert "roc_auc" in report.comparison.worse and "log loss rose" in report.verdict.headline
+
+
+def test_the_comment_lists_the_group_that_lost_most():
+    old = binary(12_000, separation=3).assign(g=np.arange(12_000) % 12)
+    is_flipped = np.random.default_rng(1).random(len(old)) < np.where(old.g == 9, 0.5, 0.1)
+    new = old.assign(y_score=old.y_score.where(~is_flipped, 1 - old.y_score))
+    assert "beyond chance:** 'g=9'" in comment(reportgen.build(new, baseline=old, slice="g", slice_bins=0))

@@ -199,3 +199,29 @@ def test_nothing_is_promised_of_new_rows_after_a_lasting_drift(fall):
     for text in (" ".join(each.split()) for each in (str(report), Path("r.html").read_text())):
         assert ("on new rows, use" in text) == ("with at most 5% wrong" in text) == (not fall)
         assert ("promises nothing of new rows, after the drift since 2024-10" in text) == bool(fall)
+
+
+def test_accepting_names_a_rare_class_that_passes_as_another():
+    frame = top_one(multiclass(6000, separation=4))
+    frame.loc[:39, "y_true"] = "rare"
+    report = reportgen.build(frame, max_error=0.02)
+    found, accepted = report.auto_accept, frame.confidence[:40] >= report.auto_accept.threshold
+    assert (found.missed_class, found.missed) == ("rare", pytest.approx(accepted.mean()))
+    report.save("c.md")
+    assert "of the 'rare' rows pass unfound" in Path("c.md").read_text()
+
+
+def test_accepting_says_why_abstentions_leave_it_no_scores():
+    frame = top_one(MANY)
+    frame.loc[:9, "y_pred"] = "REFUSED"
+    with pytest.raises(reportgen.ReportError, match="a row that abstains has none"):
+        reportgen.build(frame, max_error=0.05, abstain="REFUSED")
+    assert reportgen.build(frame, max_error=0.05, where="y_pred!=REFUSED").auto_accept.threshold
+
+
+def test_no_temperature_is_prescribed_for_a_class_that_the_model_favours():
+    frame = multiclass(6000)
+    frame.iloc[:, 1:] = softmax(3 * (np.log(frame.iloc[:, 1:].to_numpy()) + np.array([1, 0, 0])), axis=1)
+    report = reportgen.build(frame)
+    (advice,) = (found.advice for found in report.findings if found.code == "miscalibrated")
+    assert "ant" in report.recalibration.still_off and "an offset for each class" in advice

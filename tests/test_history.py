@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import HOSTILE, ROOT, binary, cli, from_counts, multiclass, pdf_pages, saved
+from helpers import HOSTILE, ROOT, amounts, binary, cli, from_counts, multiclass, pdf_pages, saved
 
 import reportgen
 
@@ -154,3 +154,8 @@ def test_every_format_from_json_and_pdf():
     for text in (Path("h.html").read_text(), Path("h.md").read_text()):
         assert "the rows went from 2,000 to 200" in text and HOSTILE[0] not in text
     assert "cannot be compared" in pdf_pages("h.pdf")[0]
+
+
+def test_a_regression_without_ids_shows_that_its_test_data_changed():
+    paths = [stored(f"v{place}.json", amounts(seed=seed, model=place)) for place, seed in enumerate((0, 0, 1))]
+    assert [release.data_changes for release in history(*paths).releases] == [[], [], ["the true values differ"]]

@@ -268,3 +268,11 @@ def test_nothing_is_written_by_a_run_that_is_refused(source, options, said):
         "data/p.csv",
         "rows.csv",
     ]
+
+
+@pytest.mark.parametrize("ink", [0, 255])
+def test_strokes_on_nothing_can_be_seen(ink):
+    Image.fromarray(np.array([[[ink, 255], [ink, 0]]], np.uint8)).save("drawn.png")
+    address = pictures.pictures_of({"a": "drawn.png"}, None).thumbnails["a"]
+    seen = Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))).convert("L")
+    assert seen.getextrema() == (0, 255)

@@ -123,3 +123,13 @@ def test_a_code_for_no_answer_is_no_step_of_the_scale(code):
     assert "--abstain" not in str(refusal.value)
     assert build(frame, ordered=True, where=f"y_pred!={code}").rows == len(frame) - 2
     assert code in build(frame, ordered=True, classes=sorted({*frame.y_pred, *frame.y_true})).scale
+
+
+def test_a_class_that_collapses_is_named_though_the_whole_is_better():
+    truth = np.where(np.arange(600) < 40, 5, np.minimum(TRUTH, 4))
+    noise = np.random.default_rng(2).choice([-2, -1, 0, 1, 2], 600)
+    old = {"y_true": truth, "y_pred": np.where(truth == 5, 5, np.clip(truth + noise, 1, 5))}
+    new = {"y_true": truth, "y_pred": np.where(np.arange(600) < 30, 3, truth)}
+    report = build(new, baseline=old, ordered=True)
+    assert report.comparison.verdict == "mixed" and "recall for '5' fell from 100% to 25%" in report.verdict.headline
+    assert [part.label for part in build(old, baseline=new, ordered=True).comparison.parts_better] == ["5"]

@@ -43,7 +43,12 @@ def check_needs(options: Options, problem: Problem) -> None:
     elif problem.task != "binary":
         remedy = "Name a class with --positive, or drop it." if problem.task == "multiclass" else "Drop it."
         lacks["binary"] = f"needs one positive class, and this data is {problem.task}. {remedy}"
-    if problem.scores == "none":
+    if problem.scores == "none" and problem.abstains:
+        lacks["scores"] = (
+            "needs a score for the classes in every row, and a row that abstains has none. Drop it, or keep the "
+            "answered rows with --where or --drop-missing in place of --abstain."
+        )
+    elif problem.scores == "none":
         lacks["scores"] = "needs scores, and there are only predicted labels. Name a column with --score."
     if not problem.probabilities:
         lacks["probabilities"] = (

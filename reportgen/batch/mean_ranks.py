@@ -80,10 +80,10 @@ def _ranked(
     return test, fields
 
 
-def _worst(model: str, figures: Figures, sign: int) -> dict[str, Any]:
-    own = {name: found[model] for name, found in figures.items() if model in found}
+def _worst(model: str, figures: Figures, comparable: Figures, sign: int) -> dict[str, Any]:
+    own = {name: found[model] for name, found in comparable.items() if model in found}
     worst = min(own, key=lambda name: sign * own[name], default=None)
-    return {} if worst is None else {"worst_dataset": worst, "worst_value": own[worst]}
+    return {} if worst is None else {"worst_dataset": worst, "worst_value": figures[worst][model]}
 
 
 def _gates(entries: Mapping[str, Entry], datasets: int) -> dict[str, Any]:
@@ -121,6 +121,14 @@ def _figures(board: Leaderboard) -> dict[str, float]:
     return {entry.label: entry.metrics[board.rank_by or ""].value or 0.0 for entry in board.ranked}
 
 
+def _comparable(board: Leaderboard) -> dict[str, float]:
+    """An error in the target's units counts as a share of a constant's, since each data set has units of its own."""
+    metric = board.rank_by or ""
+    in_units = metric in board.glossary and board.glossary[metric].in_units
+    scale = (board.trivial.get(metric) if in_units else None) or 1
+    return {model: value / scale for model, value in _figures(board).items()}
+
+
 def matrix_of(
     candidates: Sequence[Candidate],
     boards: Mapping[str, Leaderboard],
@@ -135,15 +143,16 @@ def matrix_of(
     homes = {each.dataset: each.home for each in candidates}
     entries = {name: {entry.label: entry for entry in board.models} for name, board in boards.items()}
     figures = {name: _figures(board) for name, board in boards.items()}
+    comparable = {name: _comparable(board) for name, board in boards.items()}
     block = _complete_block(list(by_model), figures)
-    test, ranked = _ranked(block, figures, criterion.sign, options.confidence)
+    test, ranked = _ranked(block, comparable, criterion.sign, options.confidence)
 
     def row(model: str) -> MatrixRow:
         return MatrixRow(
             label=model,
             parameters=shared_parameters(by_model[model]),
             **(ranked.get(model) or {"unranked": _why_unranked(model, block, figures)}),
-            **_worst(model, figures, criterion.sign),
+            **_worst(model, figures, comparable, criterion.sign),
             **_gates({name: found[model] for name, found in entries.items() if model in found}, len(boards)),
         )
 

@@ -278,7 +278,8 @@ def _failure(report: ReportData) -> str:
 
 def against_baseline(report: ReportData, comparison: Comparison) -> str:
     """Which is better, with the chief gain and the chief loss that are beyond chance and large enough to matter."""
-    baseline, on_page_one = f"the baseline {quote(comparison.baseline)}", headline_of(report)
+    elsewhere = " (tested on other data)" if comparison.other_data else ""
+    baseline, on_page_one = f"the baseline {quote(comparison.baseline)}{elsewhere}", headline_of(report)
 
     def place(name: str) -> int:
         return on_page_one.index(name) if name in on_page_one else len(on_page_one)

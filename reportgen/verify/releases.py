@@ -1,6 +1,7 @@
 """What each earlier release wrote, and what has been done differently since."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from reportgen.analyses.calibration.findings import unsettled_calibration
+from reportgen.analyses.impact.findings import small_and_far_under
 from reportgen.options import YEAR_LAST
 from reportgen.records import Estimate, Group
 from reportgen.report.findings.skill import may_be_luck
@@ -68,6 +70,19 @@ def _may_have_stray_dates(report: ReportData) -> bool:
     """They leave the first or the last period with few rows."""
     rows = [period.rows for period in report.periods]
     return bool(rows) and min(rows[0], rows[-1]) <= max(1, sum(rows) / 100)
+
+
+def _long_periods(report: ReportData) -> str | None:
+    """Its periods' unit, if they are quarters or years that dates far from the others may have chosen."""
+    found = report.periods and re.fullmatch(r"(?:19|20|21)\d\d(-Q\d)?", report.periods[0].label)
+    if not found or _may_have_stray_dates(report):
+        return None
+    return "quarter" if found[1] else "year"
+
+
+def _took_hours_for_unix_time(report: ReportData) -> bool:
+    says_so = any("read as Unix time" in note for note in report.reading.notes)
+    return says_so and bool(report.periods) and report.periods[0].label.startswith("203")
 
 
 def _in_every_part(report: ReportData, metric: str) -> list[Estimate]:
@@ -172,8 +187,14 @@ CHANGES = (
     ),
     Change(
         "0.3.0",
-        "took pandas periods and dates of six digits for numbers",
-        when=_numbers_its_periods,
+        "let many far dates stretch the periods",
+        when=_long_periods,
+        settings=lambda report: {"every": _long_periods(report)},
+    ),
+    Change(
+        "0.3.0",
+        "took pandas periods, and dates of six or ten digits, for numbers",
+        when=lambda report: _numbers_its_periods(report) or _took_hours_for_unix_time(report),
         places=_OF_PERIODS,
     ),
     Change(
@@ -316,6 +337,12 @@ CHANGES = (
         "judged no group with under 2% of the rows",
         when=_exempts_a_clear_gap,
         places=("adverse_impact/*/exempt", "adverse_impact/*/p_value"),
+    ),
+    Change(
+        "0.3.0",
+        "passed over a small group's low impact ratio",
+        when=small_and_far_under,
+        places=("findings/adverse-impact", "gates/fail-on*", "verdict/level"),
     ),
     Change(
         "0.3.0",

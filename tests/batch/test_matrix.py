@@ -1,6 +1,7 @@
 """Models by data sets."""
 
 import csv
+import json
 import shlex
 from itertools import combinations, product
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import HOSTILE, binary, from_counts, holm, pdf_pages, saved
+from helpers import HOSTILE, amounts, binary, cli, from_counts, holm, pdf_pages, saved
 from scipy import stats
 
 import reportgen
@@ -204,3 +205,13 @@ def test_a_manifest_and_folders_of_runs():
 def test_what_does_not_fit_is_refused(paths, options, words):
     with pytest.raises(ReportError, match=words):
         found(*paths, files=["runs/a/x_y_z.csv", "runs/b/x_y_z.csv"], **options)
+
+
+def test_the_worst_data_set_does_not_depend_on_units():
+    for model, noise in (("a", 1), ("b", 2)):
+        saved(amounts(noise=0.2 * noise) * 1000, f"runs/{model}/prices.csv")
+        saved(amounts(noise=noise), f"runs/{model}/ages.csv")
+    cli("batch", PATTERN, "-o", "site", "--jobs", "1")
+    (found,) = Path("site").glob("*.json")
+    leader = json.loads(found.read_text())["models"][0]
+    assert leader["worst_dataset"] == "ages" and 4 < leader["worst_value"] < 8

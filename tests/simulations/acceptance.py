@@ -40,7 +40,7 @@ def rates(population, limit, runs):
     outcomes = []
     for seed in range(runs):
         (model,) = population.sample(seed)
-        found = auto_accept(tally_confidence(model.clustered_rows, model.problem), limit, 0.95)
+        found = auto_accept(tally_confidence(model.clustered_rows, model.problem), model.problem.classes, limit, 0.95)
         last = None if found.threshold is None else np.searchsorted(doubts, -found.threshold, "right") - 1
         outcomes.append((0, 0, 0) if last is None else (errors[last] > limit, 1, accepted[last] / accepted[-1]))
     return *np.mean(outcomes, axis=0), possible

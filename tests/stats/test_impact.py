@@ -204,3 +204,9 @@ def test_no_record_gives_the_outcomes_of_a_few_people(options):
         return naming_them(reportgen.build(saved(frame, "p.csv"), protected="g", **options).model_dump())
 
     assert records(1, 0.01) == records(0, 0.99) != []
+
+
+def test_no_all_clear_stands_above_a_small_group_of_which_nobody_was_selected():
+    report = audit(decisions(a=(500, 1000), b=(500, 1000), c=(0, 29)), favourable="1", gate="impact_ratio >= 0.8")
+    assert report.passed and report.verdict.level == "caution" and "'g=c'" in report.verdict.headline
+    assert audit(decisions(a=(500, 1000), b=(500, 1000), c=(9, 29)), favourable="1").verdict.level == "sound"

@@ -39,7 +39,8 @@ class AutoAccept(Record):
     threshold: float | None = Field(description="Accepted at this confidence or more. Null if no cut is assured.")
     share: Estimate
     error_rate: Estimate = Field(description="Among the accepted rows.")
-    missed: float | None = Field(default=None, description="The share of the positive class that is wrongly accepted.")
+    missed: float | None = Field(default=None, description="The share of `missed_class` that is wrongly accepted.")
+    missed_class: str | None = Field(default=None, description="The positive class, or the one that is missed most.")
     curve: AcceptanceCurve
 
     @property
@@ -112,7 +113,8 @@ class AutoAcceptAnalysis(Analysis):
             return results
         from reportgen.analyses.auto_accept.results import auto_accept
 
-        return results.having(auto_accept=auto_accept(tally, options.max_error, options.confidence))
+        labels = [result.label for result in results.classes]
+        return results.having(auto_accept=auto_accept(tally, labels, options.max_error, options.confidence))
 
     def gated(self, check: Check, report: ReportData) -> GatedParts | None:
         if check.metric not in self.gateable or report.auto_accept is None:
@@ -125,8 +127,8 @@ class AutoAcceptAnalysis(Analysis):
             return
         sentence = found.sentence_for(report)
         # A low error rate over all rows can hide that most of a rare class slips through.
-        if report.positive and found.missed and found.missed > _NOTABLE * found.max_error:
-            yield f"{sentence} That lets {share(found.missed)} of the {quote(report.positive)} rows pass unfound."
+        if found.missed_class and found.missed and found.missed > _NOTABLE * found.max_error:
+            yield f"{sentence} That lets {share(found.missed)} of the {quote(found.missed_class)} rows pass unfound."
         else:
             yield sentence
 

@@ -1,8 +1,9 @@
 """The most generous cut of the confidence whose error rate's whole interval is within the limit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from reportgen.stats.intervals import Interval, estimate, for_clusters, uneven_s
 from reportgen.stats.significance import t_value, z_value
 
 _CUTS = 100  # at even steps of the share that is accepted. Trying every cut would find lucky ones.
+_FEWEST_MISSED = 10  # rows; among many classes, some small one always has bad luck
 
 
 @cache
@@ -30,7 +32,7 @@ class ConfidenceTally:
 
     step: Array  # the highest edge that its confidence reaches, counted from 1. An abstention is 0.
     wrong: Array
-    positive: Array  # never, past two classes
+    truth: Array
     weight: Array
     square: Array
     cluster: Array | None
@@ -42,10 +44,12 @@ class ConfidenceTally:
     def condensed(self) -> "ConfidenceTally":
         if self.cluster is not None:
             return self
-        kinds = 4 * self.step + 2 * self.wrong + self.positive
-        weight, square = (np.bincount(kinds, each) for each in (self.weight, self.square))
-        kept = np.flatnonzero(weight)
-        return ConfidenceTally(kept // 4, kept & 2 > 0, kept & 1 > 0, weight[kept], square[kept], None)
+        classes = int(self.truth.max(initial=0)) + 1
+        kinds, places = np.unique((2 * self.step + self.wrong) * classes + self.truth, return_inverse=True)
+        weight, square = (np.bincount(places, each) for each in (self.weight, self.square))
+        kept = weight > 0
+        outcome, truth = np.divmod(kinds[kept], classes)
+        return ConfidenceTally(outcome // 2, outcome % 2 > 0, truth, weight[kept], square[kept], None)
 
 
 def tally_confidence(rows: Rows, problem: Problem) -> ConfidenceTally | None:
@@ -54,9 +58,8 @@ def tally_confidence(rows: Rows, problem: Problem) -> ConfidenceTally | None:
     if sureness is None:
         return None
     steps = np.where(np.isnan(sureness), 0, np.searchsorted(_edges(), sureness, "right"))
-    positive = (rows.truth == 1) & (problem.task == "binary")
     weight = problem.as_deployed(rows).weights_or_ones
-    return ConfidenceTally(steps, ~outcomes.is_right(rows), positive, weight, weight**2, rows.clusters).condensed()
+    return ConfidenceTally(steps, ~outcomes.is_right(rows), rows.truth, weight, weight**2, rows.clusters).condensed()
 
 
 def _cuts(tally: ConfidenceTally) -> Array:
@@ -125,8 +128,22 @@ def _share_accepted(tally: ConfidenceTally, cut: int, confidence: float) -> Esti
     return estimate(value, for_clusters(interval, tally.cluster is not None))
 
 
+def _missed(tally: ConfidenceTally, cut: int, labels: Sequence[str]) -> dict[str, Any]:
+    """The positive class, or past two the class that most often passes as another, with that share of it."""
+    passes = tally.wrong & (tally.step >= cut)
+    totals, passed, squares = (
+        np.bincount(tally.truth, each, len(labels))
+        for each in (tally.weight, tally.weight * passes, tally.square * passes)
+    )
+    shares = ratio_or(passed, totals, 0)
+    if len(labels) == 2:
+        return {"missed": shares[1], "missed_class": labels[1]} if totals[1] else {}
+    shares = np.where(kish(passed, squares) >= _FEWEST_MISSED, shares, 0)
+    return {"missed": shares.max(), "missed_class": labels[shares.argmax()]} if shares.any() else {}
+
+
 @quietly()
-def auto_accept(tally: ConfidenceTally, max_error: float, confidence: float) -> AutoAccept:
+def auto_accept(tally: ConfidenceTally, labels: Sequence[str], max_error: float, confidence: float) -> AutoAccept:
     cuts = _cuts(tally)
 
     def accepted(amounts: Array) -> Array:
@@ -151,13 +168,13 @@ def auto_accept(tally: ConfidenceTally, max_error: float, confidence: float) -> 
     if not len(assured):
         nothing, undefined = Estimate(value=0, low=0, high=0), Estimate(undefined="No row is accepted.")
         return AutoAccept(max_error=max_error, threshold=None, share=nothing, error_rate=undefined, curve=curve)
-    best, positives = assured[-1], tally.weight @ tally.positive
+    best = assured[-1]
     limits = for_clusters(Interval(lows[best], highs[best], "clopper-pearson"), tally.cluster is not None)
     return AutoAccept(
         max_error=max_error,
         threshold=thresholds[best],
         share=_share_accepted(tally, cuts[best], confidence),
         error_rate=estimate(rates[best], limits),
-        missed=accepted(tally.weight * tally.wrong * tally.positive)[best] / positives if positives else None,
         curve=curve,
+        **_missed(tally, cuts[best], labels),
     )

@@ -118,13 +118,13 @@ def unsettled_calibration(report: ReportData) -> Observation | None:
     )
 
 
-def _classes_off(report: ReportData) -> list[CalibrationGap]:
+def classes_off(report: ReportData) -> list[CalibrationGap]:
     overall = [gap for gap in report.calibration_gaps if gap.group is None]
     return [gap for gap in overall if abs(gap.ratio - 1) > report.limits.oe_error]
 
 
 def advises_recalibration(report: ReportData) -> bool:
-    return bool(_classes_off(report) or _worst_calibration_error(report))
+    return bool(classes_off(report) or _worst_calibration_error(report))
 
 
 def _remedy(report: ReportData) -> str:
@@ -133,6 +133,9 @@ def _remedy(report: ReportData) -> str:
         return f"{general}."
     if found.helps:
         return f"recalibrate before reading the scores as risks: {found.recipe}."
+    if found.still_off:
+        left = listing(map(quote, found.still_off), 3)
+        return f"{general}, with an offset for each class. A temperature alone would leave {left} off."
     return f"{general}. {'A temperature' if found.temperature else 'An intercept and a slope'} alone would not do."
 
 
@@ -143,7 +146,7 @@ def _as_weighted(report: ReportData) -> str:
 
 @rule("warning")
 def miscalibrated(report: ReportData) -> Observation | None:
-    off = _classes_off(report)
+    off = classes_off(report)
     sentences = [f"the rows hold {listing(map(_events, off), 3)}."] if off else []
     if error := _worst_calibration_error(report):
         sentences.append(error)

@@ -104,6 +104,7 @@ class Comparison(Record):
     finding_changes: FindingChanges | None = None
     baseline_runs: int | None = Field(default=None, description="Set when its figures are means over runs.")
     identical: bool = Field(default=False, description="Every prediction is the baseline's.")
+    other_data: bool = Field(default=False, description="The baseline is a stored report of other rows.")
     same_columns: bool = Field(default=False, description="Both were read from the same columns of one file.")
 
     @property
@@ -118,8 +119,13 @@ class Comparison(Record):
         return sorted(self.classes, key=lambda change: (change.label not in lost, -change.size))
 
     def groups_to_show(self, most: int) -> list[GroupChange]:
-        """Those that got worse come first, and then those that got better."""
-        return sorted(self.groups, key=lambda group: (not group.worse, not group.better))[:most]
+        """Those that got worse come first, from the largest loss, and then those that got better."""
+        lost = {part.label: place for place, part in enumerate(self.parts_worse) if part.kind == "group"}
+
+        def place(group: GroupChange) -> tuple[int, bool, bool]:
+            return lost.get(group.label, len(self.parts_worse)), not group.worse, not group.better
+
+        return sorted(self.groups, key=place)[:most]
 
 
 class ComparisonResults(Record):

@@ -1,5 +1,6 @@
 """Is this model better than its baseline: overall, and in each class, group and period?"""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -30,6 +31,7 @@ from reportgen.stats.significance import holm
 from reportgen.wording import counted, quote
 
 _ROUGH_BELOW = 30
+_FAR_STEPS = 0.5  # short of this, an ordered class has only traded hits for near misses
 # These move with the classes' shares, so on a sample of other shares they can point the wrong way.
 _IN_DEPLOYMENT = {"f1": "deployed_f1", "log_loss": "deployed_log_loss", "average_precision": None}
 
@@ -207,16 +209,27 @@ def clear_changes(
     return list(sides[True].values()), list(sides[False].values())
 
 
-def _changes(comparison: Comparison, report: ReportData) -> Iterator[PartChange]:
-    by_labels = any(report.info(name).family == "labels" for name in comparison.tested)
+def _steps_off(report: ReportData) -> dict[str, float]:
+    """Of ordered classes: how far each one's rows are from their predictions, on average."""
+    steps: dict[str, float] = defaultdict(float)
+    for cell in report.confusion if report.scale else ():
+        steps[report.classes[cell.truth].label] += cell.share * abs(cell.predicted - cell.truth)
+    return steps
+
+
+def _changes(comparison: Comparison, report: ReportData, baseline: ReportData) -> Iterator[PartChange]:
+    by_labels = bool(report.scale) or any(report.info(name).family == "labels" for name in comparison.tested)
 
     def deciding(differences: Mapping[str, Difference], names: Sequence[str]) -> dict[str, Difference]:
         known = (name for name in names if name in differences)
         return {name: differences[name] for name in known if by_labels or report.info(name).family != "labels"}
 
     rare = {result.label for result in report.classes if result.examples < report.limits.small_group}
+    now, before = _steps_off(report), _steps_off(baseline)
     for each in comparison.classes:
-        found = supported(deciding(each.differences, report.traits.of_classes), each.label in rare)
+        has_moved_far = each.label in before and abs(now[each.label] - before[each.label]) >= _FAR_STEPS
+        names = ("recall",) if has_moved_far else report.traits.of_classes
+        found = supported(deciding(each.differences, names), each.label in rare)
         yield PartChange("class", each.label, each.baseline, found)
     kinds: dict[PartKind, list[GroupChange]] = {"grade": comparison.grades, "period": comparison.periods}
     # A lone run's groups lack the training noise, which a stored report keeps for no group.
@@ -227,9 +240,9 @@ def _changes(comparison: Comparison, report: ReportData) -> Iterator[PartChange]
             yield PartChange(kind, group.label, group.baseline, deciding(group.differences, list(group.differences)))
 
 
-def _with_parts(comparison: Comparison, report: ReportData) -> Comparison:
+def _with_parts(comparison: Comparison, report: ReportData, baseline: ReportData) -> Comparison:
     # The whole has been tested already, so its parts get half as much room for false alarms.
-    better, worse = clear_changes(list(_changes(comparison, report)), report, (1 - report.confidence) / 2)
+    better, worse = clear_changes(list(_changes(comparison, report, baseline)), report, (1 - report.confidence) / 2)
     verdict = _verdict(bool(comparison.better or better), bool(comparison.worse or worse))
     return comparison.having(verdict=verdict, parts_better=better, parts_worse=worse)
 
@@ -239,4 +252,4 @@ def concluded(comparison: Comparison, report: ReportData, baseline: ReportData) 
     if cut_is_assumed_and_poor(report) or cut_is_assumed_and_poor(baseline):
         of_scores = [name for name in comparison.tested if report.info(name).family != "labels"]
         comparison = decided_by(of_scores or comparison.tested, comparison, report)
-    return _with_parts(comparison, report)
+    return _with_parts(comparison, report, baseline)

@@ -21,7 +21,7 @@ from reportgen.stats.pairing import Pairings, Run, pairings, pairings_by_part
 from reportgen.stats.samples import sample_of
 from reportgen.stats.significance import holm
 from reportgen.stats.tally import tally_rows
-from reportgen.wording import counted, listing, quote
+from reportgen.wording import listing, quote
 
 # Smaller groups get the wider, unpaired interval.
 MOST_PAIRED_GROUPS = 50
@@ -119,12 +119,6 @@ def unpaired_differences(own: Results, other: Results) -> tuple[Differences, lis
         "This comparison is unpaired: the baseline is a stored report, so rows cannot be matched. "
         "Its intervals are wider than with the baseline's predictions."
     ]
-    own_sizes, other_sizes = ([result.rows for result in each.classes if result.rows] for each in (own, other))
-    if own_sizes != other_sizes or own.rows != other.rows:
-        notes.append(
-            f"The baseline was evaluated on other data ({counted(other.rows, 'row')}, against "
-            f"{own.rows:,} here, or other class sizes), so a difference may come from the data."
-        )
     if own.clusters and not other.clusters:
         notes.append("The baseline's report took its rows to be independent, so these intervals are too narrow.")
     odd = {result.label for result in own.classes} ^ {result.label for result in other.classes}

@@ -9,6 +9,7 @@ from reportgen.report.report import ReportData
 from reportgen.tasks import EVERY_TASK
 from reportgen.wording import listing, quote
 
+_SLIGHT = 0.2
 _ALL_BUT_PERFECT = 1e-5  # nearer than this, the digits with which the scores were saved decide
 
 
@@ -34,7 +35,15 @@ def matters(before: float, now: float, info: MetricInfo, report: ReportData) -> 
 
 
 def large_changes(report: ReportData, names: Sequence[str]) -> list[str]:
-    return [name for name in names if matters(*_before_and_now(report, name), report.info(name), report)]
+    """In their order, except that one which is slight beside another comes last."""
+
+    def size(name: str) -> float:
+        least, most = sorted(shortfall(value, report.info(name)) for value in _before_and_now(report, name))
+        return 1 - least / most if most > 0 else 0
+
+    large = [name for name in names if matters(*_before_and_now(report, name), report.info(name), report)]
+    largest = max(map(size, large), default=0)
+    return sorted(large, key=lambda name: size(name) < _SLIGHT * largest)
 
 
 def change_in(report: ReportData, name: str) -> str:

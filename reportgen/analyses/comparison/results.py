@@ -7,6 +7,7 @@ from reportgen.analyses.comparison import CommonRows, Comparison, FindingChanges
 from reportgen.analyses.comparison.baseline import PairedBaseline
 from reportgen.analyses.comparison.decision import compare_paired, compare_unpaired, concluded
 from reportgen.analyses.comparison.differences import changes_within, with_directions
+from reportgen.analyses.comparison.same_data import data_changes
 from reportgen.analyses.impact.results import with_adverse_impact
 from reportgen.analyses.measurement import Measured, measure_runs
 from reportgen.analyses.parts.results import with_part_gaps
@@ -17,7 +18,7 @@ from reportgen.read.table.labels import label_key, match_keys
 from reportgen.records import Finding, Reading
 from reportgen.report.findings.rules import SEVERITIES, findings_of
 from reportgen.report.report import ReportData
-from reportgen.wording import counted, quote
+from reportgen.wording import counted, listing, quote
 
 # What validation adds is measured for the model alone, so its findings cannot be looked for in the baseline.
 _MEASURED_FOR_BOTH = (
@@ -76,7 +77,7 @@ def _kind(results: Results) -> str:
     return f"{results.task} with the positive class {quote(results.positive)}"
 
 
-def _with_report(opened: Opened, results: Results) -> Compared:
+def _with_report(opened: Opened, results: ReportData) -> Compared:
     assert opened.stored_baseline is not None
     stored = with_current_names(opened.stored_baseline, opened.options)
     own_positive, their_positive = (label_key(each.positive or "") for each in (results, stored))
@@ -86,7 +87,11 @@ def _with_report(opened: Opened, results: Results) -> Compared:
             f"The baseline {quote(opened.baseline_name)} is {_kind(stored)}, and this report is {_kind(results)}. "
             "Build both alike, with --positive."
         )
-    return Compared(compare_unpaired(results, stored, opened.baseline_name), stored, stored.reading)
+    comparison = compare_unpaired(results, stored, opened.baseline_name)
+    if changes := data_changes(opened.stored_baseline, results):
+        note = f"The baseline was evaluated on other data ({listing(changes)}), so a difference may come from the data."
+        comparison = comparison.having(other_data=True, notes=[note, *comparison.notes])
+    return Compared(comparison, stored, stored.reading)
 
 
 def _judged_alone(report: ReportData, results: Results, reading: Reading) -> ReportData:

@@ -36,6 +36,7 @@ def _groups(report: ReportData, groups: list[Group], usual: Sequence[str], kind:
 @chart
 def slices(report: ReportData, by: str, most: int) -> Drawn:
     groups = next(groups for name, groups, _ in slicings(report, most) if name == by)
+    groups = [group for group in groups if not group.withheld] or groups
     wanted = ("accuracy", "f1_macro", "roc_auc_macro") if report.task == "multilabel" else report.traits.of_groups
     of_risks = ("oe_ratio",) if report.is_risk_model else ()
     return _groups(report, groups, (*wanted, *of_risks, "bias"), "group")

@@ -57,12 +57,35 @@ def _gist(worst: Mapping[str, ImpactGroup], report: ReportData) -> str:
     return f"{gap}, which matters if that is the favourable outcome" if report.other_reading else gap
 
 
+def small_and_far_under(report: ReportData) -> Observation | None:
+    """A small group fails nothing. But no all-clear may stand above its row where its whole interval is too low."""
+    limit = report.limits.impact_ratio
+    groups = ((each, group) for each in report.impact_readings for table in each.tables for group in table.groups)
+    small = [(reading, group) for reading, group in groups if group.exempt == "small"]
+    under = [(reading, group) for reading, group in small if (group.metrics["impact_ratio"].high or limit) < limit]
+    if not under:
+        return None
+    reading, group = min(under, key=lambda pair: pair[1].metrics["impact_ratio"].high or 0)
+    gap = _gist({reading.favourable: group}, report)
+    return Observation(
+        f"A small group's impact ratio is under {plain(limit)}",
+        f"With {quote(reading.favourable)} as favourable, the ratio of {quote(group.label)} is "
+        f"{with_interval(group.metrics['impact_ratio'], 'impact_ratio', report)}. It has {counted(group.rows, 'row')}, "
+        f"and a group of under {report.limits.small_group} fails no gate.",
+        "Look at these decisions one by one, and repeat this on more.",
+        severity="note",
+        gist=f"in {counted(group.rows, 'row')}, {gap}",
+        parts=list(dict.fromkeys(group.label for _, group in under)),
+        unsettled=True,
+    )
+
+
 @rule("warning", needs_truth=False)
 def adverse_impact(report: ReportData) -> Observation | None:
     readings = report.impact_readings
     worst = {reading.favourable: group for reading in readings if (group := _worst(reading, report))}
     if not worst:
-        return None
+        return small_and_far_under(report)
     clear = {outcome: group for outcome, group in worst.items() if _is_clear(group, report)}
     under = list(dict.fromkeys(group.label for reading in readings for group in _under_the_limit(reading, report)))
     limit = plain(report.limits.impact_ratio)

@@ -8,13 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from PIL import Image, ImageFile, ImageOps
+from PIL import Image, ImageFile, ImageOps, ImageStat
 
 from reportgen.analyses.mistakes import Pictures, Unread
 
 SIDE = 96
 MOST_PIXELS = 50_000_000
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")  # Pillow hands some others to other programs
+_LIGHT = 220
 _TINY = 48  # up to this side a picture is kept exactly, since each of its pixels is seen
 
 
@@ -66,7 +67,9 @@ def _decoded(path: Path) -> Image.Image:
         image.draft("RGB", (2 * SIDE, 2 * SIDE))
         small = _in_eight_bits(ImageOps.exif_transpose(image)).convert("RGBA")
     small.thumbnail((SIDE, SIDE))
-    clean = Image.new("RGB", small.size, "white")
+    # White strokes on nothing, as in masks and drawings, would vanish on white.
+    lightness = ImageStat.Stat(small.convert("L"), small.getchannel("A")).mean[0]
+    clean = Image.new("RGB", small.size, "black" if lightness > _LIGHT else "white")
     clean.paste(small, mask=small)
     return clean
 

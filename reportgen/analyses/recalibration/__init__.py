@@ -27,6 +27,7 @@ class Recalibration(Record):
     intercept: float | None = Field(default=None, description="New log-odds are this plus the slope times the old.")
     slope: float | None = None
     temperature: float | None = Field(default=None, description="Past two classes, it divides the logits.")
+    still_off: list[str] = Field(default=[], description="Classes whose total is far from its risks' even then.")
     rows: int = Field(description="An even sample, where the report has very many.")
     before: Metrics
     metrics: Metrics
@@ -42,7 +43,8 @@ class Recalibration(Record):
 
     @property
     def helps(self) -> bool:
-        return self._kept(self.loss) < 1 - _LEAST_GAIN and (self.temperature is None or self._kept("ece") < _ERROR_LEFT)
+        mends_the_fault = self.temperature is None or (self._kept("ece") < _ERROR_LEFT and not self.still_off)
+        return self._kept(self.loss) < 1 - _LEAST_GAIN and mends_the_fault
 
     @property
     def recipe(self) -> str:
@@ -66,14 +68,15 @@ class RecalibrationAnalysis(Analysis):
         return kept_rows(rows, problem)
 
     def compute(self, study: Study, report: ReportData) -> ReportData:
-        from reportgen.analyses.calibration.findings import advises_recalibration
+        from reportgen.analyses.calibration.findings import advises_recalibration, classes_off
 
         kept = None if report.repeats else study.measured.gathered.get(type(self))
         if kept is None or not advises_recalibration(report):
             return report
         from reportgen.analyses.recalibration.results import recalibration
 
-        return report.having(recalibration=recalibration(kept, study.problem, study.options))
+        off = [gap.label for gap in classes_off(report)]
+        return report.having(recalibration=recalibration(kept, study.problem, off, study.options))
 
     def answers(self, report: ReportData) -> Iterator[str]:
         is_open = any(found.code == "miscalibrated" and not found.acknowledged for found in report.findings)

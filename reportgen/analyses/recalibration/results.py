@@ -1,5 +1,6 @@
 """An intercept and a slope, or a temperature, each judged on rows that did not fit it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -115,8 +116,19 @@ def _figures(rows: Rows, problem: Problem, options: Options) -> Metrics:
     return {name: metrics[name] for name in _JUDGED if name in metrics}
 
 
+def _still_off(rows: Rows, problem: Problem, off: Sequence[str], options: Options) -> list[str]:
+    """A temperature moves every class alike, so it cannot mend one that the model favours."""
+    if len(_scores(rows)) == 1:
+        return []
+    observed = np.bincount(rows.truth, rows.weights, len(problem.classes))
+    errors = np.abs(ratio_or(observed, _scores(rows) @ rows.weights_or_ones, 1) - 1)
+    return [label for label in off if errors[problem.classes.index(label)] > options.limits.oe_error]
+
+
 @quietly()
-def recalibration(kept: Sample | ThinnedSample, problem: Problem, options: Options) -> Recalibration | None:
+def recalibration(
+    kept: Sample | ThinnedSample, problem: Problem, off: Sequence[str], options: Options
+) -> Recalibration | None:
     """None where some fit does not exist, or would turn the ranking round."""
     sample = kept.sample if isinstance(kept, ThinnedSample) else kept
     rows = _rows_to_fit(sample, problem)
@@ -130,5 +142,7 @@ def recalibration(kept: Sample | ThinnedSample, problem: Problem, options: Optio
     if np.isnan(scores).any():
         return None
     parameters = {"intercept": whole[0], "slope": whole[1]} if len(whole) == 2 else {"temperature": 1 / whole[0]}
-    before, after = (_figures(each, problem, options) for each in (rows, replace(rows, scores=scores)))
-    return Recalibration(**parameters, rows=len(rows), before=before, metrics=after)
+    rescaled = replace(rows, scores=scores)
+    before, after = (_figures(each, problem, options) for each in (rows, rescaled))
+    still_off = _still_off(rescaled, problem, off, options)
+    return Recalibration(**parameters, still_off=still_off, rows=len(rows), before=before, metrics=after)
