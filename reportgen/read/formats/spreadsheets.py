@@ -90,7 +90,7 @@ class _Workbook:
 
     def rows(self, sheet: str) -> Iterator[NumberedRow]:
         """Those that hold anything."""
-        grid = self.book.get_sheet_by_name(sheet)
+        grid = self.book.get_sheet_by_name(sheet, load_merged_cells=False)
         rows = zip(self.row_numbers, grid.iter_rows(), strict=False) if grid.height else ()
         return ((number, cells) for number, cells in rows if cells.count("") < len(cells))
 
