@@ -139,7 +139,7 @@ def _missed(tally: ConfidenceTally, cut: int, labels: Sequence[str]) -> dict[str
     if len(labels) == 2:
         return {"missed": shares[1], "missed_class": labels[1]} if totals[1] else {}
     shares = np.where(kish(passed, squares) >= _FEWEST_MISSED, shares, 0)
-    return {"missed": shares.max(), "missed_class": labels[shares.argmax()]} if shares.any() else {}
+    return {"missed": shares.max(), "missed_class": labels[int(shares.argmax())]} if shares.any() else {}
 
 
 @quietly()
