@@ -61,7 +61,9 @@ def test_unknown_small_and_rare_groups_are_counted_and_decide_nothing(selected):
     report = audit(decisions(a=(1000, 2000), b=(950, 2000), **others), gate="impact_ratio >= 0.8", favourable=1)
     exempt = {label: group.exempt for label, group in by_label(report).items() if group.exempt}
     assert exempt == {"g=Unknown": "unknown", "g=small": "small", "g=rare": "rare"}
-    assert report.adverse_impact[0].highest == "g=a" and report.passed and "adverse-impact" not in codes(report)
+    assert report.adverse_impact[0].highest == "g=a" and report.passed
+    said = [(each.severity, each.parts) for each in report.findings if each.code == "adverse-impact"]
+    assert said == ([] if selected == "all" else [("note", ["g=small"])])
 
 
 def test_an_intersection_shows_what_its_columns_hide():

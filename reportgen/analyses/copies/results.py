@@ -12,7 +12,8 @@ _KEPT = 20_000  # rows
 _LEAST_EXPECTED = 12  # ties that should differ; with fewer, none may by chance
 _MOST_OF_EXPECTED = 0.2
 _LEAST_SHARE = 0.05  # fewer copies widen an interval by under 5%
-_LARGE = 20  # whole numbers from here on, such as prices, are as fine as fractions
+_MISSED_BY = 2
+_LARGE = 1000  # whole numbers from here on, such as prices, are as fine as fractions
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def ties_of(rows: Rows, problem: Problem) -> Ties:
         assert rows.predicted is not None
         # A good prediction settles a small count, so such rows agree without being copies.
         is_fine = (rows.truth != np.rint(rows.truth)) | (np.abs(rows.truth) >= _LARGE)
+        is_fine |= np.abs(rows.predicted - rows.truth) >= _MISSED_BY
         scores, outcomes = rows.predicted[is_fine], (rows.predicted > rows.truth)[is_fine]
     elif rows.scores is None:
         return Ties()
