@@ -14,6 +14,7 @@ from reportgen.read.dataset import Dataset
 from reportgen.read.survey.reader import Progress
 from reportgen.render.tables import inert
 from reportgen.rows import Array, Problem, RowNames, Rows
+from reportgen.workers import ahead
 
 _DECIMALS = 12  # 1 − 0.9 is then 0.1
 # What `inert` may change: anything but plain ASCII, and a start like a formula's.
@@ -110,7 +111,7 @@ def write_rows(file: IO[bytes], target: Path, study: Study, dataset: Dataset, pr
     from pyarrow import csv, parquet
 
     is_csv = target.suffix.lower() == ".csv"
-    tables = (_as_written(table, is_csv) for table in _tables(study, dataset, progress))
+    tables = ahead(_as_written(table, is_csv) for table in _tables(study, dataset, progress))
     first = next(tables)
     with (csv.CSVWriter if is_csv else parquet.ParquetWriter)(file, first.schema) as writer:
         writer.write_table(first)
