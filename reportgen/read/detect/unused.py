@@ -21,6 +21,7 @@ from reportgen.read.table.names import (
     show_all,
     words_of,
 )
+from reportgen.rows import Array
 from reportgen.wording import typed
 
 _MOST_UNNAMED_COLUMNS = 200
@@ -159,6 +160,7 @@ def unused_sentences(context: Context) -> Iterator[str]:
 # Counts: a caution where a name suggests them, and a refusal where the rows show them
 
 _COUNT_WORDS = {"count", "counts", "cnt", "n", "num", "number", "freq", "frequency", "total", "size", "rows", "cases"}
+_UNNAMED_SIZES = "0"  # what pandas calls the sizes of groups
 _CELLS_TO_ROWS = 0.75
 _LARGE_COUNT = 20  # in a few rows, smaller numbers are as likely to be a feature's
 _MOST_BESIDE_COUNTS = 3  # columns without a role
@@ -184,21 +186,33 @@ def _are_shares(values: ColumnSample) -> bool:
     return values.fractional and bool(np.isclose(values.present.sum(), [1, 100], rtol=0.005).any())
 
 
+def _is_named_as_counts(column: ColumnRef) -> bool:
+    return column.name == _UNNAMED_SIZES or not _COUNT_WORDS.isdisjoint(words_of(column.name))
+
+
+def _crossed(cells: Array, codes: Array) -> Array:
+    """Each row's cell, numbered from 0, once a further column divides the cells."""
+    return np.unique(cells * (int(codes.max()) + 1) + codes, return_inverse=True)[1]
+
+
 def _has_a_row_for_each_cell(context: Context, amounts: ColumnRef) -> bool:
     """Apart from these amounts no row occurs twice, though most differ from another in their truth alone."""
     sample, truth, ids = context.sample, context.truth.column, context.holder("id")
-    others = [c for c in sample.own_columns if c not in (amounts, truth, ids and ids.column)]
-    codes = [sample[other].distinct[0].tolist() for other in others if not is_unnamed(other.name)]
-    cells = list(zip(*codes, strict=True))
-    if not 0 < len(set(cells)) <= _CELLS_TO_ROWS * len(cells):
+    rows, passed_over = len(sample[truth]), (amounts, truth, ids and ids.column)
+    cells, size = np.zeros(rows, dtype=int), 0
+    for column in sample.own_columns:
+        if column in passed_over or is_unnamed(column.name):
+            continue
+        cells = _crossed(cells, sample[column].distinct[0])
+        size = cells.max() + 1
+        if size > _CELLS_TO_ROWS * rows:  # as it is within a few columns of an ordinary file, however wide
+            return False
+    if not size or _crossed(cells, sample[truth].labels[0] + 1).max() + 1 < rows:
         return False
-    # Where the name says nothing, most of the table's cells must be there too. pandas calls the sizes of groups 0.
-    is_named = amounts.name == "0" or not _COUNT_WORDS.isdisjoint(words_of(amounts.name))
-    is_full = len(cells) >= _CELLS_TO_ROWS * len(set(cells)) * len(sample[truth].keys)
+    # Where the name says nothing, most of the table's cells must be there too.
+    is_full = rows >= _CELLS_TO_ROWS * size * len(sample[truth].keys)
     is_plain = _are_shares(sample[amounts]) or sample[amounts].present.max() > _LARGE_COUNT
-    if not is_named and not (is_full and is_plain):
-        return False
-    return len(set(zip(cells, sample[truth].row_keys(), strict=True))) == len(cells)
+    return _is_named_as_counts(amounts) or (is_full and is_plain)
 
 
 def check_not_counts(context: Context) -> None:
@@ -213,8 +227,9 @@ def check_not_counts(context: Context) -> None:
             "prediction and the count, and give --count COL."
         )
     is_narrow = len(context.free) <= _MOST_BESIDE_COUNTS + 1
-    named = [column for column in context.free if is_narrow or not _COUNT_WORDS.isdisjoint(words_of(column.name))]
-    for column in (*named, *(each for each in (*context.free, *scores) if each.name == "0")):
+    suspects = [column for column in context.free if is_narrow or _is_named_as_counts(column)]
+    suspects += [column for column in scores if column.name == _UNNAMED_SIZES]
+    for column in suspects:
         if _are_counts(sample[column]) and _has_a_row_for_each_cell(context, column):
             raise ReportError(
                 f"{name} looks like a table of counts. If each row stands for as many as {show(column)} "
