@@ -28,7 +28,8 @@ from reportgen.wording import listing, quote, typed
 _MOST_MODELS = 200
 _MOST_COLUMNS = 100
 _FEWEST_CASES = 10
-_FEWEST_IN_A_GRID = _FEWEST_TEXTS = 50  # cases; fewer may be a pattern, or the values of a feature
+_FEWEST_IN_A_GRID = 50  # cases; a shorter run that repeats may be a pattern
+_FEWEST_TEXTS = 50  # fewer are the values of a feature
 _CHANGES_BEYOND_SORTING = 5
 # One subject is seen on several occasions, or from several sides.
 _OCCASIONS = {

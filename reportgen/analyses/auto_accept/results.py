@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -128,7 +127,7 @@ def _share_accepted(tally: ConfidenceTally, cut: int, confidence: float) -> Esti
     return estimate(value, for_clusters(interval, tally.cluster is not None))
 
 
-def _missed(tally: ConfidenceTally, cut: int, labels: Sequence[str]) -> dict[str, Any]:
+def _missed(tally: ConfidenceTally, cut: int, labels: Sequence[str]) -> tuple[str | None, float | None]:
     """The positive class, or past two the class that most often passes as another, with that share of it."""
     passes = tally.wrong & (tally.step >= cut)
     totals, passed, squares = (
@@ -137,9 +136,9 @@ def _missed(tally: ConfidenceTally, cut: int, labels: Sequence[str]) -> dict[str
     )
     shares = ratio_or(passed, totals, 0)
     if len(labels) == 2:
-        return {"missed": shares[1], "missed_class": labels[1]} if totals[1] else {}
+        return (labels[1], shares[1]) if totals[1] else (None, None)
     shares = np.where(kish(passed, squares) >= _FEWEST_MISSED, shares, 0)
-    return {"missed": shares.max(), "missed_class": labels[int(shares.argmax())]} if shares.any() else {}
+    return (labels[int(shares.argmax())], shares.max()) if shares.any() else (None, None)
 
 
 @quietly()
@@ -169,12 +168,14 @@ def auto_accept(tally: ConfidenceTally, labels: Sequence[str], max_error: float,
         nothing, undefined = Estimate(value=0, low=0, high=0), Estimate(undefined="No row is accepted.")
         return AutoAccept(max_error=max_error, threshold=None, share=nothing, error_rate=undefined, curve=curve)
     best = assured[-1]
+    missed_class, missed = _missed(tally, cuts[best], labels)
     limits = for_clusters(Interval(lows[best], highs[best], "clopper-pearson"), tally.cluster is not None)
     return AutoAccept(
         max_error=max_error,
         threshold=thresholds[best],
         share=_share_accepted(tally, cuts[best], confidence),
         error_rate=estimate(rates[best], limits),
+        missed=missed,
+        missed_class=missed_class,
         curve=curve,
-        **_missed(tally, cuts[best], labels),
     )

@@ -9,7 +9,7 @@ from reportgen.report.report import ReportData
 from reportgen.tasks import EVERY_TASK
 from reportgen.wording import listing, quote
 
-_SLIGHT = 0.2
+_SLIGHT = 0.2  # of the largest change, each as a share of what the worse model lacks
 _ALL_BUT_PERFECT = 1e-5  # nearer than this, the digits with which the scores were saved decide
 
 

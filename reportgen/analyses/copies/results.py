@@ -12,7 +12,7 @@ _KEPT = 20_000  # rows
 _LEAST_EXPECTED = 12  # ties that should differ; with fewer, none may by chance
 _MOST_OF_EXPECTED = 0.2
 _LEAST_SHARE = 0.05  # fewer copies widen an interval by under 5%
-_MISSED_BY = 2
+_MISSED_BY = 2  # a prediction so far off has not settled its count
 _LARGE = 1000  # whole numbers from here on, such as prices, are as fine as fractions
 
 

@@ -15,7 +15,7 @@ from reportgen.analyses.mistakes import Pictures, Unread
 SIDE = 96
 MOST_PIXELS = 50_000_000
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "BMP", "TIFF")  # Pillow hands some others to other programs
-_LIGHT = 220
+_LIGHT = 220  # of 255
 _TINY = 48  # up to this side a picture is kept exactly, since each of its pixels is seen
 
 

@@ -56,6 +56,8 @@ def is_copy(sample: Sample, first: ColumnRef, second: ColumnRef) -> bool:
     def agree(pairs: Pairs) -> bool:
         return all(one.casefold() == other.casefold() for one, other in pairs if one and other)
 
+    if sample[first].fractional:
+        return are_equal(sample, first, second)
     return _in_every_row(sample, first, second, agree)
 
 

@@ -423,8 +423,7 @@ def copies_truth(context: Context, column: ColumnRef) -> bool:
     truth = context.truth
     if meaning_of(column.name).kind == "prediction" or truth.shape != "single":
         return False
-    is_copy = evidence.are_equal if context.sample[column].fractional else evidence.is_copy
-    return is_copy(context.sample, column, truth.column)
+    return evidence.is_copy(context.sample, column, truth.column)
 
 
 def worded_labels(context: Context) -> list[ColumnRef]:

@@ -208,7 +208,7 @@ def _factor_for(column: ColumnRef, found: Values, request: ColumnRequest, option
 
 _NUMBERED = r"\s*([^\W\d_]*)[-_ ]?(\d{1,9})(?:\.0+)?\s*"  # 7, W07 or week 7
 _MOST_NUMBERED = 1_000
-_DOUBTFUL_SHARE = 0.25
+_DOUBTFUL_SHARE = 0.25  # of the rows; more that lie apart are taken as meant
 _LAST_OF_YEAR = (4, 12, 52, 53)
 _HOW_TO_WRITE = "Write dates such as 2025-03-31, or periods such as 2025-03, 2025-Q1 or 2025-W14"
 
